@@ -1,0 +1,46 @@
+# Every target installs what it needs. Variables:
+#   DB=mysql             run on MySQL, from conda-forge, in place of MariaDB
+#   PEER=<folder>        an installed Queuety 0.22, for bench to compare with and test to run beside
+#   ARGS=...             for PHPUnit (test), or the names of scenarios (bench)
+#   QUEUETY_EXTENSION=<file>   use this build of the extension and do not compile one
+
+.PHONY: build install demo test test-mysql lint bench soak site
+
+build:
+	scripts/install-packages.sh build
+ifndef QUEUETY_EXTENSION
+	cargo build --release --locked
+endif
+
+install: build
+	scripts/install-extension.sh
+
+site: build
+	scripts/install-packages.sh site
+	scripts/fetch-wordpress.sh
+
+demo: site
+	scripts/with-site.sh scripts/demo.sh
+
+test: site
+	scripts/install-packages.sh test
+	cargo test --locked
+	scripts/with-site.sh phpunit $(ARGS)
+
+test-mysql: site
+	scripts/install-packages.sh test
+	DB=mysql scripts/with-site.sh phpunit $(ARGS)
+
+lint:
+	scripts/install-packages.sh build site lint
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	phpcs
+	shellcheck --external-sources --source-path=SCRIPTDIR .ci/run scripts/*.sh scripts/lib/*.sh
+	scripts/analyze-php.sh
+
+bench: site
+	scripts/with-site.sh php bench/run.php $(ARGS)
+
+soak: site
+	scripts/with-site.sh php bench/soak.php
