@@ -1,6 +1,6 @@
 # Every target installs what it needs. Variables:
 #   DB=mysql             run on MySQL, from conda-forge, in place of MariaDB
-#   PEER=<folder>        an installed Queuety 0.22, for bench to compare with and test to run beside
+#   PEER=<folder>        an installed Queuety 0.22, for bench and for the tests of group peer
 #   ARGS=...             for PHPUnit (test), or the names of scenarios (bench)
 #   QUEUETY_EXTENSION=<file>   use this build of the extension and do not compile one
 

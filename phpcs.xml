@@ -89,7 +89,6 @@
 	<rule ref="Generic.PHP.LowerCaseKeyword"/>
 	<rule ref="Generic.PHP.LowerCaseType"/>
 	<rule ref="PSR2.ControlStructures.ElseIfDeclaration"/>
-	<rule ref="Squiz.PHP.NonExecutableCode"/>
 	<rule ref="Squiz.Scope.MethodScope"/>
 	<rule ref="Squiz.Strings.DoubleQuoteUsage.NotRequired"/>
 </ruleset>

@@ -1,0 +1,15 @@
+<?php
+
+declare(strict_types=1);
+
+use QueuetyTests\Support\Stack;
+
+require __DIR__ . '/autoload.php';
+
+// Hundreds of processes boot WordPress, so they share its compiled code.
+$opcache = Stack::path( 'opcache' );
+is_dir( $opcache ) || mkdir( $opcache );
+file_put_contents(
+	Stack::path( 'queuety.d/opcache.ini' ),
+	"opcache.enable_cli=1\nopcache.file_cache=$opcache\nopcache.file_cache_only=1\n"
+);
