@@ -51,3 +51,7 @@ function wp_cache_supports( $feature ): bool {
 function wp_cache_close(): bool {
 	return true;
 }
+
+function wp_cache_add_global_groups( $groups ): void {}
+
+function wp_cache_add_non_persistent_groups( $groups ): void {}

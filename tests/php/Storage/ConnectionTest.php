@@ -19,7 +19,7 @@ final class ConnectionTest extends TestCase {
 	/**
 	 * @testWith ["127.0.0.1:PORT", {}]
 	 *           ["127.0.0.1", {"mysqli.default_port": "PORT"}]
-	 *           ["[::ffff:127.0.0.1]:PORT", {}]
+	 *           ["[::ffff:7f00:1]:PORT", {}]
 	 *           ["localhost", {"mysqli.default_socket": "SOCKET"}]
 	 *           ["localhost:1", {"mysqli.default_socket": "SOCKET"}]
 	 *           ["localhost:SOCKET", {}]

@@ -86,7 +86,11 @@ final class Process {
 
 	public function __toString(): string {
 		$state = $this->is_running() ? 'running' : "exit $this->exit_code";
-		return "[$this->pid, $state] " . implode( ' ', $this->command ) . "\n" . substr( $this->stdout(), -1500 ) . substr( $this->stderr(), -1500 );
+		return "[$this->pid, $state] " . implode( ' ', $this->command ) . "\n" . self::excerpt( $this->stdout() ) . self::excerpt( $this->stderr() );
+	}
+
+	private static function excerpt( string $output ): string {
+		return strlen( $output ) > 2000 ? substr( $output, 0, 1000 ) . "\n[...]\n" . substr( $output, -1000 ) : $output;
 	}
 
 	/** PHP reports the exit status only once, so every look at the process goes through here. */

@@ -51,7 +51,7 @@ final class IsolationTest extends TestCase {
 			'saved queries'    => [ '$wpdb->query( "DO \'leftover\'" );', 'str_contains( json_encode( $wpdb->queries ), "leftover" )' ],
 			'a transaction'    => [
 				'$wpdb->query( "START TRANSACTION" ); $wpdb->insert( $wpdb->options, [ "option_name" => "half_done", "option_value" => 1 ] );',
-				'get_option( "half_done" )',
+				'$wpdb->get_var( "SELECT option_value FROM wp_options WHERE option_name = \'half_done\'" )',
 			],
 		];
 	}

@@ -92,6 +92,18 @@ final class SequenceTest extends TestCase {
 		$this->assertSame( $expected, array_map( $this->state_of( ... ), $ids ) );
 	}
 
+	public function test_a_handler_sees_the_earlier_results_of_its_own_process(): void {
+		$code = 'return [ "seen" => Queuety::workflow_status( $state["previous"] )?->status->value ];';
+		$ids  = [ 404 ];
+		while ( count( $ids ) <= 60 ) {
+			$ids[] = $this->workflow( Runs::class )->dispatch( [ 'code' => $code, 'previous' => end( $ids ) ] );
+		}
+
+		$this->flush();
+
+		$this->assertSame( array_fill( 0, 59, 'completed' ), array_map( fn ( int $id ) => $this->state_of( $id )['seen'], array_slice( $ids, 2 ) ) );
+	}
+
 	public function test_a_step_starts_only_after_the_one_before_it_is_committed(): void {
 		$code = '$db = $GLOBALS["observer"] ??= new Support\Database( ...$state["db"] );
 			return [ "seen" => [ ...$state["seen"], $db->value( "SELECT current_step FROM {workflows} WHERE name = ?", $state["name"] ) ] ];';
