@@ -1,0 +1,53 @@
+use crate::engine::Command;
+use crate::engine::signal_wait::Reply;
+use crate::model::{Job, Result, Settings, State, WorkerId, Workflow, WorkflowId, limits};
+use crate::store::workers::{self, Identity};
+use crate::store::workflows::{self, Lock};
+use crate::store::{Db, Session};
+
+pub fn command(db: &mut Db, settings: &Settings, id: WorkflowId, command: &Command) -> Result<()> {
+    db.transact(|db| apply(db, settings, id, None, |_| command.clone()).map(drop))
+}
+
+/// Sends the signal that the workflow takes for a person's reply.
+pub fn reply(db: &mut Db, settings: &Settings, id: WorkflowId, reply: Reply, payload: &State) -> Result<()> {
+    let signal = |flow: &Workflow| Command::Signal { name: reply.signal_for(flow), payload: payload.clone() };
+    db.transact(|db| apply(db, settings, id, None, signal).map(drop))
+}
+
+/// The clean-up that a cancel's caller has claimed, and must now run as this worker.
+pub struct Handover {
+    pub worker: WorkerId,
+    pub jobs: Vec<Job>,
+}
+
+pub fn cancel(db: &mut Db, settings: &Settings, id: WorkflowId, caller: &Identity) -> Result<Option<Handover>> {
+    db.transact(|db| {
+        let worker = workers::register(db, caller)?;
+        let jobs = apply(db, settings, id, Some(worker), |_| Command::Cancel)?;
+        if jobs.is_empty() {
+            return workers::delete(db, worker).map(|()| None);
+        }
+        Ok(Some(Handover { worker, jobs }))
+    })
+}
+
+fn apply(
+    db: &mut Db,
+    settings: &Settings,
+    id: WorkflowId,
+    undoer: Option<WorkerId>,
+    command: impl Fn(&Workflow) -> Command,
+) -> Result<Vec<Job>> {
+    let flow = workflows::one(db, id, Lock::Wait)?;
+    let command = command(&flow);
+    if let Command::Signal { payload, .. } = &command {
+        limits::state("signal's data", payload, db.data_bytes())?;
+    }
+    let mut ledger = super::ledger(db, settings);
+    ledger.open([flow]);
+    ledger.command(id, command)?;
+    let mut session = Session::new(db, undoer);
+    ledger.settle(&mut session)?;
+    session.claimed_jobs()
+}

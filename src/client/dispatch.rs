@@ -1,0 +1,54 @@
+use std::sync::Arc;
+
+use crate::engine::check_initial_state;
+use crate::model::{Plan, Result, Settings, State, Workflow, WorkflowId, limits};
+use crate::store::{Db, Session, dispatch_keys};
+
+/// Returns the workflow that has the idempotency key already, if one has.
+pub fn one(
+    db: &mut Db,
+    settings: &Settings,
+    plan: &Arc<Plan>,
+    state: &State,
+    key: Option<&Arc<str>>,
+) -> Result<WorkflowId> {
+    db.transact(|db| {
+        if let Some(existing) = key.map(|key| dispatch_keys::find(db, key)).transpose()?.flatten() {
+            return Ok(existing);
+        }
+        let id = start(db, settings, plan, std::slice::from_ref(state), key)?[0];
+        key.map(|key| dispatch_keys::take(db, key, id)).transpose()?;
+        Ok(id)
+    })
+}
+
+/// All of them or none.
+pub fn many(db: &mut Db, settings: &Settings, plan: &Arc<Plan>, states: &[State]) -> Result<Vec<WorkflowId>> {
+    // In parts, so that memory is spent on the payloads alone.
+    db.transact(|db| {
+        states.chunks(2000).try_fold(Vec::new(), |mut ids, part| {
+            ids.extend(start(db, settings, plan, part, None)?);
+            Ok(ids)
+        })
+    })
+}
+
+fn start(
+    db: &mut Db,
+    settings: &Settings,
+    plan: &Arc<Plan>,
+    states: &[State],
+    key: Option<&Arc<str>>,
+) -> Result<Vec<WorkflowId>> {
+    let mut ledger = super::ledger(db, settings);
+    let flows = states.iter().map(|state| {
+        limits::state("state", state, db.data_bytes())?;
+        check_initial_state(plan, state)?;
+        Ok(Workflow { idempotency_key: key.cloned(), ..Workflow::new(plan.clone(), state.clone(), ledger.now) })
+    });
+    let flows = flows.collect::<Result<_>>()?;
+    let mut session = Session::new(db, None);
+    let ids = ledger.start(&mut session, flows)?;
+    ledger.settle(&mut session)?;
+    Ok(ids)
+}

@@ -1,0 +1,163 @@
+//! What callers are shown of workflows and queues. Field names are those of the PHP API.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+use strum::VariantNames;
+
+use crate::engine::{signal_wait, workflow_wait};
+use crate::model::{
+    JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
+};
+use crate::store::workflows::{self, Lock};
+use crate::store::{Db, jobs, signals};
+
+/// `Queuety\WorkflowState`.
+#[derive(Serialize)]
+pub struct WorkflowView {
+    workflow_id: WorkflowId,
+    name: Arc<str>,
+    status: String,
+    current_step: u32,
+    total_steps: usize,
+    state: State,
+    parent_workflow_id: Option<WorkflowId>,
+    parent_step_index: Option<u32>,
+    definition_version: Option<Arc<str>>,
+    definition_hash: Arc<str>,
+    idempotency_key: Option<Arc<str>>,
+    budget: Option<Value>,
+    current_step_name: Option<Arc<str>>,
+    wait_type: Option<&'static str>,
+    waiting_for: Option<Vec<String>>,
+    wait_mode: Option<Mode>,
+    wait_details: Option<Value>,
+    artifact_count: usize,
+    artifact_keys: Vec<String>,
+    error_message: Option<String>,
+    deadline_at: Option<Time>,
+}
+
+struct Wait {
+    kind: &'static str,
+    names: Vec<String>,
+    mode: Mode,
+    details: Value,
+}
+
+pub fn workflow(db: &mut Db, id: WorkflowId) -> Result<Option<WorkflowView>> {
+    db.read(|db| workflows::load(db, &[id], Lock::None)?.pop().map(|flow| view(db, flow)).transpose())
+}
+
+/// The newest first.
+pub fn workflows(db: &mut Db, status: Option<Status>, most: u64) -> Result<Vec<WorkflowView>> {
+    db.read(|db| workflows::list(db, status, most)?.into_iter().map(|flow| view(db, flow)).collect())
+}
+
+pub fn time_left(db: &mut Db, id: WorkflowId) -> Result<Option<Duration>> {
+    db.read(|db| Ok(workflows::deadline(db, id)?.map(|deadline| deadline.since(db.now()))))
+}
+
+/// How many jobs have each status.
+pub fn stats(db: &mut Db, queue: Option<&str>) -> Result<State> {
+    let counts = db.read(|db| jobs::count_by_status(db, queue))?;
+    Ok(JobStatus::VARIANTS
+        .iter()
+        .fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0))))
+}
+
+fn view(db: &mut Db, flow: Workflow) -> Result<WorkflowView> {
+    let wait = match flow.step().filter(|_| flow.at.status.is_waiting()).map(|step| &step.kind) {
+        Some(StepKind::WaitForSignal(wait)) => Some(signal_details(db, &flow, wait)?),
+        Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(db, &flow, wait)?),
+        _ => None,
+    };
+    let state = flow.state.public().into_owned();
+    let budget = flow.plan.workflow_budget.is_set().then(|| {
+        joined([
+            json!(flow.plan.workflow_budget),
+            json!(flow.at.progress.usage),
+            json!({ "public_state_bytes": state.encode().len() }),
+        ])
+    });
+    let step_name = flow.step().map(|step| step.name.clone());
+    Ok(WorkflowView {
+        workflow_id: flow.id,
+        status: flow.at.status.to_string(),
+        current_step: flow.at.step,
+        total_steps: flow.plan.steps.len(),
+        state,
+        parent_workflow_id: flow.parent.map(|parent| parent.id),
+        parent_step_index: flow.parent.map(|parent| parent.step),
+        definition_version: flow.plan.definition_version.clone(),
+        definition_hash: flow.plan.hash.clone(),
+        budget,
+        wait_type: wait.as_ref().map(|wait| wait.kind),
+        wait_mode: wait.as_ref().map(|wait| wait.mode),
+        waiting_for: wait.as_ref().map(|wait| wait.names.clone()),
+        wait_details: wait.map(|wait| {
+            let times_out_at = flow.at.progress.visit.until.map(Time::text);
+            joined([
+                json!({ "step_name": step_name }),
+                wait.details,
+                json!({ "wait_mode": wait.mode, "times_out_at": times_out_at }),
+            ])
+        }),
+        current_step_name: step_name,
+        artifact_count: 0,
+        artifact_keys: Vec::new(),
+        deadline_at: flow.at.deadline,
+        error_message: flow.at.error,
+        idempotency_key: flow.idempotency_key,
+        name: flow.name,
+    })
+}
+
+/// The members of several objects, without those that are null.
+fn joined(objects: [Value; 3]) -> Value {
+    let members = objects.iter().filter_map(Value::as_object).flatten().filter(|(_, value)| !value.is_null());
+    Value::Object(members.map(|(key, value)| (key.clone(), value.clone())).collect())
+}
+
+fn signal_details(db: &mut Db, flow: &Workflow, wait: &SignalWait) -> Result<Wait> {
+    let signals = signals::unused(db, flow.id)?;
+    let matched = signal_wait::matched(wait, &flow.state, &signals).iter().map(|signal| &signal.name).collect_vec();
+    let details = json!({
+        "result_key": wait.result_key,
+        "human_wait": wait.human_wait,
+        "match_payload": wait.match_payload,
+        "matched": matched,
+        "remaining": wait.signal_names.iter().filter(|name| !matched.contains(name)).collect_vec(),
+        "correlation_key": wait.correlation_key,
+        "correlation_value": wait.correlation_key.as_ref().and_then(|key| flow.state.read::<Value>(key)),
+    });
+    Ok(Wait {
+        kind: "signal",
+        names: wait.signal_names.iter().map(ToString::to_string).collect(),
+        mode: wait.wait_mode,
+        details,
+    })
+}
+
+fn workflow_details(db: &mut Db, flow: &Workflow, wait: &WorkflowWait) -> Result<Wait> {
+    let ids = workflow_wait::awaited(flow).unwrap_or_default();
+    let standings = workflows::standings(db, &ids, false)?;
+    let those = |test: fn(Status) -> bool| {
+        ids.iter()
+            .filter(|id| test(standings.get(id).map_or(Status::Failed, |standing| standing.status)))
+            .map(ToString::to_string)
+            .collect_vec()
+    };
+    let details = json!({
+        "group_key": wait.workflow_group_key,
+        "result_key": wait.result_key,
+        "quorum": wait.quorum,
+        "matched": those(|status| status == Status::Completed),
+        "remaining": those(|status| !status.has_ended()),
+        "failed": those(|status| matches!(status, Status::Failed | Status::Cancelled)),
+    });
+    Ok(Wait { kind: "workflow", names: those(|_| true), mode: wait.wait_mode, details })
+}

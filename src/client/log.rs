@@ -1,0 +1,98 @@
+//! The log as callers read it. One row is stored per attempt, and `started` and `retried` are derived from it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
+use crate::store::logs::{self, Filter};
+use crate::store::{Db, jobs};
+
+#[derive(Serialize)]
+pub struct Line {
+    id: u64,
+    job_id: Option<JobId>,
+    workflow_id: Option<WorkflowId>,
+    step_index: Option<u32>,
+    handler: Arc<str>,
+    queue: Arc<str>,
+    event: String,
+    attempt: Option<u32>,
+    duration_ms: Option<u32>,
+    memory_peak_kb: Option<u32>,
+    error_message: Option<String>,
+    error_class: Option<String>,
+    error_trace: Option<String>,
+    context: Option<String>,
+    created_at: String,
+}
+
+impl From<Entry> for Line {
+    fn from(entry: Entry) -> Self {
+        let failure = entry.failure.map(|failure| (Some(failure.message), failure.class, failure.trace));
+        let (error_message, error_class, error_trace) = failure.unwrap_or_default();
+        Self {
+            id: entry.id,
+            job_id: entry.job,
+            workflow_id: entry.workflow,
+            step_index: entry.step,
+            handler: entry.handler,
+            queue: entry.queue,
+            event: entry.event.to_string(),
+            attempt: entry.attempt,
+            duration_ms: entry.duration_ms,
+            memory_peak_kb: entry.memory_kb,
+            error_message,
+            error_class,
+            error_trace,
+            context: entry.context.map(|context| context.get().to_owned()),
+            created_at: entry.at.text(),
+        }
+    }
+}
+
+/// The entries that a stored one stands for, in order.
+fn expand(entry: Entry) -> Vec<Entry> {
+    if entry.kind.is_none_or(Kind::is_callback) {
+        return vec![entry];
+    }
+    let bare = Entry { duration_ms: None, memory_kb: None, failure: None, context: None, ..entry.clone() };
+    let began = entry.at - Duration::from_millis(entry.duration_ms.unwrap_or(0).into());
+    let retried = (entry.event == Logged::Failed).then(|| Entry { event: Logged::Retried, ..bare.clone() });
+    [Entry { event: Logged::Started, at: began, ..bare }, entry].into_iter().chain(retried).collect()
+}
+
+pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Vec<Line>> {
+    filter.events = match event {
+        None => Vec::new(),
+        Some(Logged::Started) => vec![Logged::Completed, Logged::Failed, Logged::Buried],
+        Some(Logged::Retried) => vec![Logged::Failed],
+        Some(event) => vec![event],
+    };
+    let (mut stored, running) = db.read(|db| Ok((logs::find(db, &filter)?, jobs::running(db, &filter)?)))?;
+    if filter.newest_first {
+        stored.reverse();
+    }
+    // An attempt that is under way has no row yet, but its claim shows that it started.
+    let mut entries: Vec<Entry> = stored.into_iter().flat_map(expand).chain(running).collect();
+    entries.retain(|entry| event.is_none_or(|event| entry.event == event));
+    if filter.newest_first {
+        entries.reverse();
+    }
+    Ok(entries.into_iter().take(filter.limit.map_or(usize::MAX, |limit| limit as usize)).map(Line::from).collect())
+}
+
+/// Returns how many rows went.
+pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
+    const CHUNK: usize = 2000;
+    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+    let mut total = 0;
+    loop {
+        let deleted = db.read(|db| logs::delete_before(db, cutoff, CHUNK))?;
+        total += deleted;
+        if deleted < CHUNK as u64 {
+            return Ok(total);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Opening a step, taking in its output, and moving on.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::turn::Turn;
+use crate::model::{Entry, Failure, Job, Kind, Logged, State, Status, StepKind, Time, Visit, limits};
+
+/// A loop of steps that run no PHP would otherwise never leave its transaction.
+const HOPS_PER_TRANSACTION: u32 = 64;
+/// History stores the whole state this often, so that rebuilding one never reads far back.
+const SNAPSHOT_EVERY: u64 = 256;
+
+impl Turn<'_> {
+    pub fn begin(&mut self) {
+        let snapshot = Some(self.flow.state.clone());
+        self.log(Entry { snapshot, ..self.entry(Logged::WorkflowStarted) });
+        self.open();
+    }
+
+    /// Begins the current step, or completes the workflow if none is left.
+    pub fn open(&mut self) {
+        *self.hops += 1;
+        let overdue = self.rules.deadlines && self.flow.is_past_deadline(self.now);
+        let step = self.flow.step().map(|step| &step.kind);
+        self.flow.at.progress.visit.unopened = match step {
+            None if !overdue => return self.complete(),
+            _ if self.status() == Status::Paused => true,
+            // Whoever claims its job checks the deadline.
+            Some(StepKind::Single { .. } | StepKind::Parallel { .. } | StepKind::Delay { .. }) => false,
+            _ if overdue || *self.hops > HOPS_PER_TRANSACTION => {
+                self.enqueue_delay(self.now);
+                true
+            }
+            _ => false,
+        };
+        if self.flow.at.progress.visit.unopened {
+            return;
+        }
+        self.with_step(|turn, step| match &step.kind {
+            StepKind::Single { class } => turn.enqueue(turn.job(Kind::Step, class, 0)),
+            StepKind::Parallel { handlers } => turn.open_parallel(handlers, &HashSet::new()),
+            StepKind::ForEach(each) => turn.open_for_each(step, each),
+            StepKind::Repeat(repeat) => turn.open_repeat(repeat),
+            StepKind::Delay { delay_seconds } => {
+                let until = turn.until(*delay_seconds);
+                turn.enqueue_delay(until);
+            }
+            StepKind::WaitForSignal(_) => turn.ask_signals(),
+            StepKind::WaitForWorkflows(_) => turn.ask_standings(true),
+            StepKind::RunWorkflow { workflow_name, workflow_definition } => {
+                turn.open_child(workflow_name, workflow_definition)
+            }
+            StepKind::StartWorkflows(start) => turn.open_start(start),
+        });
+    }
+
+    /// Goes on after a retry or a pause, without doubling the jobs that are still queued or running.
+    pub fn reopen(&mut self, live: &HashSet<u32>) {
+        if live.is_empty() {
+            self.open();
+        } else if !self.flow.at.progress.visit.unopened {
+            self.with_step(|turn, step| {
+                if let StepKind::Parallel { handlers } = &step.kind {
+                    turn.open_parallel(handlers, live);
+                }
+            });
+        }
+    }
+
+    /// When this visit's delay or wait ends. A retry does not start a delay again.
+    pub fn until(&mut self, seconds: u64) -> Time {
+        *self.flow.at.progress.visit.until.get_or_insert(self.now.plus_seconds(seconds))
+    }
+
+    fn enqueue_delay(&mut self, until: Time) {
+        self.enqueue(Job { available_at: until, ..self.job(Kind::Delay, &Arc::from("__queuety_delay"), 0) });
+    }
+
+    /// Ends a step that no single job stands for, and moves to the next.
+    pub fn finish_step(&mut self, event: Logged, output: State, cost: u64) {
+        self.finish_step_towards(self.flow.at.step + 1, event, output, cost);
+    }
+
+    pub fn finish_step_towards(&mut self, next: u32, event: Logged, output: State, cost: u64) {
+        if self.expire_if_overdue() {
+            return self.note_late_step(&output);
+        }
+        let mut entry = self.step_entry(event);
+        match self.absorb(&mut entry, &output, cost, true) {
+            Ok(()) => {
+                self.log(entry);
+                self.leave_for(next);
+            }
+            Err(failure) => self.fail(failure, None),
+        }
+    }
+
+    /// Merges output into the state and notes it in `entry`, or changes nothing and says why.
+    pub fn absorb(&mut self, entry: &mut Entry, output: &State, cost: u64, ends_step: bool) -> Result<(), Failure> {
+        let usage = self.usage_after(cost, ends_step)?;
+        let mut state = self.flow.state.clone();
+        state.merge(output);
+        let pruning = self.prune(&mut state, output, ends_step);
+        let changed = !output.is_empty() || pruning.as_ref().is_some_and(|pruning| !pruning.removed.is_empty());
+        if changed {
+            self.check_state_budget(&state)?;
+            self.check_storable(&state)?;
+            self.flow.at.state_version += 1;
+            entry.snapshot = self.flow.at.state_version.is_multiple_of(SNAPSHOT_EVERY).then(|| state.clone());
+            self.flow.state = state;
+        }
+        if let Some(pruning) = pruning {
+            self.flow.at.progress.written = pruning.written;
+            entry.pruned = pruning.removed;
+        }
+        self.flow.at.progress.usage = usage;
+        entry.output = Some(output.clone());
+        entry.merged = true;
+        Ok(())
+    }
+
+    pub fn check_storable(&self, state: &State) -> Result<(), Failure> {
+        limits::state("state", state, self.rules.data_bytes).map_err(|error| self.step_failure(error))
+    }
+
+    /// Where a handler's output sends the workflow.
+    pub fn next_step(&self, output: &State) -> Result<u32, Failure> {
+        let name = match output.read("_next_step") {
+            None | Some(Value::Null) => return Ok(self.flow.at.step + 1),
+            Some(Value::String(name)) => name,
+            Some(other) => other.to_string(),
+        };
+        self.position_of(&name)
+    }
+
+    pub fn position_of(&self, name: &str) -> Result<u32, Failure> {
+        self.plan
+            .position_of(name)
+            .ok_or_else(|| self.step_failure(format!("It goes to '{name}', and no step has that name.")))
+    }
+
+    /// The current step is done.
+    pub fn leave_for(&mut self, next: u32) {
+        self.note_undo(&self.flow.state.clone());
+        self.move_to(next);
+    }
+
+    pub fn move_to(&mut self, step: u32) {
+        if self.status().is_waiting() {
+            self.set_status(Status::Running);
+        }
+        self.flow.at.step = step;
+        self.next_visit();
+        self.open();
+    }
+
+    pub fn next_visit(&mut self) {
+        self.flow.at.visit += 1;
+        self.flow.at.progress.visit = Visit::default();
+        *self.need = None;
+    }
+
+    pub fn step_failure(&self, cause: impl std::fmt::Display) -> Failure {
+        let name = self.flow.step().map_or("", |step| &step.name);
+        Failure::new(format!("Step '{name}': {cause}"))
+    }
+}

@@ -1,0 +1,56 @@
+//! The guardrails that a definition sets on its own runs.
+
+use super::turn::Turn;
+use crate::model::{Definition, Failure, Result, State, Usage};
+use crate::refuse;
+
+pub fn check_initial_state(definition: &Definition, state: &State) -> Result<()> {
+    match definition.workflow_budget.max_state_bytes {
+        Some(most) if state.public().size() as u64 > most => {
+            refuse!("The initial state exceeds the workflow's max_state_bytes budget of {most}.")
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Turn<'_> {
+    fn within(&self, name: &str, most: Option<u64>, used: impl FnOnce() -> u64) -> Result<(), Failure> {
+        match most {
+            Some(most) if used() > most => {
+                Err(self.step_failure(format!("Workflow exceeded {name} budget of {most}.")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn usage_after(&self, cost: u64, ends_step: bool) -> Result<Usage, Failure> {
+        let budget = &self.plan.workflow_budget;
+        let mut usage = self.flow.at.progress.usage;
+        if budget.is_set() {
+            usage.transitions += u64::from(ends_step);
+            usage.cost_units += cost;
+            self.within("max_transitions", budget.max_transitions, || usage.transitions)?;
+            self.within("max_cost_units", budget.max_cost_units, || usage.cost_units)?;
+        }
+        Ok(usage)
+    }
+
+    pub fn check_state_budget(&self, state: &State) -> Result<(), Failure> {
+        self.within("max_state_bytes", self.plan.workflow_budget.max_state_bytes, || state.public().size() as u64)
+    }
+
+    pub fn check_item_budget(&self, items: usize) -> Result<(), Failure> {
+        self.within("max_for_each_items", self.plan.workflow_budget.max_for_each_items, || items as u64)
+    }
+
+    /// Counts workflows before any is started, so that a run over its budget starts none.
+    pub fn spend_on_children(&mut self, children: usize) -> Result<(), Failure> {
+        let budget = &self.plan.workflow_budget;
+        if budget.is_set() {
+            let started = self.usage_after(0, true)?.started_workflows + children as u64;
+            self.within("max_started_workflows", budget.max_started_workflows, || started)?;
+            self.flow.at.progress.usage.started_workflows = started;
+        }
+        Ok(())
+    }
+}

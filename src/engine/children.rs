@@ -1,0 +1,99 @@
+//! Steps that create workflows: `run_workflow()`, whose child shares its fate, and `start_workflows()`,
+//! whose children are on their own.
+
+use std::sync::Arc;
+
+use super::Event;
+use super::turn::{Need, Turn};
+use crate::model::{Definition, Logged, Parent, Plan, Start, State, Status, StepKind, Workflow, WorkflowId};
+
+impl Turn<'_> {
+    pub fn open_child(&mut self, name: &Arc<str>, definition: &Definition) {
+        if let Some(child) = self.flow.at.progress.visit.child {
+            return self.send(child, Event::ParentRetried);
+        }
+        let child = Workflow::new(Arc::new(Plan::new(definition.clone())), self.flow.state.clone(), self.now);
+        let parent = Some(Parent { id: self.flow.id, step: self.flow.at.step });
+        *self.need = Some(Need::Children(vec![Workflow { name: name.clone(), parent, ..child }]));
+    }
+
+    pub fn open_start(&mut self, start: &Start) {
+        let items =
+            match self.items(&start.items_key).and_then(|items| self.spend_on_children(items.len()).map(|()| items)) {
+                Ok(items) => items,
+                Err(failure) => return self.fail(failure, None),
+            };
+        let mut inherited = State::default();
+        if start.inherit_state {
+            inherited.merge(&self.flow.state);
+            inherited.remove(&start.items_key);
+            inherited.remove(&start.result_key);
+        }
+        let plan = Arc::new(Plan::new(Definition::clone(&start.workflow_definition)));
+        let flows = items.iter().enumerate().map(|(index, item)| {
+            let mut state = inherited.clone();
+            state.merge(&State::parse(item.get()).unwrap_or_else(|_| State::of(&start.payload_key, item)));
+            Workflow::new(plan.clone(), state.with("start_item_index", &index), self.now)
+        });
+        *self.need = Some(Need::Children(flows.collect()));
+    }
+
+    pub fn children_started(&mut self, ids: Vec<WorkflowId>) {
+        self.with_step(|turn, step| match &step.kind {
+            StepKind::StartWorkflows(start) => {
+                let output = State::of(&start.result_key, &ids);
+                if let Some(group) = &start.group_key {
+                    turn.flow.at.progress.groups.insert(group.clone(), ids);
+                }
+                turn.finish_step(Logged::StepCompleted, output, 0);
+            }
+            _ => {
+                turn.flow.at.progress.visit.child = ids.first().copied();
+                turn.ask_standings(true);
+            }
+        });
+    }
+
+    /// A child that failed is left as it is unless its parent was cancelled, so that both can be retried.
+    pub fn parent_ended(&mut self, cancelled: bool) {
+        self.flow.at.progress.unwinding.parent_awaits = true;
+        if !self.has_ended() || (cancelled && self.status() == Status::Failed) {
+            self.cancel();
+        } else {
+            self.unwind();
+        }
+    }
+
+    pub fn child_unwound(&mut self, completed: Option<State>) {
+        if !std::mem::take(&mut self.flow.at.progress.unwinding.awaits_child) {
+            return;
+        }
+        if let Some(state) = completed {
+            self.note_late_step(&state);
+        }
+        self.unwind();
+    }
+
+    pub fn parent_retried(&mut self) {
+        if self.can_retry() {
+            self.retry();
+        }
+        if let Some(parent) = self.flow.parent {
+            let goes_on = !matches!(self.status(), Status::Failed | Status::Cancelled);
+            self.send(parent.id, Event::ChildRetried { goes_on });
+        }
+    }
+
+    /// A child that was cancelled or compensated can't go on, so a new one takes its place.
+    pub fn child_retried(&mut self, goes_on: bool) {
+        if self.has_ended() {
+            return;
+        }
+        if goes_on {
+            self.ask_standings(true);
+        } else {
+            self.flow.at.progress.visit.child = None;
+            self.open();
+        }
+    }
+}

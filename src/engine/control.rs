@@ -1,0 +1,80 @@
+//! What callers may do to a workflow, and in which status.
+
+use super::turn::Turn;
+use super::{Ask, Command, Write};
+use crate::model::{Logged, Result, Status, StepKind, Unwinding};
+use crate::refuse;
+
+impl Turn<'_> {
+    pub fn commanded(&mut self, command: Command) -> Result<()> {
+        let (id, status) = (self.flow.id, self.status());
+        match command {
+            Command::Cancel if matches!(status, Status::Completed | Status::Cancelled) => {
+                refuse!("Workflow {id} is already {status}.")
+            }
+            Command::Cancel => self.cancel(),
+            _ if self.flow.damage.is_some() => refuse!("{}", self.flow.damage.as_deref().unwrap_or_default()),
+            Command::Pause if status.has_ended() => refuse!("Workflow {id} is not running: it is {status}."),
+            Command::Pause if status == Status::Running => self.pause(),
+            Command::Pause => {}
+            Command::Resume if status != Status::Paused => refuse!("Workflow {id} is not paused: it is {status}."),
+            Command::Resume => self.resume(),
+            Command::Retry if status != Status::Failed => {
+                refuse!("Workflow {id} is not in failed state: it is {status}.")
+            }
+            Command::Retry if !self.can_retry() => {
+                refuse!("Workflow {id} has been compensated, so it can't be retried.")
+            }
+            Command::Retry => self.retry(),
+            Command::Signal { name, payload } => self.signal(name, payload),
+            Command::ExtendDeadline { seconds } => self.extend_deadline(seconds)?,
+        }
+        Ok(())
+    }
+
+    fn pause(&mut self) {
+        self.set_status(Status::Paused);
+        self.write(Write::HoldJobs(self.visit()));
+        self.log(self.entry(Logged::WorkflowPaused));
+    }
+
+    fn resume(&mut self) {
+        self.set_status(Status::Running);
+        self.write(Write::ReleaseJobs(self.visit()));
+        self.log(self.entry(Logged::WorkflowResumed));
+        if self.flow.at.progress.visit.unopened {
+            self.ask(Ask::LiveJobs);
+        }
+    }
+
+    pub fn can_retry(&self) -> bool {
+        self.status() == Status::Failed && !self.flow.at.progress.unwinding.compensated && self.flow.damage.is_none()
+    }
+
+    /// Stays in the same visit, so that what has succeeded or is still running is not run again.
+    pub fn retry(&mut self) {
+        self.set_status(Status::Running);
+        let waits = self.flow.step().is_some_and(|step| step.is_wait());
+        let at = &mut self.flow.at;
+        (at.error, at.ended_at) = (None, None);
+        at.progress.unwinding = Unwinding::default();
+        at.progress.visit.undoable = false;
+        at.progress.repeats.remove(&at.step);
+        if waits {
+            at.progress.visit.until = None;
+        }
+        self.log(self.entry(Logged::WorkflowResumed));
+        if self.is_running_items() {
+            self.refill_items();
+        } else {
+            self.ask(Ask::LiveJobs);
+        }
+    }
+
+    pub fn is_running_items(&self) -> bool {
+        let visit = &self.flow.at.progress.visit;
+        matches!(self.flow.step().map(|step| &step.kind), Some(StepKind::ForEach(_)))
+            && !visit.reducing
+            && !visit.unopened
+    }
+}

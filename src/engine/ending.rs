@@ -1,0 +1,76 @@
+//! The three ways in which a workflow ends.
+
+use super::deadline::DEADLINE_EXCEEDED;
+use super::turn::Turn;
+use super::{Event, Tally, Write};
+use crate::model::{Entry, Failure, JobId, Logged, Status, StepKind};
+
+impl Turn<'_> {
+    pub fn complete(&mut self) {
+        self.log(self.entry(Logged::WorkflowCompleted));
+        self.end(Status::Completed);
+    }
+
+    pub fn fail(&mut self, failure: Failure, job: Option<JobId>) {
+        let message = failure.message.clone();
+        let failure = Some(Failure { trace: None, ..failure });
+        self.log(Entry { failure, job, step: Some(self.flow.at.step), ..self.entry(Logged::WorkflowFailed) });
+        self.end_as_failed(message);
+    }
+
+    pub fn fail_if_damaged(&mut self) {
+        if let Some(damage) = self.flow.damage.as_ref().filter(|_| !self.has_ended()) {
+            self.fail(Failure::new(damage), None);
+        }
+    }
+
+    pub fn end_as_failed(&mut self, message: String) {
+        self.flow.at.error = Some(message);
+        self.flow.at.progress.unwinding.compensates = self.plan.compensate_on_failure && self.plan.has_compensation();
+        self.abandon(Status::Failed);
+    }
+
+    pub fn cancel(&mut self) {
+        self.log(self.entry(Logged::WorkflowCancelled));
+        let unwinding = &mut self.flow.at.progress.unwinding;
+        unwinding.compensates = self.plan.has_compensation();
+        unwinding.owes_cancel_handler = true;
+        self.abandon(Status::Cancelled);
+    }
+
+    fn end(&mut self, status: Status) {
+        self.set_status(status);
+        self.flow.at.ended_at = Some(self.now);
+        self.out.ended.insert(self.flow.id, status == Status::Completed);
+    }
+
+    /// Ends the workflow in the middle of a step.
+    fn abandon(&mut self, status: Status) {
+        self.end(status);
+        self.write(Write::DropJobs(self.visit(), self.drop_reason()));
+        let still_counts = status == Status::Failed || self.flow.at.progress.unwinding.compensates;
+        match self.flow.step().map(|step| &step.kind) {
+            // A retry needs the items' results, and a compensation must hear of each item that still ends.
+            Some(StepKind::ForEach(_)) if still_counts => self.write(Write::SetTally(self.visit(), Tally::default())),
+            Some(StepKind::ForEach(_) | StepKind::WaitForWorkflows(_) | StepKind::RunWorkflow { .. }) => {
+                self.write(Write::ClearTally(self.flow.id));
+            }
+            _ => {}
+        }
+        if let Some(child) = self.flow.at.progress.visit.child {
+            self.flow.at.progress.unwinding.awaits_child = true;
+            self.send(child, Event::ParentEnded { cancelled: status == Status::Cancelled });
+        }
+        self.unwind();
+    }
+
+    /// Why a job of this workflow was buried without having failed.
+    pub fn drop_reason(&self) -> &'static str {
+        match self.status() {
+            Status::Cancelled => "Workflow cancelled",
+            Status::Failed if self.flow.at.error.as_deref() == Some(DEADLINE_EXCEEDED) => DEADLINE_EXCEEDED,
+            Status::Failed => "Workflow failed",
+            _ => "Superseded",
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! What can happen to a workflow, and what it can ask.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::BranchResult;
+use crate::model::{State, Status, Time, WorkflowId};
+
+/// What a caller wants of a workflow. Unlike an event, it can be refused.
+#[derive(Clone, Debug)]
+pub enum Command {
+    Pause,
+    Resume,
+    Cancel,
+    Retry,
+    Signal { name: Arc<str>, payload: State },
+    ExtendDeadline { seconds: u64 },
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// It has just been stored.
+    Begin,
+    /// Its deadline or its alarm may be due.
+    Tick,
+    /// Enough of the items or workflows that this visit counts may have ended.
+    Tallied { visit: u64 },
+    /// Its parent has failed or was cancelled.
+    ParentEnded { cancelled: bool },
+    /// Its child has finished cleaning up, or had completed with this state.
+    ChildUnwound { completed: Option<State> },
+    /// Its parent is being retried.
+    ParentRetried,
+    /// Whether its child could go on.
+    ChildRetried { goes_on: bool },
+}
+
+#[derive(Clone, Debug)]
+pub enum Ask {
+    /// Which branches of this visit have a job that is queued or running?
+    LiveJobs,
+    /// The same, and the results that its items have so far.
+    Items {
+        refill: bool,
+    },
+    /// Its signals that no wait has used.
+    Signals,
+    /// How do these workflows stand? With `lock`, none of them may end before this transaction does.
+    Standings {
+        ids: Vec<WorkflowId>,
+        lock: bool,
+    },
+    States {
+        ids: Vec<WorkflowId>,
+    },
+    /// Takes the newest step off the list of those to undo.
+    NextUndo,
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    LiveJobs(HashSet<u32>),
+    Items {
+        refill: bool,
+        live: HashSet<u32>,
+        results: Vec<BranchResult>,
+    },
+    Signals(Vec<Signal>),
+    /// `upstream` holds the workflows that can't end before the asker does.
+    Standings {
+        found: HashMap<WorkflowId, Standing>,
+        upstream: HashSet<WorkflowId>,
+        locked: bool,
+    },
+    /// In the order asked.
+    States(Vec<(WorkflowId, State)>),
+    NextUndo(Option<Undo>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Signal {
+    pub id: u64,
+    pub name: Arc<str>,
+    pub payload: State,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub status: Status,
+    pub ended_at: Option<Time>,
+    pub error: Option<String>,
+}
+
+/// A completed step's compensation, with the public state as that step left it.
+#[derive(Clone, Debug)]
+pub struct Undo {
+    pub step: u32,
+    pub handler: Arc<str>,
+    pub state: Arc<str>,
+}

@@ -1,0 +1,201 @@
+//! `for_each()`: one job per item. Results are rows until enough of them settle the step.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::turn::{Outbox, Turn};
+use super::{Ask, BranchResult, Tally, VisitId, Write};
+use crate::model::{
+    BULKY_BYTES, Entry, Failure, ForEach, Job, JobId, Json, Kind, Logged, Mode, Outcome, Report, State, Step, StepKind,
+    Time, json,
+};
+
+/// Notes an item's success without its workflow, which hears of it only when the tally runs out.
+pub(super) fn record_success(report: &Report, now: Time, out: &mut Outbox) {
+    let Outcome::Returned(output) = &report.outcome else { return };
+    out.changes.completed.push(report.job.id);
+    out.changes
+        .entries
+        .push(Entry { output: Some(output.clone()), ..Entry::of_attempt(Logged::Completed, report, now) });
+    record(&report.job, Ok(output.encode()), out);
+}
+
+fn record(job: &Job, result: Result<String, String>, out: &mut Outbox) {
+    let Some(place) = job.place else { return };
+    let visit = VisitId { workflow: place.workflow, visit: place.visit };
+    out.counts.add(visit, result.is_ok());
+    out.changes.results.push((visit, BranchResult { branch: place.branch, job: job.id, result }));
+}
+
+/// What the step stores under its result key.
+#[derive(Serialize)]
+struct Aggregate<'a> {
+    mode: Mode,
+    quorum: Option<u32>,
+    total: usize,
+    succeeded: usize,
+    failed: usize,
+    settled: bool,
+    winner: Option<&'a Ended<'a>>,
+    results: &'a [Ended<'a>],
+    failures: &'a [Ended<'a>],
+}
+
+#[derive(Serialize)]
+struct Ended<'a> {
+    index: u32,
+    item: Option<&'a Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error_message: Option<&'a str>,
+    job_id: JobId,
+}
+
+/// `results` are in the order in which they ended.
+fn aggregate(step: &Step, each: &ForEach, items: &[Json], results: &[BranchResult]) -> State {
+    let ended = results.iter().map(|ended| Ended {
+        index: ended.branch,
+        item: items.get(ended.branch as usize),
+        output: ended.result.as_ref().ok().and_then(|output| serde_json::from_str(output).ok()),
+        error_message: ended.result.as_ref().err().map(String::as_str),
+        job_id: ended.job,
+    });
+    let (mut successes, mut failures): (Vec<_>, Vec<_>) = ended.partition(|ended| ended.error_message.is_none());
+    let first = successes.first().map(|ended| ended.index);
+    successes.sort_by_key(|ended| ended.index);
+    failures.sort_by_key(|ended| ended.index);
+    let aggregate = Aggregate {
+        mode: each.mode,
+        quorum: each.quorum,
+        total: items.len(),
+        succeeded: successes.len(),
+        failed: failures.len(),
+        settled: true,
+        winner: successes.iter().find(|ended| Some(ended.index) == first),
+        results: &successes,
+        failures: &failures,
+    };
+    State::of(&each.key(step), &aggregate)
+}
+
+fn tally(each: &ForEach, total: usize, results: &[BranchResult]) -> Tally {
+    let succeeded = results.iter().filter(|ended| ended.result.is_ok()).count();
+    Tally::remaining(total, each.mode.needed(total, each.quorum), succeeded, results.len() - succeeded)
+}
+
+impl Turn<'_> {
+    /// The values of the array under `key`. A key that is missing or null holds none.
+    pub fn items(&self, key: &str) -> Result<Vec<Json>, Failure> {
+        let Some(items) = self.flow.state.get(key).filter(|items| items.get() != "null") else { return Ok(Vec::new()) };
+        let list = serde_json::from_str(items.get());
+        list.or_else(|_| State::parse(items.get()).map(|map| map.values().cloned().collect()))
+            .map_err(|_| self.step_failure(format!("The state's '{key}' must be a list of items.")))
+    }
+
+    fn with_items(&mut self, decide: impl FnOnce(&mut Self, &Step, &ForEach, &[Json])) {
+        self.with_step(|turn, step| {
+            let StepKind::ForEach(each) = &step.kind else { return };
+            match turn.items(&each.items_key).and_then(|items| turn.check_item_budget(items.len()).map(|()| items)) {
+                Ok(items) => decide(turn, step, each, &items),
+                Err(_) if turn.has_ended() => {}
+                Err(failure) => turn.fail(failure, None),
+            }
+        });
+    }
+
+    pub fn open_for_each(&mut self, step: &Step, each: &ForEach) {
+        match each.reducer_class.as_ref().filter(|_| self.flow.at.progress.visit.reducing) {
+            Some(reducer) => {
+                // It finds the results in the state, under this key.
+                let payload = Some(json(&each.key(step)).get().into());
+                self.enqueue(Job { payload, ..self.job(Kind::Reducer, reducer, 0) });
+            }
+            None => self.count_items(Vec::new(), Some(&HashSet::new())),
+        }
+    }
+
+    pub fn refill_items(&mut self) {
+        self.write(Write::ForgetFailedItems(self.visit()));
+        self.ask(Ask::Items { refill: true });
+    }
+
+    pub fn item_failed(&mut self, job: &Job, failure: Failure) {
+        record(job, Err(failure.message), self.out);
+    }
+
+    /// Settles the step if it can be. Given `live`, it queues each item that has neither a result nor a job.
+    pub fn count_items(&mut self, results: Vec<BranchResult>, live: Option<&HashSet<u32>>) {
+        self.with_items(|turn, step, each, items| {
+            let tally = tally(each, items.len(), &results);
+            if tally.successes <= 0 {
+                let succeeded = results.iter().filter(|ended| ended.result.is_ok()).count();
+                let cost = succeeded as u64 * turn.plan.cost_of(&each.class);
+                return turn.join_items(each, aggregate(step, each, items, &results), cost);
+            }
+            if tally.failures < 0 {
+                return turn.give_up_items(each, items.len(), &results);
+            }
+            turn.write(Write::SetTally(turn.visit(), tally));
+            let Some(live) = live else { return };
+            let ended: HashSet<u32> = results.iter().map(|ended| ended.branch).collect();
+            for (branch, item) in
+                (0..).zip(items).filter(|(branch, _)| !ended.contains(branch) && !live.contains(branch))
+            {
+                let job = turn.job(Kind::Item, &each.class, branch);
+                // Unless all are needed, each result may make the rest needless.
+                let alone = job.alone || each.mode != Mode::All || item.get().len() > BULKY_BYTES;
+                turn.enqueue(Job { payload: Some(item.get().into()), alone, ..job });
+            }
+        });
+    }
+
+    fn give_up_items(&mut self, each: &ForEach, total: usize, results: &[BranchResult]) {
+        let last = results.iter().rev().find_map(|ended| Some((ended.job, ended.result.as_ref().err()?)));
+        let needed = each.mode.needed(total, each.quorum);
+        let failure = match last {
+            Some((_, message)) if each.mode == Mode::All => Failure::new(message),
+            Some((_, message)) => {
+                self.step_failure(format!("{needed} of {total} items must succeed, and too many failed: {message}"))
+            }
+            None => self.step_failure(format!("Its quorum of {needed} is above its {total} items.")),
+        };
+        self.fail(failure, last.map(|(job, _)| job));
+    }
+
+    fn join_items(&mut self, each: &ForEach, output: State, cost: u64) {
+        if self.expire_if_overdue() {
+            return self.note_late_step(&output);
+        }
+        let reduces = each.reducer_class.is_some();
+        let mut entry = self.step_entry(if reduces { Logged::ItemsJoined } else { Logged::StepCompleted });
+        if let Err(failure) = self.absorb(&mut entry, &output, cost, !reduces) {
+            return self.fail(failure, None);
+        }
+        self.log(entry);
+        if each.mode != Mode::All {
+            self.write(Write::DropJobs(self.visit(), self.drop_reason()));
+        }
+        self.write(Write::ClearTally(self.flow.id));
+        if reduces {
+            self.next_visit();
+            self.flow.at.progress.visit.reducing = true;
+            self.open();
+        } else {
+            self.leave_for(self.flow.at.step + 1);
+        }
+    }
+
+    /// The last running items of a workflow that has ended may have completed the step, which is then undone too.
+    pub fn items_ended_late(&mut self, results: Vec<BranchResult>) {
+        self.with_items(|turn, step, each, items| {
+            if tally(each, items.len(), &results).successes <= 0 {
+                turn.note_late_step(&aggregate(step, each, items, &results));
+            }
+        });
+        self.flow.at.progress.visit.undoable = true;
+        self.ask(Ask::NextUndo);
+    }
+}

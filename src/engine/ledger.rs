@@ -1,0 +1,150 @@
+use std::mem::take;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::turn::{Need, Outbox, Page, Turn};
+use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId, for_each};
+use crate::model::{Error, Job, Kind, Outcome, Position, Report, Result, Time, Workflow, WorkflowId};
+
+/// The stored records, as one transaction sees them.
+pub trait Records {
+    /// Leaves out ids that don't exist.
+    fn lock(&mut self, ids: &[WorkflowId]) -> Result<Vec<Workflow>>;
+    /// Stores new workflows and gives them their ids.
+    fn create(&mut self, flows: &mut [Workflow]) -> Result<()>;
+    /// Each workflow comes with its position as it is stored.
+    fn write(&mut self, moved: &[(&Workflow, &Position)], changes: Changes) -> Result<()>;
+    /// The visits that wait for these workflows, each with the workflow it waits for.
+    fn watchers(&mut self, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId)>>;
+    /// Counts tallies down, and returns the visits whose tally has run out.
+    fn count(&mut self, counts: Counts) -> Result<Vec<VisitId>>;
+    fn answer(&mut self, flow: &Workflow, ask: Ask) -> Result<Answer>;
+}
+
+/// The workflows that one transaction has locked, and what it has decided about them.
+pub struct Ledger {
+    pub now: Time,
+    pub rules: Rules,
+    pages: IndexMap<WorkflowId, Page>,
+    out: Outbox,
+}
+
+impl Ledger {
+    pub fn new(now: Time, rules: Rules) -> Self {
+        Self { now, rules, pages: IndexMap::new(), out: Outbox::default() }
+    }
+
+    /// Takes in workflows whose rows this transaction has locked.
+    pub fn open(&mut self, flows: impl IntoIterator<Item = Workflow>) {
+        for flow in flows {
+            self.pages.entry(flow.id).or_insert_with(|| Page::new(flow));
+        }
+    }
+
+    pub fn flow(&self, id: WorkflowId) -> Option<&Workflow> {
+        self.pages.get(&id).map(|page| &page.flow)
+    }
+
+    /// The jobs decided on so far, for a worker that wants to claim some before they are stored.
+    pub fn new_jobs(&mut self) -> &mut Vec<Job> {
+        &mut self.out.changes.new_jobs
+    }
+
+    /// The workflow that must be open before this report is applied. A successful item needs none,
+    /// so that the workers of one `for_each` don't queue on its row.
+    pub fn needed_for(report: &Report) -> Option<WorkflowId> {
+        let by_itself = report.job.kind == Kind::Item && matches!(report.outcome, Outcome::Returned(_));
+        report.job.workflow().filter(|_| !by_itself)
+    }
+
+    pub fn report(&mut self, report: &Report) {
+        match Self::needed_for(report) {
+            None => for_each::record_success(report, self.now, &mut self.out),
+            Some(id) => {
+                if self.turn(id, |turn| turn.reported(report)).is_none() {
+                    self.out.changes.buried.push((report.job.clone(), Error::unknown_workflow(id).to_string()));
+                }
+            }
+        }
+    }
+
+    pub fn apply(&mut self, id: WorkflowId, event: Event) {
+        self.turn(id, |turn| turn.happened(event));
+    }
+
+    pub fn command(&mut self, id: WorkflowId, command: Command) -> Result<()> {
+        self.turn(id, |turn| turn.commanded(command)).unwrap_or_else(|| Err(Error::unknown_workflow(id)))
+    }
+
+    /// Stores new workflows, and lets them begin.
+    pub fn start(&mut self, records: &mut impl Records, mut flows: Vec<Workflow>) -> Result<Vec<WorkflowId>> {
+        records.create(&mut flows)?;
+        let ids = flows.iter().map(|flow| flow.id).collect_vec();
+        self.open(flows);
+        ids.iter().for_each(|&id| self.apply(id, Event::Begin));
+        Ok(ids)
+    }
+
+    /// Writes what was decided, and follows up on it in rounds until nothing more follows.
+    pub fn settle(&mut self, records: &mut impl Records) -> Result<()> {
+        loop {
+            let Outbox { changes, touched, ended, mut counts, mut messages } = take(&mut self.out);
+            self.write(records, &touched, changes)?;
+
+            if !ended.is_empty() {
+                for (id, watcher) in records.watchers(&ended.keys().copied().collect_vec())? {
+                    counts.add(watcher, ended.get(&id) == Some(&true));
+                }
+            }
+            if !counts.0.is_empty() {
+                let run_out = records.count(counts)?;
+                messages.extend(run_out.into_iter().map(|at| (at.workflow, Event::Tallied { visit: at.visit })));
+            }
+            let needs =
+                touched.iter().filter_map(|&id| Some((id, self.pages.get_mut(&id)?.need.take()?))).collect_vec();
+            if needs.is_empty() && messages.is_empty() {
+                return Ok(());
+            }
+
+            // Answers go first, while the workflows are still as they were when they asked.
+            for (id, need) in needs {
+                match need {
+                    Need::Facts(ask) => {
+                        let answer = records.answer(&self.pages[&id].flow, ask)?;
+                        self.turn(id, |turn| turn.answered(answer));
+                    }
+                    Need::Children(flows) => {
+                        let ids = self.start(records, flows)?;
+                        self.turn(id, |turn| turn.children_started(ids));
+                    }
+                }
+            }
+            let unopened = messages.iter().map(|(id, _)| *id).filter(|id| !self.pages.contains_key(id));
+            let unopened = unopened.sorted().dedup().collect_vec();
+            self.open(records.lock(&unopened)?);
+            messages.into_iter().for_each(|(id, event)| self.apply(id, event));
+        }
+    }
+
+    fn write(&mut self, records: &mut impl Records, touched: &[WorkflowId], changes: Changes) -> Result<()> {
+        let pages = touched.iter().sorted().dedup().filter_map(|id| self.pages.get(id));
+        let moved = pages.filter(|page| page.flow.at != page.stored).map(|page| (&page.flow, &page.stored));
+        records.write(&moved.collect_vec(), changes)?;
+        for id in touched {
+            if let Some(page) = self.pages.get_mut(id) {
+                page.stored.clone_from(&page.flow.at);
+            }
+        }
+        Ok(())
+    }
+
+    fn turn<T>(&mut self, id: WorkflowId, play: impl FnOnce(&mut Turn) -> T) -> Option<T> {
+        let page = self.pages.get_mut(&id)?;
+        self.out.touched.push(id);
+        let mut turn = Turn::new(page, self.now, self.rules, &mut self.out);
+        let result = play(&mut turn);
+        turn.set_alarm();
+        Some(result)
+    }
+}

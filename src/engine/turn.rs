@@ -1,0 +1,172 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Answer, Ask, Changes, Counts, Event, Rules, VisitId, Write};
+use crate::model::{
+    BULKY_BYTES, Entry, Job, Kind, Logged, Place, Plan, Position, Status, Step, StepKind, Time, Workflow, WorkflowId,
+};
+
+/// What a workflow needs before it can go on.
+pub(super) enum Need {
+    Facts(Ask),
+    /// These workflows stored, and their ids.
+    Children(Vec<Workflow>),
+}
+
+/// A workflow within one transaction.
+pub(super) struct Page {
+    pub flow: Workflow,
+    pub stored: Position,
+    pub need: Option<Need>,
+    /// The steps it has opened in this transaction.
+    pub hops: u32,
+}
+
+impl Page {
+    pub fn new(flow: Workflow) -> Self {
+        Self { stored: flow.at.clone(), flow, need: None, hops: 0 }
+    }
+}
+
+/// What one round's turns leave for the ledger.
+#[derive(Default)]
+pub(super) struct Outbox {
+    pub changes: Changes,
+    pub touched: Vec<WorkflowId>,
+    /// Workflows that ended, and whether they completed.
+    pub ended: BTreeMap<WorkflowId, bool>,
+    pub counts: Counts,
+    pub messages: Vec<(WorkflowId, Event)>,
+}
+
+/// One workflow's answer to one event. Each of the engine's files adds the methods of its own concern.
+pub(super) struct Turn<'a> {
+    pub flow: &'a mut Workflow,
+    pub plan: Arc<Plan>,
+    pub need: &'a mut Option<Need>,
+    pub hops: &'a mut u32,
+    pub now: Time,
+    pub rules: Rules,
+    pub out: &'a mut Outbox,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(page: &'a mut Page, now: Time, rules: Rules, out: &'a mut Outbox) -> Self {
+        let Page { flow, need, hops, .. } = page;
+        Self { plan: flow.plan.clone(), flow, need, hops, now, rules, out }
+    }
+
+    pub fn happened(&mut self, event: Event) {
+        self.fail_if_damaged();
+        match event {
+            Event::Begin => self.begin(),
+            Event::Tick => self.tick(),
+            Event::Tallied { visit } if visit == self.flow.at.visit => self.tallied(),
+            Event::Tallied { .. } => {}
+            Event::ParentEnded { cancelled } => self.parent_ended(cancelled),
+            Event::ChildUnwound { completed } => self.child_unwound(completed),
+            Event::ParentRetried => self.parent_retried(),
+            Event::ChildRetried { goes_on } => self.child_retried(goes_on),
+        }
+    }
+
+    fn tallied(&mut self) {
+        self.expire_if_overdue();
+        if self.has_ended() {
+            return self.unwind();
+        }
+        match self.flow.step().map(|step| &step.kind) {
+            Some(StepKind::ForEach(_)) => self.ask(Ask::Items { refill: false }),
+            _ => self.ask_standings(false),
+        }
+    }
+
+    pub fn answered(&mut self, answer: Answer) {
+        match answer {
+            Answer::LiveJobs(live) if self.has_ended() => self.unwind_beside(&live),
+            Answer::LiveJobs(live) => self.reopen(&live),
+            Answer::Items { results, .. } if self.has_ended() => self.items_ended_late(results),
+            Answer::Items { refill, live, results } => self.count_items(results, refill.then_some(&live)),
+            Answer::Signals(signals) => self.match_signals(&signals),
+            Answer::Standings { found, upstream, locked } => self.count_workflows(&found, &upstream, locked),
+            Answer::States(states) => self.take_states(states),
+            Answer::NextUndo(undo) => self.run_undo(undo),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        self.flow.at.status
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.status().has_ended()
+    }
+
+    pub fn visit(&self) -> VisitId {
+        VisitId { workflow: self.flow.id, visit: self.flow.at.visit }
+    }
+
+    /// Runs `decide` on the current step, which it may read while it changes the workflow.
+    pub fn with_step(&mut self, decide: impl FnOnce(&mut Self, &Step)) {
+        let plan = self.plan.clone();
+        if let Some(step) = plan.step(self.flow.at.step) {
+            decide(self, step);
+        }
+    }
+
+    pub fn set_status(&mut self, status: Status) {
+        self.flow.at.status = status;
+        // A question asked in another status is moot.
+        *self.need = None;
+        self.adjust_clock();
+    }
+
+    pub fn ask(&mut self, ask: Ask) {
+        *self.need = Some(Need::Facts(ask));
+    }
+
+    pub fn write(&mut self, write: Write) {
+        self.out.changes.writes.push(write);
+    }
+
+    pub fn send(&mut self, to: WorkflowId, event: Event) {
+        self.out.messages.push((to, event));
+    }
+
+    pub fn log(&mut self, entry: Entry) {
+        self.out.changes.entries.push(entry);
+    }
+
+    /// A log entry about the workflow as a whole.
+    pub fn entry(&self, event: Logged) -> Entry {
+        let (handler, queue) = (self.flow.name.clone(), self.plan.queue.clone());
+        Entry { event, workflow: Some(self.flow.id), handler, queue, at: self.now, ..Entry::default() }
+    }
+
+    /// A log entry about the current step.
+    pub fn step_entry(&self, event: Logged) -> Entry {
+        let handler = self.flow.step().map(Step::label).unwrap_or_default();
+        Entry { step: Some(self.flow.at.step), handler, ..self.entry(event) }
+    }
+
+    /// A job of the current visit. What its handler's `config()` says goes before what the workflow says.
+    pub fn job(&self, kind: Kind, handler: &Arc<str>, branch: u32) -> Job {
+        let policy = self.plan.policies.get(handler);
+        Job {
+            kind,
+            queue: policy.and_then(|policy| policy.queue.as_ref()).unwrap_or(&self.plan.queue).clone(),
+            handler: handler.clone(),
+            priority: self.plan.priority,
+            max_attempts: policy.and_then(|policy| policy.max_attempts).unwrap_or(self.plan.max_attempts),
+            available_at: self.now,
+            place: Some(Place { workflow: self.flow.id, step: self.flow.at.step, visit: self.flow.at.visit, branch }),
+            alone: policy.is_some_and(|policy| policy.alone)
+                || (kind != Kind::Item && self.flow.state.size() > BULKY_BYTES),
+            ..Job::default()
+        }
+    }
+
+    pub fn enqueue(&mut self, job: Job) {
+        self.out.changes.new_jobs.push(job);
+    }
+}

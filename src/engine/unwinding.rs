@@ -1,0 +1,89 @@
+//! Cleaning up after a failure or a cancel: the child first, then compensations from the newest step back,
+//! then the cancel handler. Each is a job, so a crash loses none of them.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::turn::Turn;
+use super::{Ask, Event, Undo, Write};
+use crate::model::{Job, Kind, Place, State, Status};
+
+impl Turn<'_> {
+    /// Remembers how to undo the current step, which left `state`.
+    pub fn note_undo(&mut self, state: &State) {
+        if let Some(handler) = self.flow.step().and_then(|step| step.compensation.clone()) {
+            let undo = Undo { step: self.flow.at.step, handler, state: state.public().encode().into() };
+            self.write(Write::PushUndo(self.flow.id, undo));
+        }
+    }
+
+    /// The current step did its work, though the workflow does not move past it.
+    pub fn note_late_step(&mut self, output: &State) {
+        if self.flow.step().is_none_or(|step| step.compensation.is_none()) || self.flow.at.progress.visit.undoable {
+            return;
+        }
+        self.flow.at.progress.visit.undoable = true;
+        let mut state = self.flow.state.clone();
+        state.merge(output);
+        if self.check_storable(&state).is_err() {
+            state = self.flow.state.clone();
+        }
+        self.note_undo(&state);
+    }
+
+    /// Takes the clean-up further, unless it waits for something. Whatever it waits for calls this again.
+    pub fn unwind(&mut self) {
+        let unwinding = &self.flow.at.progress.unwinding;
+        if !self.has_ended() || unwinding.busy || unwinding.awaits_child {
+            return;
+        }
+        if unwinding.compensates {
+            self.ask(Ask::LiveJobs);
+        } else {
+            self.run_undo(None);
+        }
+    }
+
+    /// A failed workflow waits for its running step, so that steps are undone in order. A cancel can't:
+    /// its caller is waiting, and may be that very step.
+    pub fn unwind_beside(&mut self, live: &HashSet<u32>) {
+        let items_to_undo = self.is_running_items()
+            && !self.flow.at.progress.visit.undoable
+            && self.flow.step().is_some_and(|step| step.compensation.is_some());
+        if live.is_empty() && items_to_undo {
+            self.ask(Ask::Items { refill: false });
+        } else if live.is_empty() || self.status() == Status::Cancelled {
+            self.ask(Ask::NextUndo);
+        }
+    }
+
+    pub fn run_undo(&mut self, undo: Option<Undo>) {
+        let unwinding = &mut self.flow.at.progress.unwinding;
+        unwinding.compensated |= undo.is_some();
+        let undo = undo.or_else(|| {
+            let handler = self.plan.cancel_handler.clone().filter(|_| unwinding.owes_cancel_handler)?;
+            unwinding.owes_cancel_handler = false;
+            Some(Undo { step: self.flow.at.step, handler, state: self.flow.state.public().encode().into() })
+        });
+        unwinding.busy = undo.is_some();
+        if let Some(undo) = undo {
+            self.enqueue_callback(Kind::Undo, &undo.handler, undo.step, undo.state);
+        } else if std::mem::take(&mut unwinding.parent_awaits)
+            && let Some(parent) = self.flow.parent
+        {
+            let completed = (self.status() == Status::Completed).then(|| self.flow.state.clone());
+            self.send(parent.id, Event::ChildUnwound { completed });
+        }
+    }
+
+    pub fn undo_ended(&mut self) {
+        self.flow.at.progress.unwinding.busy = false;
+        self.unwind();
+    }
+
+    pub fn enqueue_callback(&mut self, kind: Kind, handler: &Arc<str>, step: u32, state: Arc<str>) {
+        // It belongs to no visit, so it is never dropped or held with a step's jobs.
+        let place = Some(Place { workflow: self.flow.id, step, visit: 0, branch: 0 });
+        self.enqueue(Job { payload: Some(state), place, ..Job::callback(kind, handler.clone(), self.now) });
+    }
+}

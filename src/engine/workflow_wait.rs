@@ -1,0 +1,127 @@
+//! Waits for other workflows. A parent waits for its child in the same way, but stays `running`.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::turn::Turn;
+use super::{Ask, Standing, Tally, Write};
+use crate::model::{Failure, Logged, Mode, State, Status, StepKind, Workflow, WorkflowId, WorkflowWait, whole_number};
+
+/// The workflows that the current step waits for, each once.
+pub fn awaited(flow: &Workflow) -> Result<Vec<WorkflowId>, String> {
+    let Some(StepKind::WaitForWorkflows(wait)) = flow.step().map(|step| &step.kind) else {
+        return Ok(flow.at.progress.visit.child.into_iter().collect());
+    };
+    let ids = match (&wait.workflow_group_key, &wait.workflow_id_key) {
+        (Some(group), _) => {
+            flow.at.progress.groups.get(group).cloned().ok_or(format!("The group '{group}' has not been started."))?
+        }
+        (None, Some(key)) => {
+            let ids = flow.state.read(key).and_then(|value| ids_in(&value));
+            ids.ok_or(format!("The state's '{key}' must be a workflow id or a list of them."))?
+        }
+        (None, None) => wait.workflow_ids.clone().unwrap_or_default(),
+    };
+    Ok(ids.into_iter().unique().collect())
+}
+
+/// Reads one id or an array of them. WordPress hands ids around as strings.
+pub fn ids_in(value: &Value) -> Option<Vec<WorkflowId>> {
+    let id = |value: &Value| u64::try_from(whole_number("", value).ok()?).ok().filter(|&id| id > 0);
+    match value {
+        Value::Array(list) => list.iter().map(id).collect(),
+        Value::Object(map) => map.values().map(id).collect(),
+        single => Some(vec![id(single)?]),
+    }
+}
+
+/// Why a workflow will never complete, if it won't.
+fn obstacle(id: WorkflowId, standing: Option<&Standing>, upstream: &HashSet<WorkflowId>) -> Option<String> {
+    match standing.map(|standing| (standing.status, standing.error.as_deref())) {
+        None => Some(format!("workflow {id} does not exist.")),
+        Some((Status::Failed, error)) => Some(format!("workflow {id} failed: {}", error.unwrap_or_default())),
+        Some((Status::Cancelled, _)) => Some(format!("workflow {id} was cancelled.")),
+        Some(_) if upstream.contains(&id) => {
+            Some(format!("it would wait for itself, in a cycle through workflow {id}."))
+        }
+        Some(_) => None,
+    }
+}
+
+impl Turn<'_> {
+    fn with_awaited(&mut self, decide: impl FnOnce(&mut Self, Option<&WorkflowWait>, Vec<WorkflowId>)) {
+        self.with_step(|turn, step| match (awaited(turn.flow), &step.kind) {
+            (Err(cause), _) => turn.fail(turn.step_failure(cause), None),
+            (Ok(ids), StepKind::WaitForWorkflows(wait)) => decide(turn, Some(wait), ids),
+            (Ok(ids), StepKind::RunWorkflow { .. }) if !ids.is_empty() => decide(turn, None, ids),
+            _ => {}
+        });
+    }
+
+    pub fn ask_standings(&mut self, lock: bool) {
+        // A question that is under way already may be the one that sets the watches.
+        if self.need.is_none() && !self.time_out_if_due() {
+            self.with_awaited(|turn, _, ids| turn.ask(Ask::Standings { ids, lock }));
+        }
+    }
+
+    pub fn count_workflows(
+        &mut self,
+        found: &HashMap<WorkflowId, Standing>,
+        upstream: &HashSet<WorkflowId>,
+        locked: bool,
+    ) {
+        self.with_awaited(|turn, wait, ids| {
+            let needed = wait.map_or(1, |wait| wait.wait_mode.needed(ids.len(), wait.quorum));
+            let (completed, others): (Vec<_>, Vec<_>) = ids
+                .iter()
+                .copied()
+                .partition(|id| found.get(id).is_some_and(|standing| standing.status == Status::Completed));
+            let obstacles = others.iter().filter_map(|&id| obstacle(id, found.get(&id), upstream)).collect_vec();
+            let tally = Tally::remaining(ids.len(), needed, completed.len(), obstacles.len());
+
+            if tally.successes <= 0 {
+                let first: HashSet<_> =
+                    completed.iter().sorted_by_key(|&id| (found[id].ended_at, id)).take(needed).collect();
+                turn.ask(Ask::States { ids: completed.iter().filter(|id| first.contains(id)).copied().collect() });
+            } else if tally.failures < 0 {
+                turn.fail(turn.unsatisfied(obstacles.first(), needed, ids.len()), None);
+            } else {
+                turn.write(Write::SetTally(turn.visit(), tally));
+                if locked {
+                    let endless = turn.flow.step().is_some_and(|step| step.time_out.is_none());
+                    let required = endless && (ids.len() == 1 || wait.is_none_or(|wait| wait.wait_mode == Mode::All));
+                    turn.write(Write::Watch { waiter: turn.visit(), ids: others, required });
+                }
+                if wait.is_some() {
+                    turn.wait(Status::WaitingForWorkflows);
+                }
+            }
+        });
+    }
+
+    fn unsatisfied(&self, obstacle: Option<&String>, needed: usize, total: usize) -> Failure {
+        let cause =
+            obstacle.cloned().unwrap_or_else(|| format!("its quorum of {needed} is above its {total} workflows."));
+        self.step_failure(format!("The wait could not be satisfied: {cause}"))
+    }
+
+    pub fn take_states(&mut self, states: Vec<(WorkflowId, State)>) {
+        self.with_awaited(|turn, wait, ids| {
+            let key = wait.and_then(|wait| wait.result_key.as_deref());
+            let result = if key.is_some() && ids.len() != 1 {
+                states.iter().fold(State::default(), |all, (id, state)| all.with(&id.to_string(), &*state.public()))
+            } else {
+                State::merged(states.iter().map(|(_, state)| state))
+            };
+            turn.write(Write::ClearTally(turn.flow.id));
+            turn.finish_step(
+                if wait.is_some() { Logged::WaitEnded } else { Logged::StepCompleted },
+                result.under(key),
+                0,
+            );
+        });
+    }
+}

@@ -1,0 +1,52 @@
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// The caller's input is wrong whatever the database holds.
+    #[error("{0}")]
+    Invalid(String),
+    /// The request does not fit what is stored, such as an unknown id or a wrong status.
+    #[error("{0}")]
+    Refused(String),
+    #[error("Queuety database error: {1}")]
+    Database(Fault, String),
+}
+
+/// What a database error means for the transaction that met it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// A deadlock or a lock timeout: the same work may succeed if repeated.
+    Contention,
+    /// The connection is gone, and with it the news of what the server did.
+    Unavailable,
+    ReadOnly,
+    MissingTable,
+    MissingColumn,
+    DuplicateKey,
+    Other,
+}
+
+impl Error {
+    pub fn fault(&self) -> Option<Fault> {
+        match self {
+            Self::Database(fault, _) => Some(*fault),
+            _ => None,
+        }
+    }
+
+    pub fn unknown_workflow(id: impl std::fmt::Display) -> Self {
+        Self::Refused(format!("Workflow {id} not found."))
+    }
+}
+
+/// Returns early with [`Error::Invalid`].
+#[macro_export]
+macro_rules! invalid {
+    ($($message:tt)*) => { return Err($crate::model::Error::Invalid(format!($($message)*)).into()) };
+}
+
+/// Returns early with [`Error::Refused`].
+#[macro_export]
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err($crate::model::Error::Refused(format!($($message)*)).into()) };
+}

@@ -1,0 +1,89 @@
+//! The stated limits on what callers may store, and the checks that hold them.
+
+use std::sync::Arc;
+
+use super::{CALLBACK_QUEUE, Result, State};
+use crate::invalid;
+
+pub const NAME_CHARS: usize = 255;
+pub const QUEUE_CHARS: usize = 64;
+pub const ATTEMPTS: u32 = 65_535;
+pub const STEPS: usize = 100_000;
+pub const WORKFLOW_NESTING: usize = 16;
+pub const DATA_NESTING: i64 = 512;
+/// The server's `max_allowed_packet` lowers this.
+pub const DATA_BYTES: usize = 64 << 20;
+pub const ERROR_BYTES: usize = 16 << 10;
+/// 100 years, leap days included.
+pub const LONGEST_SECONDS: u64 = 36_525 * 86_400;
+
+fn text(what: &str, value: &str, most: usize) -> Result<Arc<str>> {
+    if value.trim().is_empty() {
+        invalid!("The {what} must not be empty.");
+    }
+    let length = value.chars().count();
+    if length > most {
+        invalid!("The {what} is too long: {length} characters, and the limit is {most}.");
+    }
+    Ok(value.into())
+}
+
+pub fn name(what: &str, value: &str) -> Result<Arc<str>> {
+    text(what, value, NAME_CHARS)
+}
+
+/// A name that two parties must spell alike, so spaces around it don't count.
+pub fn key(what: &str, value: &str) -> Result<Arc<str>> {
+    name(what, value.trim())
+}
+
+pub fn class(value: &str) -> Result<Arc<str>> {
+    key("class name", value.trim().trim_start_matches('\\'))
+}
+
+pub fn queue(value: &str) -> Result<Arc<str>> {
+    let queue = text("queue name", value.trim(), QUEUE_CHARS)?;
+    if queue.contains(',') {
+        invalid!("The queue name '{queue}' must not contain a comma, which separates a worker's queues.");
+    }
+    if queue.to_lowercase().starts_with(CALLBACK_QUEUE) {
+        invalid!("Queue names that start with '{CALLBACK_QUEUE}' are reserved.");
+    }
+    Ok(queue)
+}
+
+pub fn count(what: &str, value: i64, most: u32) -> Result<u32> {
+    match u32::try_from(value) {
+        Ok(count) if (1..=most).contains(&count) => Ok(count),
+        _ => invalid!("{what} must be between 1 and {most}, but is {value}."),
+    }
+}
+
+pub fn attempts(value: i64) -> Result<u32> {
+    count("max_attempts", value, ATTEMPTS)
+}
+
+/// Checks that JSON fits into one statement, where quotes and backslashes take two bytes.
+pub fn data(what: &str, json: &str, most: usize) -> Result<()> {
+    if json.len() * 2 <= most {
+        return Ok(());
+    }
+    let size = json.len() + memchr::memchr2_iter(b'\'', b'\\', json.as_bytes()).count();
+    if size > most {
+        invalid!(
+            "The {what} is too large: {size} bytes, and the limit is {most} (64 MiB, or less where max_allowed_packet is)."
+        );
+    }
+    Ok(())
+}
+
+pub fn state(what: &str, state: &State, most: usize) -> Result<()> {
+    // Not even escaping makes anything grow sevenfold, so a small state need not be encoded to be measured.
+    if state.size() * 7 <= most { Ok(()) } else { data(what, &state.encode(), most) }
+}
+
+/// Error text from anywhere, made storable.
+pub fn error_text(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(ERROR_BYTES)]);
+    text[..text.floor_char_boundary(ERROR_BYTES)].to_owned()
+}

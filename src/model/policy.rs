@@ -1,0 +1,105 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Error, Result, Span, State, is_default, limits};
+use crate::invalid;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Strategy {
+    Fixed,
+    Linear,
+    #[default]
+    Exponential,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Backoff {
+    Strategy(Strategy),
+    /// Seconds for each retry; the last is used again.
+    Seconds(Vec<u64>),
+}
+
+impl Backoff {
+    /// How long to wait after the given attempt, counted from 1, has failed.
+    pub fn seconds_after(&self, attempt: u32) -> u64 {
+        let earlier = attempt.saturating_sub(1);
+        match self {
+            Self::Strategy(Strategy::Fixed) => 60,
+            Self::Strategy(Strategy::Linear) => 60 * u64::from(attempt),
+            Self::Strategy(Strategy::Exponential) => (60 << earlier.min(6)).min(3600),
+            Self::Seconds(list) => list.get(earlier as usize).or(list.last()).copied().unwrap_or(0),
+        }
+    }
+}
+
+/// What a handler's `config()` asks for. Anything it leaves out comes from the workflow or the settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    #[serde(skip_serializing_if = "is_default")]
+    pub queue: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_attempts: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub backoff: Option<Backoff>,
+    /// In seconds; zero for none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub timeout: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cost_units: Option<u32>,
+    /// Set by `'group' => false`: always commit this handler's result before anything else starts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub alone: bool,
+}
+
+impl Policy {
+    /// Reads the array that `config()` returned. Keys that mean nothing here are the handler's own.
+    pub fn from_config(config: &State) -> Result<Self> {
+        let value = |key: &str| config.read::<Value>(key).filter(|value| !value.is_null());
+        let number = |key: &str| value(key).map(|value| whole_number(key, &value)).transpose();
+        let seconds = |key: &str| number(key)?.map(|seconds| Span::of_seconds(seconds).delay(key)).transpose();
+        Ok(Self {
+            queue: config
+                .read::<String>("queue")
+                .filter(|name| !name.is_empty())
+                .map(|name| limits::queue(&name))
+                .transpose()?,
+            max_attempts: number("max_attempts")?.map(limits::attempts).transpose()?,
+            backoff: value("backoff").map(backoff).transpose()?.flatten(),
+            timeout: seconds("timeout")?,
+            cost_units: number("cost_units")?.map(|units| units.clamp(0, u32::MAX.into()) as u32),
+            alone: config.read("group") == Some(false),
+        })
+    }
+}
+
+/// Options and constants reach us as numeric strings as often as integers.
+pub fn whole_number(what: &str, value: &Value) -> Result<i64> {
+    let number = match value {
+        Value::String(text) => text.trim().parse().ok(),
+        _ => value.as_i64().or(value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i64)),
+    };
+    number.ok_or_else(|| Error::Invalid(format!("{what} must be a whole number, but is {value}.")))
+}
+
+fn backoff(value: Value) -> Result<Option<Backoff>> {
+    let list = match value {
+        Value::String(name) if name.parse::<i64>().is_err() => match name.parse() {
+            Ok(strategy) => return Ok(Some(Backoff::Strategy(strategy))),
+            Err(_) => {
+                invalid!("backoff must be 'exponential', 'linear', 'fixed' or a list of seconds, but is '{name}'.")
+            }
+        },
+        Value::Array(list) => list,
+        Value::Object(map) => map.into_values().collect(),
+        single => vec![single],
+    };
+    let seconds = list.iter().map(|value| Span::of_seconds(whole_number("backoff", value)?).delay("backoff"));
+    let seconds = seconds.collect::<Result<Vec<_>>>()?;
+    Ok((!seconds.is_empty()).then_some(Backoff::Seconds(seconds)))
+}

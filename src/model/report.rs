@@ -1,0 +1,70 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Job, Policy, State, limits};
+
+pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
+
+/// How a claim on a job ended.
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub job: Job,
+    pub outcome: Outcome,
+    pub took: Duration,
+    pub memory_kb: Option<u32>,
+    /// The handler's `config()` as the worker found it.
+    pub policy: Option<Arc<Policy>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Returned(State),
+    /// It threw or timed out: worth another attempt, after a backoff.
+    Threw(Failure),
+    /// Its process ended: worth another attempt at once.
+    Died(Failure),
+    /// It returned what can't be used, and would again.
+    Unusable(Failure),
+    /// It never started, so it spends no attempt.
+    NotRun,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Failure {
+    pub message: String,
+    pub class: Option<String>,
+    pub trace: Option<String>,
+}
+
+impl Failure {
+    pub fn new(message: impl AsRef<[u8]>) -> Self {
+        Self { message: limits::error_text(message.as_ref()), class: None, trace: None }
+    }
+
+    pub fn timeout(seconds: u64) -> Self {
+        let message = format!("The job timed out: it exceeded its maximum execution time of {seconds} seconds.");
+        Self { message, class: Some(TIMEOUT_EXCEPTION.into()), trace: None }
+    }
+}
+
+impl Outcome {
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Threw(failure) | Self::Died(failure) | Self::Unusable(failure) => Some(failure),
+            Self::Returned(_) | Self::NotRun => None,
+        }
+    }
+}
+
+impl Report {
+    pub fn new(job: Job, outcome: Outcome) -> Self {
+        Self { job, outcome, took: Duration::ZERO, memory_kb: None, policy: None }
+    }
+
+    /// For a job whose worker is gone. One of a group runs again alone, so only the guilty one pays.
+    pub fn orphaned(mut job: Job, cause: &str) -> Self {
+        let grouped = job.claim.is_some_and(|claim| claim.grouped);
+        job.alone = true;
+        Self::new(job, if grouped { Outcome::NotRun } else { Outcome::Died(Failure::new(cause)) })
+    }
+}

@@ -1,0 +1,120 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use super::{Error, Result};
+
+/// One value as PHP encoded it. It is carried as text, so that nothing about it changes.
+pub type Json = Arc<RawValue>;
+
+/// Encodes a value of ours. Their keys are all strings, so this can't fail.
+pub fn json(value: &impl Serialize) -> Json {
+    serde_json::value::to_raw_value(value).unwrap_or_default().into()
+}
+
+/// A PHP array's top-level keys in order, each with its value. Clones share their contents.
+#[derive(Clone, Debug, Default)]
+pub struct State(Arc<IndexMap<Arc<str>, Json>>);
+
+impl State {
+    /// Reads a JSON object, or a list, which is how PHP encodes the keys 0, 1, 2, ...
+    pub fn parse(text: &str) -> Result<Self> {
+        let parsed = if text.trim_start().starts_with('[') {
+            serde_json::from_str::<Vec<Json>>(text)
+                .map(|list| list.into_iter().enumerate().map(|(at, value)| (at.to_string().into(), value)).collect())
+        } else {
+            serde_json::from_str(text)
+        };
+        parsed
+            .map(|map| Self(Arc::new(map)))
+            .map_err(|error| Error::Invalid(format!("Not a JSON array or object: {error}.")))
+    }
+
+    pub fn of(key: &str, value: &impl Serialize) -> Self {
+        Self::default().with(key, value)
+    }
+
+    pub fn with(mut self, key: &str, value: &impl Serialize) -> Self {
+        Arc::make_mut(&mut self.0).insert(key.into(), json(value));
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        self.0.get(key)
+    }
+
+    /// The value under `key`, if it has the asked type.
+    pub fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.get(key)?.get()).ok()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.0.keys()
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Json> {
+        self.0.values()
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        Arc::make_mut(&mut self.0).shift_remove(key);
+    }
+
+    /// Replaces top-level keys in place and appends new ones. Reserved keys are not merged.
+    pub fn merge(&mut self, other: &Self) {
+        for (key, value) in other.0.iter().filter(|(key, _)| is_public(key)) {
+            Arc::make_mut(&mut self.0).insert(key.clone(), value.clone());
+        }
+    }
+
+    pub fn merged<'a>(states: impl Iterator<Item = &'a Self>) -> Self {
+        let mut merged = Self::default();
+        states.for_each(|state| merged.merge(state));
+        merged
+    }
+
+    /// As a step's output: under its result key if it has one, and at the top level otherwise.
+    pub fn under(self, key: Option<&str>) -> Self {
+        match key {
+            Some(key) => Self::of(key, &self),
+            None => self,
+        }
+    }
+
+    /// Without the reserved keys, which start with `_`.
+    pub fn public(&self) -> Cow<'_, Self> {
+        if self.keys().all(|key| is_public(key)) {
+            return Cow::Borrowed(self);
+        }
+        let mut public = Self::default();
+        public.merge(self);
+        Cow::Owned(public)
+    }
+
+    /// Close to the encoded length, without encoding.
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|(key, value)| key.len() + value.get().len() + 4).sum::<usize>() + 1
+    }
+
+    pub fn encode(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}
+
+fn is_public(key: &str) -> bool {
+    !key.starts_with('_')
+}
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}

@@ -1,0 +1,65 @@
+//! MySQL has no notifications, so a commit is followed by a datagram to the idle workers on this host.
+//! It carries a queue's name and nothing more. If it is lost, the next poll finds the work.
+
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::sync::Arc;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::Site;
+
+pub const EVERY_QUEUE: &str = "";
+const SLOTS: u32 = 256;
+/// Workers take the lowest free slot, so this many empty ones in a row mark the end.
+const EMPTY_RUN: u32 = 3;
+
+fn addresses(site: &Site) -> impl Iterator<Item = SocketAddr> + use<> {
+    // Not the host: a site's processes may each reach one server in their own way.
+    let site = hex::encode(&Sha256::digest(format!("{}.{}", site.server.database, site.tables.jobs))[..8]);
+    (0..SLOTS).filter_map(move |slot| SocketAddr::from_abstract_name(format!("queuety/{site}/{slot}")).ok())
+}
+
+pub fn ring<'a>(site: &Site, mut queues: impl ExactSizeIterator<Item = &'a Arc<str>>) {
+    let queue = match (queues.next(), queues.len()) {
+        (None, _) => return,
+        (Some(only), 0) => only,
+        _ => EVERY_QUEUE,
+    };
+    let Ok(socket) = UnixDatagram::unbound().and_then(|socket| socket.set_nonblocking(true).map(|()| socket)) else {
+        return;
+    };
+    let mut empty = 0;
+    for address in addresses(site) {
+        let refused = socket
+            .send_to_addr(queue.as_bytes(), &address)
+            .is_err_and(|error| error.kind() != std::io::ErrorKind::WouldBlock);
+        empty = if refused { empty + 1 } else { 0 };
+        if empty == EMPTY_RUN {
+            break;
+        }
+    }
+}
+
+pub struct Bell(UnixDatagram);
+
+impl Bell {
+    pub fn hang(site: &Site) -> Option<Self> {
+        addresses(site).find_map(|address| UnixDatagram::bind_addr(&address).ok()).map(Self)
+    }
+
+    /// The queue that has work, if one is named within `timeout`.
+    pub fn listen(&self, timeout: Duration) -> Option<String> {
+        let mut name = [0; 256];
+        self.0.set_read_timeout(Some(timeout)).ok()?;
+        let length = self.0.recv(&mut name).ok()?;
+        Some(String::from_utf8_lossy(&name[..length]).into_owned())
+    }
+
+    /// Ends a wait in `listen` at once.
+    pub fn silence(&self) {
+        // If this fails, the wait ends with its timeout.
+        let _ = self.0.shutdown(std::net::Shutdown::Read);
+    }
+}

@@ -1,0 +1,224 @@
+use std::collections::{HashMap, HashSet};
+use std::mem::take;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::link::{self, Reply, Wire};
+use super::{Row, Server, Site, Tables};
+use crate::model::{Error, Fault, Plan, Result, Time, limits};
+use crate::refuse;
+
+/// Statements are sent once this much has gathered. It is below any `max_allowed_packet` that we accept.
+pub(super) const BATCH_BYTES: usize = 512 << 10;
+/// Room in a packet for what a statement holds besides its largest value.
+const STATEMENT_BYTES: usize = 128 << 10;
+const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
+
+/// A connection that opens when first used, and gathers statements so that one round trip carries many.
+pub struct Db {
+    pub(super) server: Arc<Server>,
+    pub(super) tables: Arc<Tables>,
+    pub(super) wire: Option<Box<dyn Wire>>,
+    /// Has the server drop this connection, with its locks, after so much silence.
+    idle_limit: Option<Duration>,
+    clock: (Time, Instant),
+    packet: usize,
+    queued: Vec<String>,
+    queued_bytes: usize,
+    replies: Vec<Reply>,
+    pub(super) stage: Stage,
+    /// The sites whose tables this connection has found in order.
+    pub(super) checked: HashSet<Arc<Tables>>,
+    pub(super) plans: HashMap<Arc<str>, Arc<Plan>>,
+    /// Queues whose workers are to be woken after the commit.
+    pub(super) announced: HashSet<Arc<str>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Outside,
+    Open,
+    /// `COMMIT` may have reached the server.
+    Committing,
+}
+
+/// Stands for the reply to a statement that may not have been sent yet.
+#[derive(Clone, Copy, Debug)]
+pub struct Ticket(usize);
+
+impl Db {
+    pub fn new(site: &Site) -> Self {
+        Self {
+            server: site.server.clone(),
+            tables: site.tables.clone(),
+            wire: None,
+            idle_limit: None,
+            clock: (Time::default(), Instant::now()),
+            packet: 0,
+            queued: Vec::new(),
+            queued_bytes: 0,
+            replies: Vec::new(),
+            stage: Stage::Outside,
+            checked: HashSet::new(),
+            plans: HashMap::new(),
+            announced: HashSet::new(),
+        }
+    }
+
+    /// For a worker: if its process freezes inside a transaction, others can still take its jobs over.
+    pub fn with_idle_limit(self, limit: Duration) -> Self {
+        Self { idle_limit: Some(limit), ..self }
+    }
+
+    /// Turns to another site on the same server.
+    pub fn use_tables(&mut self, tables: &Arc<Tables>) {
+        self.tables = tables.clone();
+    }
+
+    pub fn site(&self) -> Site {
+        Site { server: self.server.clone(), tables: self.tables.clone() }
+    }
+
+    /// The database's clock: its last reading, plus the time since.
+    pub fn now(&self) -> Time {
+        self.clock.0 + self.clock.1.elapsed()
+    }
+
+    /// The queues that the last piece of work added jobs to.
+    pub fn announced(&self) -> &HashSet<Arc<str>> {
+        &self.announced
+    }
+
+    /// The size of the largest value that one statement can carry.
+    pub fn data_bytes(&self) -> usize {
+        limits::DATA_BYTES.min(self.packet.saturating_sub(STATEMENT_BYTES))
+    }
+
+    pub fn disconnect(&mut self) {
+        self.wire = None;
+        self.checked.clear();
+    }
+
+    pub(super) fn connect(&mut self) -> Result<()> {
+        if self.wire.is_some() {
+            if self.clock.1.elapsed() > Duration::from_secs(60) {
+                self.execute("DO 0".into())?;
+            }
+            return Ok(());
+        }
+        let idle =
+            self.idle_limit.map(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2))).unwrap_or_default();
+        let mut wire = link::connect(&self.server)?;
+        let replies = wire.run(&[
+            format!(
+                "SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, \
+                 sql_safe_updates = 0, sql_select_limit = 18446744073709551615, innodb_lock_wait_timeout = 2, lock_wait_timeout = 5{idle}"
+            ),
+            // No gap locks, so that claims and dispatches don't block each other.
+            "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED".into(),
+            "SELECT UTC_TIMESTAMP(6), @@max_allowed_packet, VERSION()".into(),
+        ])?;
+        let mut facts = replies.into_iter().flat_map(|reply| reply.rows).next().unwrap_or_default();
+        self.clock = (facts.time().unwrap_or_default(), Instant::now());
+        self.packet = facts.get();
+        check_server(&facts.name(), self.packet)?;
+        self.wire = Some(Box::new(wire));
+        Ok(())
+    }
+
+    /// Adds a statement to the next round trip.
+    pub(super) fn queue(&mut self, statement: String) -> Result<Ticket> {
+        if self.queued_bytes + statement.len() > BATCH_BYTES {
+            self.flush()?;
+        }
+        self.queued_bytes += statement.len() + 1;
+        self.queued.push(statement);
+        Ok(Ticket(self.replies.len() + self.queued.len() - 1))
+    }
+
+    /// Adds a statement whose reply is of no interest.
+    pub(super) fn send(&mut self, statement: String) -> Result<()> {
+        self.queue(statement).map(drop)
+    }
+
+    pub(super) fn reply(&mut self, ticket: Ticket) -> Result<Reply> {
+        if ticket.0 >= self.replies.len() {
+            self.flush()?;
+        }
+        Ok(self.replies.get_mut(ticket.0).map(take).unwrap_or_default())
+    }
+
+    pub(super) fn execute(&mut self, statement: String) -> Result<Reply> {
+        let ticket = self.queue(statement)?;
+        self.reply(ticket)
+    }
+
+    pub(super) fn rows<T>(&mut self, query: String, read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
+        Ok(self.execute(query)?.rows.into_iter().map(read).collect())
+    }
+
+    pub(super) fn row(&mut self, query: String) -> Result<Option<Row>> {
+        Ok(self.execute(query)?.rows.pop())
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        let mut statements = take(&mut self.queued);
+        self.queued_bytes = 0;
+        if statements.is_empty() {
+            return Ok(());
+        }
+        // Last, so that no lock wait comes between the reading and its arrival.
+        let reads_clock = self.clock.1.elapsed() > Duration::from_secs(1);
+        if reads_clock {
+            statements.push(CLOCK.into());
+        }
+        let Some(wire) = &mut self.wire else {
+            return Err(Error::Database(Fault::Unavailable, "The connection is closed.".into()));
+        };
+        let mut replies = wire.run(&statements)?;
+        if reads_clock && let Some(reading) = replies.pop().and_then(|mut reply| reply.rows.pop()?.time()) {
+            // A reading arrives a little late. Stepping back for that would put dispatches out of order.
+            let jitter = self.now().since(reading) < Duration::from_millis(1);
+            self.clock = (if jitter { reading.max(self.now()) } else { reading }, Instant::now());
+        }
+        self.replies.extend(replies);
+        Ok(())
+    }
+
+    /// Forgets the statements and replies of the last piece of work.
+    pub(super) fn reset(&mut self) {
+        self.queued.clear();
+        self.queued_bytes = 0;
+        self.replies.clear();
+        self.announced.clear();
+        self.stage = Stage::Outside;
+    }
+}
+
+fn check_server(version: &str, packet: usize) -> Result<()> {
+    let numbers: Vec<u32> =
+        version.trim_start_matches("5.5.5-").split(['.', '-']).map_while(|part| part.parse().ok()).collect();
+    let oldest: &[u32] = if version.contains("MariaDB") { &[10, 6] } else { &[8, 0, 1] };
+    if numbers.as_slice() < oldest {
+        refuse!("Queuety needs SKIP LOCKED, which came with MySQL 8.0 and MariaDB 10.6, but this server is {version}.");
+    }
+    if packet < 2 * BATCH_BYTES {
+        refuse!("Queuety needs a max_allowed_packet of at least 1 MiB, but this server's is {packet} bytes.");
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::check_server;
+
+    #[test]
+    fn refuses_servers_without_skip_locked() {
+        for version in ["5.7.44-log", "10.5.23-MariaDB", "5.5.5-10.4.1-MariaDB", "8.0.0-dmr"] {
+            assert!(check_server(version, 16 << 20).unwrap_err().to_string().contains("SKIP LOCKED"), "{version}");
+        }
+        for version in ["8.0.36", "9.1.0", "10.6.0-MariaDB", "11.4.2-MariaDB-log", "8.0.36-28"] {
+            assert_eq!(check_server(version, 16 << 20), Ok(()), "{version}");
+        }
+    }
+}

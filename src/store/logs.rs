@@ -1,0 +1,162 @@
+use std::fmt::Write;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use strum::{VariantArray, VariantNames};
+
+use super::sql::{At, Opt, Text, list, one_of, text_or_null};
+use super::{Db, Row};
+use crate::model::{Entry, Failure, JobId, Kind, Logged, Result, State, Time, WorkflowId, json};
+
+pub(super) fn columns() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        event {} NOT NULL,
+        workflow_id BIGINT UNSIGNED,
+        step_index INT UNSIGNED,
+        job_id BIGINT UNSIGNED,
+        kind {},
+        handler VARCHAR(255) NOT NULL,
+        queue VARCHAR(64) NOT NULL,
+        attempt SMALLINT UNSIGNED,
+        duration_ms INT UNSIGNED,
+        memory_peak_kb INT UNSIGNED,
+        created_at DATETIME(6) NOT NULL,
+        error_message TEXT,
+        error_class VARCHAR(255),
+        error_trace TEXT,
+        context LONGTEXT,
+        merged BOOL NOT NULL,
+        pruned LONGTEXT,
+        output LONGTEXT,
+        snapshot LONGTEXT,
+        INDEX of_workflow (workflow_id),
+        INDEX of_job (job_id),
+        INDEX by_time (created_at)",
+        one_of(<Logged as VariantNames>::VARIANTS),
+        one_of(Kind::VARIANTS)
+    )
+}
+
+const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
+    error_message, error_class, error_trace, context";
+
+pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
+    let head = format!("INSERT INTO {} ({FIELDS}, merged, pruned, output, snapshot)", db.tables.logs);
+    let room = db.data_bytes() / 2;
+    db.insert(&head, "", entries, |out, entry| {
+        write!(out, "'{}',{},{},{},", entry.event, Opt(entry.workflow), Opt(entry.step), Opt(entry.job))?;
+        write!(
+            out,
+            "{},{},{},",
+            text_or_null(entry.kind.map(|kind| kind.to_string())),
+            Text(&entry.handler),
+            Text(&entry.queue)
+        )?;
+        write!(out, "{},{},{},{},", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
+        match &entry.failure {
+            Some(failure) => write!(
+                out,
+                "{},{},{},",
+                Text(&failure.message),
+                text_or_null(failure.class.as_ref()),
+                text_or_null(failure.trace.as_ref())
+            )?,
+            None => out.write_str("NULL,NULL,NULL,")?,
+        }
+        let pruned = (!entry.pruned.is_empty()).then(|| json(&entry.pruned));
+        let (context, pruned) = (entry.context.as_deref().map(RawValue::get), pruned.as_deref().map(RawValue::get));
+        write!(out, "{},{},{},", text_or_null(context), u8::from(entry.merged), text_or_null(pruned))?;
+        // Beside an output, a snapshot is only a shortcut, and is left out where both would not fit a packet.
+        let snapshot = entry
+            .snapshot
+            .as_ref()
+            .filter(|state| entry.output.as_ref().is_none_or(|output| output.size() + state.size() < room));
+        write!(
+            out,
+            "{},{}",
+            text_or_null(entry.output.as_ref().map(State::encode)),
+            text_or_null(snapshot.map(State::encode))
+        )
+    })
+}
+
+fn read(row: &mut Row) -> Entry {
+    let (id, event, workflow, step, job, kind) =
+        (row.get(), row.get(), row.maybe(), row.maybe(), row.maybe(), row.maybe());
+    let (handler, queue, attempt, duration_ms, memory_kb) =
+        (row.name(), row.name(), row.maybe(), row.maybe(), row.maybe());
+    let at = row.time().unwrap_or_default();
+    let (message, class, trace) = (row.string(), row.string(), row.string());
+    let failure = message.map(|message| Failure { message, class, trace });
+    let context = row.string().and_then(|text| RawValue::from_string(text).ok()).map(Arc::from);
+    Entry {
+        id,
+        event,
+        workflow,
+        step,
+        job,
+        kind,
+        handler,
+        queue,
+        attempt,
+        duration_ms,
+        memory_kb,
+        failure,
+        context,
+        at,
+        ..Entry::default()
+    }
+}
+
+/// Every condition that is given must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub job: Option<JobId>,
+    pub workflow: Option<WorkflowId>,
+    pub handler: Option<String>,
+    /// Any of these.
+    pub events: Vec<Logged>,
+    pub since: Option<Time>,
+    pub newest_first: bool,
+    pub limit: Option<u64>,
+}
+
+impl Filter {
+    /// Those that the jobs table can answer too.
+    pub(super) fn conditions(&self, job_column: &str) -> impl Iterator<Item = String> {
+        let job = self.job.map(|id| format!("{job_column} = {id}"));
+        let workflow = self.workflow.map(|id| format!("workflow_id = {id}"));
+        let handler = self.handler.as_ref().map(|handler| format!("handler = {}", Text(handler)));
+        [job, workflow, handler].into_iter().flatten()
+    }
+}
+
+/// Entries without their outputs and snapshots.
+pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
+    let events = if filter.events.is_empty() { <Logged as VariantArray>::VARIANTS } else { &filter.events };
+    let events = events.iter().filter(|event| !event.is_history_only()).map(|event| format!("'{event}'"));
+    let mut conditions = vec![format!("event IN ({})", list(events))];
+    conditions.extend(filter.conditions("job_id"));
+    conditions.extend(filter.since.map(|since| format!("created_at >= {}", At(since))));
+    let direction = if filter.newest_first { "DESC" } else { "ASC" };
+    // The order of an index that the conditions can use, so that a limit ends the read.
+    let by_time = filter.since.is_some() && filter.job.is_none() && filter.workflow.is_none();
+    let order = if by_time { format!("created_at {direction}, id {direction}") } else { format!("id {direction}") };
+    let limit = filter.limit.map(|limit| format!("LIMIT {limit}")).unwrap_or_default();
+    db.rows(
+        format!(
+            "SELECT id, {FIELDS} FROM {} WHERE {} ORDER BY {order} {limit}",
+            db.tables.logs,
+            conditions.join(" AND ")
+        ),
+        |mut row| read(&mut row),
+    )
+}
+
+/// Deletes up to `most` entries from before `cutoff`, and returns how many.
+pub fn delete_before(db: &mut Db, cutoff: Time, most: usize) -> Result<u64> {
+    let statement =
+        format!("DELETE FROM {} WHERE created_at < {} ORDER BY created_at LIMIT {most}", db.tables.logs, At(cutoff));
+    Ok(db.execute(statement)?.changed)
+}

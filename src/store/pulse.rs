@@ -1,0 +1,51 @@
+//! The one query of an idle worker: when is anything next due?
+
+use std::sync::Arc;
+
+use super::sql::Text;
+use super::{Db, Tables, jobs, meta, queue_states};
+use crate::model::{CALLBACK_QUEUE, Result, Time};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pulse {
+    pub deadline: Option<Time>,
+    pub alarm: Option<Time>,
+    pub lease_end: Option<Time>,
+    pub restart: Option<Time>,
+    pub callback: Option<Time>,
+    /// Of the queues asked about, leaving out those that are paused.
+    pub job: Option<Time>,
+}
+
+pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
+    let Tables { workflows, workers, meta: meta_table, jobs: jobs_table, .. } = &*db.tables;
+    let first_in = |queue: &str, lane: u8| {
+        format!(
+            "(SELECT available_at FROM {jobs_table} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane = {lane} \
+             ORDER BY available_at LIMIT 1)",
+            Text(queue)
+        )
+    };
+    let mut parts = vec![
+        format!(
+            "(SELECT deadline_at + INTERVAL deadline_us MICROSECOND FROM {workflows} FORCE INDEX (by_deadline) \
+             WHERE status = 'running' AND deadline_at IS NOT NULL ORDER BY deadline_at, deadline_us LIMIT 1)"
+        ),
+        format!("(SELECT MIN(alarm_at) FROM {workflows})"),
+        format!("(SELECT MIN(expires_at) FROM {workers})"),
+        format!("(SELECT value FROM {meta_table} WHERE name = '{}')", meta::RESTART),
+        first_in(CALLBACK_QUEUE, jobs::lane(0)),
+    ];
+    for queue in queues {
+        parts.push(queue_states::is_open(db, queue));
+        parts.extend(jobs::OPEN_LANES.map(|lane| first_in(queue, lane)));
+    }
+    let mut row = db.row(format!("SELECT {}", parts.join(", ")))?.unwrap_or_default();
+    let (deadline, alarm, lease_end, restart, callback) =
+        (row.time(), row.time(), row.time(), row.maybe().map(Time), row.time());
+    let firsts = queues.iter().filter_map(|_| {
+        let open = row.flag();
+        jobs::OPEN_LANES.map(|_| row.time()).into_iter().flatten().min().filter(|_| open)
+    });
+    Ok(Pulse { deadline, alarm, lease_end, restart, callback, job: firsts.min() })
+}

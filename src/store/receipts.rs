@@ -1,0 +1,47 @@
+//! One row for each of a caller's transactions. If the reply to its `COMMIT` is lost, the row says what happened.
+
+use std::time::Duration;
+
+use super::{Db, Ticket};
+use crate::model::{Fault, Result, Time};
+
+/// Starts with the time, so that rows are appended and old ones are a range.
+#[derive(Clone, Copy)]
+pub struct Receipt(Time, u32);
+
+impl Receipt {
+    pub fn new(now: Time) -> Self {
+        Self(now, fastrand::u32(..))
+    }
+}
+
+/// The reply's `insert_id` is that of the transaction's last insert.
+pub fn issue(db: &mut Db, Receipt(time, nonce): Receipt) -> Result<Ticket> {
+    db.queue(format!(
+        "INSERT INTO {} VALUES ({}, {nonce}, LAST_INSERT_ID(LAST_INSERT_ID()))",
+        db.tables.receipts, time.0
+    ))
+}
+
+/// Returns the transaction's last inserted id if it was committed. If not, it now never can be.
+pub fn redeem(db: &mut Db, Receipt(time, nonce): Receipt) -> Result<Option<u64>> {
+    let table = db.tables.receipts.clone();
+    // This waits for the transaction if it is still under way.
+    match db.execute(format!("INSERT INTO {table} VALUES ({}, {nonce}, NULL)", time.0)) {
+        Err(error) if error.fault() != Some(Fault::DuplicateKey) => return Err(error),
+        _ => {}
+    }
+    let row = db.row(format!("SELECT inserted_id FROM {table} WHERE issued_at = {} AND nonce = {nonce}", time.0))?;
+    Ok(row.and_then(|mut row| row.maybe()))
+}
+
+/// Returns how many went.
+pub fn delete_old(db: &mut Db, most: usize) -> Result<u64> {
+    let cutoff = (db.now() - Duration::from_secs(3600)).0;
+    Ok(db
+        .execute(format!(
+            "DELETE FROM {} WHERE issued_at < {cutoff} ORDER BY issued_at LIMIT {most}",
+            db.tables.receipts
+        ))?
+        .changed)
+}

@@ -1,0 +1,62 @@
+//! Values as SQL literals. Statements are sent as text, since one round trip then carries many of them.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::model::Time;
+
+/// A string literal. The connection sets its own `sql_mode` and character set, so this escaping always holds.
+pub struct Text<T>(pub T);
+
+impl<T: AsRef<str>> Display for Text<T> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let text = self.0.as_ref();
+        let mut written = 0;
+        out.write_str("'")?;
+        for at in memchr::memchr2_iter(b'\'', b'\\', text.as_bytes()) {
+            out.write_str(&text[written..at])?;
+            out.write_str("\\")?;
+            written = at;
+        }
+        out.write_str(&text[written..])?;
+        out.write_str("'")
+    }
+}
+
+pub struct At(pub Time);
+
+impl Display for At {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "'{}'", self.0.utc().naive_utc())
+    }
+}
+
+/// For a column without a fraction, which MySQL would round and MariaDB cut.
+pub fn second(time: Time) -> At {
+    At(time.whole_second())
+}
+
+/// `NULL` where there is no value.
+pub struct Opt<T>(pub Option<T>);
+
+impl<T: Display> Display for Opt<T> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match &self.0 {
+            Some(value) => value.fmt(out),
+            None => out.write_str("NULL"),
+        }
+    }
+}
+
+pub fn text_or_null<T: AsRef<str>>(text: Option<T>) -> Opt<Text<T>> {
+    Opt(text.map(Text))
+}
+
+/// What goes inside `IN ( ... )`.
+pub fn list<T: Display>(values: impl IntoIterator<Item = T>) -> String {
+    itertools::join(values, ",")
+}
+
+/// The definition of an `ENUM` column.
+pub fn one_of(values: &[&str]) -> String {
+    format!("ENUM({})", list(values.iter().map(Text)))
+}

@@ -1,0 +1,51 @@
+use crate::invalid;
+use crate::model::Result;
+
+macro_rules! tables {
+    ($($name:ident),* $(,)?) => {
+        /// A site's table names, quoted for SQL.
+        #[derive(Debug, PartialEq, Eq, Hash)]
+        pub struct Tables {
+            $(pub $name: String,)*
+        }
+
+        impl Tables {
+            /// `full_name` is given each table's own name, such as `jobs`.
+            pub fn new(full_name: impl Fn(&str) -> String) -> Result<Self> {
+                Ok(Self { $($name: quote(&full_name(stringify!($name)))?,)* })
+            }
+
+            /// Unquoted.
+            pub fn names(&self) -> Vec<&str> {
+                vec![$(self.$name.trim_matches('`'),)*]
+            }
+        }
+    };
+}
+
+tables!(
+    branches,
+    definitions,
+    jobs,
+    logs,
+    meta,
+    queue_states,
+    receipts,
+    signals,
+    tallies,
+    undos,
+    workers,
+    workflow_dependencies,
+    workflow_dispatch_keys,
+    workflows,
+);
+
+fn quote(name: &str) -> Result<String> {
+    if name.chars().count() > 64 {
+        invalid!("The table name '{name}' is longer than the 64 characters that MySQL allows.");
+    }
+    if !name.chars().all(|letter| letter.is_alphanumeric() || "_-$".contains(letter)) {
+        invalid!("The table name '{name}' may hold only letters, digits, '_', '-' and '$'.");
+    }
+    Ok(format!("`{name}`"))
+}

@@ -1,0 +1,26 @@
+//! Each workflow's stack of compensations.
+
+use super::Db;
+use super::sql::Text;
+use crate::engine::Undo;
+use crate::model::{Result, WorkflowId};
+
+pub fn push(db: &mut Db, workflow: WorkflowId, undo: &Undo) -> Result<()> {
+    db.send(format!(
+        "INSERT INTO {} (workflow_id, step_index, handler, state) VALUES ({workflow}, {}, {}, {})",
+        db.tables.undos,
+        undo.step,
+        Text(&undo.handler),
+        Text(&undo.state)
+    ))
+}
+
+pub fn pop(db: &mut Db, workflow: WorkflowId) -> Result<Option<Undo>> {
+    let table = db.tables.undos.clone();
+    let newest = format!(
+        "SELECT id, step_index, handler, state FROM {table} FORCE INDEX (of_workflow) WHERE workflow_id = {workflow} ORDER BY id DESC LIMIT 1"
+    );
+    let Some(mut row) = db.row(newest)? else { return Ok(None) };
+    db.send(format!("DELETE FROM {table} WHERE id = {}", row.get::<u64>()))?;
+    Ok(Some(Undo { step: row.get(), handler: row.name(), state: row.name() }))
+}

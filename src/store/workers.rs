@@ -1,0 +1,86 @@
+//! One row per live worker. Its lease covers all of that worker's claims.
+
+use std::time::Duration;
+
+use super::sql::Text;
+use super::{Db, Ticket};
+use crate::model::{Result, WorkerId};
+
+/// Who a worker is.
+#[derive(Clone, Debug)]
+pub struct Identity {
+    /// Shared by the workers of one process, and known to its supervisor.
+    pub token: u64,
+    pub host: String,
+    pub pid: u32,
+    pub queues: String,
+    pub lease: Duration,
+}
+
+fn expiry(lease: Duration) -> String {
+    format!("UTC_TIMESTAMP(6) + INTERVAL {} SECOND", lease.as_secs())
+}
+
+pub fn register(db: &mut Db, who: &Identity) -> Result<WorkerId> {
+    let statement = format!(
+        "INSERT INTO {} (token, host, pid, queues, started_at, expires_at) VALUES ({}, {}, {}, {}, UTC_TIMESTAMP(), {})",
+        db.tables.workers,
+        who.token,
+        Text(&who.host),
+        who.pid,
+        Text(&who.queues),
+        expiry(who.lease)
+    );
+    Ok(db.execute(statement)?.insert_id)
+}
+
+/// Whether the worker still exists.
+pub fn renew(db: &mut Db, id: WorkerId, lease: Duration) -> Result<bool> {
+    Ok(db.execute(format!("UPDATE {} SET expires_at = {} WHERE id = {id}", db.tables.workers, expiry(lease)))?.changed
+        > 0)
+}
+
+/// The query that keeps a worker from being taken over until its transaction ends.
+pub struct Hold(Ticket);
+
+pub fn hold(db: &mut Db, id: WorkerId) -> Result<Hold> {
+    db.queue(format!("SELECT 1 FROM {} WHERE id = {id} FOR UPDATE", db.tables.workers)).map(Hold)
+}
+
+impl Hold {
+    /// False if the worker has been taken over already.
+    pub fn read(self, db: &mut Db) -> Result<bool> {
+        Ok(!db.reply(self.0)?.rows.is_empty())
+    }
+}
+
+/// A worker that is inside a transaction is alive, and is left alone.
+pub fn lock_expired(db: &mut Db) -> Result<Vec<WorkerId>> {
+    let expired = "expires_at < UTC_TIMESTAMP(6)";
+    lock_where(db, expired, "SKIP LOCKED")
+}
+
+pub fn lock_of_process(db: &mut Db, token: u64) -> Result<Vec<WorkerId>> {
+    lock_where(db, &format!("token = {token}"), "")
+}
+
+/// Reads first, so that the rows of other workers are not locked even for a moment.
+fn lock_where(db: &mut Db, condition: &str, option: &str) -> Result<Vec<WorkerId>> {
+    let table = db.tables.workers.clone();
+    let ids = db.rows(format!("SELECT id FROM {table} WHERE {condition}"), |mut row| row.get())?;
+    let locked = db.rows_for_ids(&ids, |ids| {
+        format!("SELECT id FROM {table} WHERE id IN ({ids}) AND {condition} FOR UPDATE {option}")
+    })?;
+    Ok(locked.into_iter().map(|mut row| row.get()).collect())
+}
+
+pub fn delete(db: &mut Db, id: WorkerId) -> Result<()> {
+    db.send(format!("DELETE FROM {} WHERE id = {id}", db.tables.workers))
+}
+
+/// How long the server has been up.
+pub fn server_uptime(db: &mut Db) -> Result<Duration> {
+    let mut row = db.row("SHOW GLOBAL STATUS LIKE 'Uptime'".into())?.unwrap_or_default();
+    row.bytes();
+    Ok(Duration::from_secs(row.get()))
+}

@@ -1,0 +1,284 @@
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::bulk::Assignments;
+use super::sql::{At, Opt, Text, one_of, second, text_or_null};
+use super::{Db, Row, Ticket, definitions};
+use crate::engine::Standing;
+use crate::model::{Error, Parent, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json};
+
+/// `deadline_at` reads as in Queuety 0.22, in whole seconds, and `deadline_us` holds the rest.
+pub(super) fn columns() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        name VARCHAR(255) NOT NULL,
+        status {} NOT NULL,
+        current_step INT UNSIGNED NOT NULL,
+        total_steps INT UNSIGNED NOT NULL,
+        visit BIGINT UNSIGNED NOT NULL,
+        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
+        parent_workflow_id BIGINT UNSIGNED,
+        parent_step_index INT UNSIGNED,
+        idempotency_key VARCHAR(255),
+        started_at DATETIME NOT NULL,
+        completed_at DATETIME,
+        failed_at DATETIME,
+        deadline_at DATETIME,
+        deadline_us INT UNSIGNED NOT NULL DEFAULT 0,
+        alarm_at DATETIME(6),
+        error_message TEXT,
+        progress LONGTEXT,
+        state_version BIGINT UNSIGNED NOT NULL,
+        state LONGTEXT NOT NULL,
+        INDEX by_deadline (status, deadline_at, deadline_us),
+        INDEX by_alarm (alarm_at)",
+        one_of(<Status as strum::VariantNames>::VARIANTS)
+    )
+}
+
+const FIELDS: &str = "id, name, status, current_step, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
+    started_at, COALESCE(completed_at, failed_at), deadline_at, deadline_us, alarm_at, error_message, progress, state_version";
+
+/// States that the caller holds already, each with its version.
+pub type KnownStates = HashMap<WorkflowId, (u64, State)>;
+
+#[derive(Clone, Copy)]
+pub enum Lock {
+    None,
+    Wait,
+}
+
+/// Queries for workflows, which can share a round trip with others.
+pub struct Fetch(Vec<Ticket>);
+
+pub fn fetch(db: &mut Db, ids: &[WorkflowId], known: &KnownStates, lock: Lock) -> Result<Fetch> {
+    let table = db.tables.workflows.clone();
+    let lock = if matches!(lock, Lock::Wait) { "FOR UPDATE" } else { "" };
+    let (held, new): (Vec<_>, Vec<_>) = ids.iter().copied().sorted().dedup().partition(|id| known.contains_key(id));
+    let query = |state: &str, ids: &str| {
+        format!("SELECT {FIELDS}, {state} FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) {lock}")
+    };
+    let mut tickets = db.for_ids(&held, |ids| query("NULL", ids))?;
+    tickets.extend(db.for_ids(&new, |ids| query("state", ids))?);
+    Ok(Fetch(tickets))
+}
+
+impl Fetch {
+    pub fn read(self, db: &mut Db, known: &KnownStates) -> Result<Vec<Workflow>> {
+        let mut flows = Vec::new();
+        for row in db.all_rows(self.0)? {
+            let (mut flow, state) = read(db, row)?;
+            let state = match (state, known.get(&flow.id)) {
+                (Some(text), _) => State::parse(&text),
+                (None, Some((version, state))) if *version == flow.at.state_version => Ok(state.clone()),
+                (None, _) => {
+                    flows.extend(load(db, &[flow.id], Lock::None)?);
+                    continue;
+                }
+            };
+            match state {
+                Ok(state) => flow.state = state,
+                Err(error) => {
+                    flow.damage = Some(format!("The stored state of workflow {} is damaged. {error}", flow.id))
+                }
+            }
+            flows.push(flow);
+        }
+        Ok(flows)
+    }
+}
+
+pub fn load(db: &mut Db, ids: &[WorkflowId], lock: Lock) -> Result<Vec<Workflow>> {
+    let known = KnownStates::new();
+    fetch(db, ids, &known, lock)?.read(db, &known)
+}
+
+pub fn one(db: &mut Db, id: WorkflowId, lock: Lock) -> Result<Workflow> {
+    load(db, &[id], lock)?.pop().ok_or_else(|| Error::unknown_workflow(id))
+}
+
+pub fn deadline(db: &mut Db, id: WorkflowId) -> Result<Option<Time>> {
+    let query =
+        format!("SELECT deadline_at + INTERVAL deadline_us MICROSECOND FROM {} WHERE id = {id}", db.tables.workflows);
+    Ok(db.row(query)?.and_then(|mut row| row.time()))
+}
+
+fn read(db: &mut Db, mut row: Row) -> Result<(Workflow, Option<String>)> {
+    let (id, name, status, step, visit) = (row.get(), row.name(), row.get(), row.get(), row.get());
+    let plan = definitions::load(db, &row.string().unwrap_or_default())?;
+    let parent = row.maybe().zip(row.maybe()).map(|(id, step)| Parent { id, step });
+    let (idempotency_key, started_at, ended_at) =
+        (row.string().map(Arc::from), row.time().unwrap_or_default(), row.time());
+    let (deadline, fraction) = (row.time(), Duration::from_micros(row.get()));
+    let (alarm, error) = (row.time(), row.string());
+    let progress = row.string().map_or(Some(Progress::default()), |text| serde_json::from_str(&text).ok());
+    let damage = (plan.is_none() || progress.is_none())
+        .then(|| format!("The stored definition of workflow {id} is missing or damaged."));
+    let at = Position {
+        status,
+        step,
+        visit,
+        state_version: row.get(),
+        deadline: deadline.map(|deadline| deadline + fraction),
+        alarm,
+        ended_at,
+        error,
+        progress: progress.unwrap_or_default(),
+    };
+    let flow = Workflow {
+        id,
+        name,
+        plan: plan.unwrap_or_default(),
+        parent,
+        idempotency_key,
+        started_at,
+        at,
+        state: State::default(),
+        damage,
+    };
+    Ok((flow, row.string()))
+}
+
+fn progress(at: &Position) -> Opt<Text<String>> {
+    text_or_null((at.progress != Progress::default()).then(|| json(&at.progress).get().to_owned()))
+}
+
+/// When it completed or was cancelled, and when it failed.
+fn ends(at: &Position) -> (Opt<At>, Opt<At>) {
+    let ended = |failed: bool| Opt(at.ended_at.filter(|_| (at.status == Status::Failed) == failed).map(second));
+    (ended(false), ended(true))
+}
+
+/// Stores new workflows and gives them their ids.
+pub fn create(db: &mut Db, flows: &mut [Workflow]) -> Result<()> {
+    for flow in flows.iter().unique_by(|flow| &flow.plan.hash) {
+        definitions::store(db, &flow.plan)?;
+    }
+    let head = format!(
+        "INSERT INTO {} (name, status, current_step, total_steps, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
+         started_at, completed_at, failed_at, deadline_at, deadline_us, error_message, progress, state_version, state)",
+        db.tables.workflows
+    );
+    let inserted = db.insert_for_ids(&head, flows.iter(), |out, flow| {
+        let (at, (completed, failed)) = (&flow.at, ends(&flow.at));
+        write!(
+            out,
+            "{},'{}',{},{},{},'{}',",
+            Text(&flow.name),
+            at.status,
+            at.step,
+            flow.plan.steps.len(),
+            at.visit,
+            flow.plan.hash
+        )?;
+        write!(out, "{},{},", Opt(flow.parent.map(|parent| parent.id)), Opt(flow.parent.map(|parent| parent.step)))?;
+        write!(
+            out,
+            "{},{},{completed},{failed},",
+            text_or_null(flow.idempotency_key.as_ref()),
+            second(flow.started_at)
+        )?;
+        write!(out, "{},{},", Opt(at.deadline.map(second)), at.deadline.map_or(0, |deadline| deadline.fraction()))?;
+        write!(
+            out,
+            "{},{},{},{}",
+            text_or_null(at.error.as_ref()),
+            progress(at),
+            at.state_version,
+            Text(flow.state.encode())
+        )
+    })?;
+    flows.iter_mut().zip(db.inserted_ids(&inserted)?).for_each(|(flow, id)| flow.id = id);
+    Ok(())
+}
+
+/// Writes the columns that differ from what is stored.
+pub(super) fn update(db: &mut Db, moved: &[(&Workflow, &Position)]) -> Result<()> {
+    let table = db.tables.workflows.clone();
+    db.update_rows(&table, moved.iter().map(|(flow, stored)| changed_columns(flow, stored)))
+}
+
+fn changed_columns(flow: &Workflow, stored: &Position) -> Assignments {
+    let at = &flow.at;
+    let mut columns = vec![("current_step", at.step.to_string()), ("visit", at.visit.to_string())];
+    if at.status != stored.status || at.ended_at != stored.ended_at || at.error != stored.error {
+        let (completed, failed) = ends(at);
+        columns.extend([
+            ("status", format!("'{}'", at.status)),
+            ("completed_at", completed.to_string()),
+            ("failed_at", failed.to_string()),
+        ]);
+        columns.push(("error_message", text_or_null(at.error.as_ref()).to_string()));
+    }
+    if at.deadline != stored.deadline {
+        columns.push(("deadline_at", Opt(at.deadline.map(second)).to_string()));
+        columns.push(("deadline_us", at.deadline.map_or(0, |deadline| deadline.fraction()).to_string()));
+    }
+    if at.alarm != stored.alarm {
+        columns.push(("alarm_at", Opt(at.alarm.map(At)).to_string()));
+    }
+    if at.progress != stored.progress {
+        columns.push(("progress", progress(at).to_string()));
+    }
+    if at.state_version != stored.state_version {
+        columns.extend([
+            ("state_version", at.state_version.to_string()),
+            ("state", Text(flow.state.encode()).to_string()),
+        ]);
+    }
+    (flow.id, columns)
+}
+
+/// Locks workflows whose deadline or alarm has passed, leaving those that others have locked.
+pub fn lock_due(db: &mut Db, deadlines: bool, most: usize) -> Result<Vec<WorkflowId>> {
+    let (table, now) = (db.tables.workflows.clone(), db.now());
+    let mut tickets = vec![db.queue(format!(
+        "SELECT id FROM {table} FORCE INDEX (by_alarm) WHERE alarm_at <= {} ORDER BY alarm_at LIMIT {most} FOR UPDATE SKIP LOCKED",
+        At(now)
+    ))?];
+    if deadlines {
+        let (whole, fraction) = (second(now), now.fraction());
+        tickets.push(db.queue(format!(
+            "SELECT id FROM {table} FORCE INDEX (by_deadline) WHERE status = 'running' \
+             AND (deadline_at < {whole} OR (deadline_at = {whole} AND deadline_us <= {fraction})) \
+             ORDER BY deadline_at, deadline_us LIMIT {most} FOR UPDATE SKIP LOCKED"
+        ))?);
+    }
+    Ok(db.all_rows(tickets)?.into_iter().map(|mut row| row.get()).collect())
+}
+
+pub fn standings(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<HashMap<WorkflowId, Standing>> {
+    let (table, lock) = (db.tables.workflows.clone(), if lock { "LOCK IN SHARE MODE" } else { "" });
+    let rows = db.rows_for_ids(ids, |ids| {
+        format!("SELECT id, status, completed_at, error_message FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) {lock}")
+    })?;
+    Ok(rows
+        .into_iter()
+        .map(|mut row| (row.get(), Standing { status: row.get(), ended_at: row.time(), error: row.string() }))
+        .collect())
+}
+
+/// In the order of `ids`.
+pub(super) fn states(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, State)>> {
+    let table = db.tables.workflows.clone();
+    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, state FROM {table} WHERE id IN ({ids})"))?;
+    let mut found: HashMap<WorkflowId, String> =
+        rows.into_iter().map(|mut row| (row.get(), row.string().unwrap_or_default())).collect();
+    Ok(ids.iter().filter_map(|id| Some((*id, State::parse(&found.remove(id)?).ok()?))).collect())
+}
+
+/// The newest first.
+pub fn list(db: &mut Db, status: Option<Status>, most: u64) -> Result<Vec<Workflow>> {
+    let filter = status.map(|status| format!("WHERE status = '{status}'")).unwrap_or_default();
+    let ids = db
+        .rows(format!("SELECT id FROM {} {filter} ORDER BY id DESC LIMIT {most}", db.tables.workflows), |mut row| {
+            row.get()
+        })?;
+    let mut flows = load(db, &ids, Lock::None)?;
+    flows.sort_by_key(|flow| std::cmp::Reverse(flow.id));
+    Ok(flows)
+}

@@ -1,0 +1,177 @@
+//! Which jobs a worker claims next: some from its queues, and some that its own results have just created.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::desk::{Done, Intake, View};
+use super::speeds::Speeds;
+use crate::engine::Ledger;
+use crate::model::{CALLBACK_QUEUE, Claim, Job, Result, WorkerId, WorkflowId, same_queue};
+use crate::store::{Db, jobs};
+
+const MOST_JOBS: usize = 320;
+const MOST_WORK: Duration = Duration::from_millis(20);
+/// A fast workflow's next step goes ahead of its equals in the queue, which spares a claim. After so many it queues.
+const LONGEST_STREAK: u32 = 32;
+
+pub struct Lineup {
+    pub speeds: Speeds,
+    pub may_have_callbacks: bool,
+    pub may_have_jobs: bool,
+    /// How many queued jobs to read at a time. It follows how many could be taken.
+    reach: usize,
+}
+
+#[derive(Default)]
+pub struct Picked {
+    /// Those that were taken from a queue. The others are in the ledger, marked as claimed.
+    pub queued: Vec<Job>,
+    pub streaks: HashMap<WorkflowId, u32>,
+}
+
+struct Candidate {
+    /// The queue's place in the worker's list, then the priority. Lower goes first.
+    rank: (usize, u8),
+    standing: Standing,
+    expected: Option<Duration>,
+    /// Into the queued jobs or the ledger's new ones.
+    index: usize,
+}
+
+/// The order among jobs of one rank.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    /// It follows a fast step, and can be grouped only once it has been measured, alone.
+    Unmeasured,
+    Streak,
+    Queued,
+    New,
+}
+
+fn rank(queue: usize, job: &Job) -> (usize, u8) {
+    (queue, u8::MAX - job.priority)
+}
+
+impl Lineup {
+    pub fn new() -> Self {
+        Self { speeds: Speeds::default(), may_have_callbacks: true, may_have_jobs: true, reach: 1 }
+    }
+
+    pub fn may_find_work(&self, intake: Intake) -> bool {
+        (self.may_have_callbacks && intake <= Intake::Callbacks) || (self.may_have_jobs && intake == Intake::Everything)
+    }
+
+    pub fn pick(
+        &mut self,
+        db: &mut Db,
+        ledger: &mut Ledger,
+        queues: &[Arc<str>],
+        done: &[&Done],
+        view: &View,
+        worker: WorkerId,
+    ) -> Result<Picked> {
+        let mut picked = Picked::default();
+        let Some(held) = view.group.filter(|_| view.intake != Intake::Nothing) else { return Ok(picked) };
+        // A callback runs alone and ahead of all else, so nothing is claimed until the desk is clear for it.
+        let made_callback = ledger.new_jobs().iter().any(|job| job.kind.is_callback());
+        if made_callback || (self.may_have_callbacks && !view.idle) {
+            return Ok(picked);
+        }
+        if self.may_have_callbacks {
+            picked.queued = jobs::lock_next(db, CALLBACK_QUEUE, 1)?;
+            self.may_have_callbacks = !picked.queued.is_empty();
+        }
+        let mut grouped = false;
+        if picked.queued.is_empty() && view.intake == Intake::Everything && held.0 < MOST_JOBS {
+            let mut line = self.own_candidates(ledger, queues, done, &mut picked.streaks);
+            let mut queued = self.add_queued(db, queues, &mut line, MOST_JOBS - held.0)?;
+            let taken = fitting(&line, held, view.idle);
+            grouped = !view.idle || taken.len() > 1;
+            self.may_have_jobs = !line.is_empty();
+
+            let (from_queue, own): (Vec<_>, Vec<_>) =
+                taken.iter().partition(|candidate| candidate.standing == Standing::Queued);
+            if from_queue.len() < queued.len() {
+                self.reach = from_queue.len().max(1);
+            } else if from_queue.last().is_some_and(|candidate| candidate.expected.is_some()) {
+                self.reach = (self.reach * 4).min(MOST_JOBS);
+            }
+            own.iter().for_each(|candidate| ledger.new_jobs()[candidate.index].claim(Claim { worker, grouped }));
+            queued.truncate(from_queue.len());
+            picked.queued = queued;
+        }
+        picked.queued.iter_mut().for_each(|job| job.claim(Claim { worker, grouped }));
+        jobs::claim(db, &picked.queued.iter().map(|job| job.id).collect_vec(), Claim { worker, grouped })?;
+        Ok(picked)
+    }
+
+    fn own_candidates(
+        &self,
+        ledger: &mut Ledger,
+        queues: &[Arc<str>],
+        done: &[&Done],
+        streaks: &mut HashMap<WorkflowId, u32>,
+    ) -> Vec<Candidate> {
+        let fast =
+            done.iter().filter(|done| done.streak < LONGEST_STREAK && self.speeds.is_proven(&done.report.job.handler));
+        streaks.extend(fast.filter_map(|done| Some((done.report.job.workflow()?, done.streak + 1))));
+        let now = ledger.now;
+        let due = ledger.new_jobs().iter().enumerate().filter(|(_, job)| job.available_at <= now);
+        let candidates = due.filter_map(|(index, job)| {
+            let queue = queues.iter().position(|queue| same_queue(queue, &job.queue))?;
+            let expected = self.speeds.groupable(job);
+            let follows_fast = job.workflow().is_some_and(|id| streaks.contains_key(&id));
+            let standing = match expected {
+                Some(_) if follows_fast => Standing::Streak,
+                None if follows_fast && !job.alone && !self.speeds.is_slow(&job.handler) => Standing::Unmeasured,
+                _ => Standing::New,
+            };
+            Some(Candidate { rank: rank(queue, job), standing, expected, index })
+        });
+        candidates.take(MOST_JOBS).collect()
+    }
+
+    /// Locks the jobs at the front of the queues, and puts the whole line in order.
+    fn add_queued(&self, db: &mut Db, queues: &[Arc<str>], line: &mut Vec<Candidate>, room: usize) -> Result<Vec<Job>> {
+        let ahead = line.iter().filter(|candidate| candidate.standing < Standing::Queued).count();
+        // Always one, to see whether something more urgent waits.
+        let wanted = room.saturating_sub(ahead).clamp(1, self.reach);
+        let mut queued = Vec::new();
+        for (place, queue) in queues.iter().enumerate() {
+            if queued.len() == wanted {
+                break;
+            }
+            for job in jobs::lock_next(db, queue, wanted - queued.len())? {
+                line.push(Candidate {
+                    rank: rank(place, &job),
+                    standing: Standing::Queued,
+                    expected: self.speeds.groupable(&job),
+                    index: queued.len(),
+                });
+                queued.push(job);
+            }
+        }
+        line.sort_by_key(|candidate| (candidate.rank, candidate.standing));
+        // More may wait behind the last one read, and nothing may pass those.
+        if queued.len() == wanted {
+            line.truncate(
+                line.iter().rposition(|candidate| candidate.standing == Standing::Queued).map_or(0, |last| last + 1),
+            );
+        }
+        Ok(queued)
+    }
+}
+
+/// The front of the line: one job of any kind for an idle worker, or as many fast ones as there is room for.
+fn fitting(line: &[Candidate], (jobs, mut work): (usize, Duration), idle: bool) -> &[Candidate] {
+    let fast = line.iter().take(MOST_JOBS - jobs).take_while(|candidate| {
+        candidate.expected.is_some_and(|expected| {
+            work += expected;
+            work <= MOST_WORK
+        })
+    });
+    &line[..fast.count().max(usize::from(idle)).min(line.len())]
+}

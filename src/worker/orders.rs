@@ -1,0 +1,49 @@
+use std::sync::Arc;
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use crate::model::{DEFAULT_QUEUE, Result, Settings, WorkerId, limits};
+use crate::store::Site;
+use crate::store::workers::Identity;
+
+/// What a worker is to do.
+#[derive(Clone)]
+pub struct Orders {
+    pub site: Site,
+    pub settings: Settings,
+    /// The most urgent first.
+    pub queues: Vec<Arc<str>>,
+    pub shift: Shift,
+    /// A supervisor knows this process by this token, and replaces it if it ends.
+    pub supervised: Option<u64>,
+    /// Whether SIGTERM and SIGINT are ours to handle.
+    pub stops_on_signal: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shift {
+    /// Until it is stopped, reaches a limit, or a restart is asked for after its code was loaded.
+    Endless { loaded: Instant },
+    /// Until nothing is due, or it has run so many jobs, or the time is up.
+    Drain { jobs: Option<u64>, until: Option<Instant> },
+    /// Runs the clean-up of a cancel, under the lease that the cancel took.
+    Undo { worker: WorkerId },
+}
+
+pub fn identity(settings: &Settings, queues: &[Arc<str>], token: Option<u64>) -> Identity {
+    Identity {
+        token: token.unwrap_or(0),
+        host: nix::unistd::gethostname().unwrap_or_default().to_string_lossy().into_owned(),
+        pid: std::process::id(),
+        queues: queues.join(","),
+        lease: settings.lease,
+    }
+}
+
+/// Each entry may itself be a comma-separated list.
+pub fn parse_queues(entries: &[String]) -> Result<Vec<Arc<str>>> {
+    let names = entries.iter().flat_map(|entry| entry.split(',')).map(str::trim).filter(|name| !name.is_empty());
+    let queues: Vec<_> = names.unique_by(|name| name.to_lowercase()).map(limits::queue).try_collect()?;
+    Ok(if queues.is_empty() { vec![DEFAULT_QUEUE.into()] } else { queues })
+}

@@ -1,0 +1,182 @@
+//! The thread that does all of a worker's talking to the database.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use super::desk::{Desk, Done, Intake, Rung, View};
+use super::exchange::Exchange;
+use super::lease::Lease;
+use super::lineup::Lineup;
+use super::upkeep::Upkeep;
+use super::{Orders, Shift, identity, say};
+use crate::model::{CALLBACK_QUEUE, Error, Fault, Result, WorkerId};
+use crate::store::bell::EVERY_QUEUE;
+use crate::store::workflows::KnownStates;
+use crate::store::{Db, jobs};
+
+/// How long a worker that is to end waits for the database. Its lease then covers what it held.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Pump<'a> {
+    db: Db,
+    desk: &'a Desk,
+    orders: Orders,
+    lease: Lease,
+    upkeep: Upkeep,
+    lineup: Lineup,
+    /// Kept until they are committed, however long that takes.
+    results: Vec<Done>,
+    known: KnownStates,
+    intake: Intake,
+    /// The last exchange failed, and may have been committed all the same.
+    in_doubt: bool,
+    /// The last pulse found nothing to act on, and no job has ended since.
+    all_quiet: bool,
+    trouble: Option<Trouble>,
+}
+
+struct Trouble {
+    since: Instant,
+    rounds: u32,
+    told: bool,
+}
+
+impl<'a> Pump<'a> {
+    pub fn new(orders: Orders, desk: &'a Desk) -> Self {
+        let worker = if let Shift::Undo { worker } = orders.shift { Some(worker) } else { None };
+        Self {
+            db: Db::new(&orders.site).with_idle_limit(orders.settings.lease),
+            desk,
+            lease: Lease::new(identity(&orders.settings, &orders.queues, orders.supervised), worker),
+            upkeep: Upkeep::new(),
+            lineup: Lineup::new(),
+            results: Vec::new(),
+            known: KnownStates::new(),
+            intake: if worker.is_some() { Intake::Nothing } else { Intake::Everything },
+            in_doubt: false,
+            all_quiet: worker.is_some(),
+            trouble: None,
+            orders,
+        }
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        loop {
+            let view = self.collect();
+            match self.round(&view) {
+                Ok(ControlFlow::Break(())) => return Ok(()),
+                Ok(ControlFlow::Continue(())) => {
+                    if self.trouble.take().is_some_and(|trouble| trouble.told) {
+                        say("The database is back.");
+                    }
+                }
+                Err(error) => self.back_off(error, &view)?,
+            }
+        }
+    }
+
+    fn is_undoing(&self) -> bool {
+        matches!(self.orders.shift, Shift::Undo { .. })
+    }
+
+    fn is_endless(&self) -> bool {
+        matches!(self.orders.shift, Shift::Endless { .. })
+    }
+
+    fn collect(&mut self) -> View {
+        let until = if self.is_undoing() { self.lease.due() } else { self.lease.due().min(self.upkeep.due) };
+        // A worker that drains must look once more before it ends.
+        let eager = self.lineup.may_find_work(self.intake) || self.in_doubt || !self.is_endless();
+        let seen = self.results.len();
+        let view = self.desk.collect(&mut self.results, until, eager);
+        self.results[seen..].iter().for_each(|done| self.lineup.speeds.record(&done.report));
+        self.lineup.may_have_jobs |= view.rung.is_some();
+        self.lineup.may_have_callbacks |= view.rung == Some(Rung::Callbacks);
+        if view.intake > self.intake {
+            self.intake = view.intake;
+        }
+        view
+    }
+
+    fn round(&mut self, view: &View) -> Result<ControlFlow<()>> {
+        let worker = self.lease.keep(&mut self.db, self.desk)?;
+        if let Some(job) = view.turned_slow {
+            self.db.attempt(|db| jobs::ungroup(db, job, worker))?;
+        }
+        if !self.is_undoing() && !view.closing && Instant::now() >= self.upkeep.due {
+            let found = self.upkeep.run(&mut self.db, &self.orders, &self.lease)?;
+            self.lineup.may_have_jobs |= found.jobs;
+            self.lineup.may_have_callbacks |= found.callbacks;
+            self.all_quiet = !found.acted;
+            if found.restart {
+                self.desk.stop_intake();
+            }
+        }
+        if !self.results.is_empty() || self.in_doubt || (view.idle && self.lineup.may_find_work(self.intake)) {
+            self.exchange(worker, view)?;
+        } else if view.idle && !self.desk.has_results() && (view.closing || !self.is_endless()) {
+            if view.closing || self.all_quiet {
+                return self.lease.end(&mut self.db).map(ControlFlow::Break);
+            }
+            self.upkeep.due = Instant::now();
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn exchange(&mut self, worker: WorkerId, view: &View) -> Result<()> {
+        let on_desk = std::mem::replace(&mut self.in_doubt, true).then(|| self.desk.held());
+        let (orders, lease, results) = (&self.orders, &self.lease, &self.results);
+        let exchange = Exchange {
+            orders,
+            worker,
+            lease,
+            lineup: &mut self.lineup,
+            view,
+            results,
+            known: &mut self.known,
+            on_desk,
+        };
+        let claims = self.db.attempt(|db| exchange.run(db))?;
+        self.in_doubt = false;
+        if claims.is_none() {
+            say("This worker was thought dead, and others have taken its jobs. It carries on with new ones.");
+            self.lease.lose(self.desk);
+        }
+        for queue in self.db.announced() {
+            self.lineup.may_have_jobs = true;
+            self.lineup.may_have_callbacks |= matches!(&**queue, CALLBACK_QUEUE | EVERY_QUEUE);
+        }
+        self.all_quiet &= self.results.is_empty() || self.is_undoing();
+        let claims = claims.unwrap_or_default();
+        self.desk.deliver(claims.tasks, claims.doomed, view.recalls);
+        self.results.clear();
+        Ok(())
+    }
+
+    fn back_off(&mut self, error: Error, view: &View) -> Result<()> {
+        let contention = error.fault() == Some(Fault::Contention);
+        let stays = self.is_endless() && !view.closing;
+        let trouble = self.trouble.get_or_insert(Trouble { since: Instant::now(), rounds: 0, told: false });
+        trouble.rounds += 1;
+        // While a handler runs, or its result only waits for a lock, giving up would run it twice.
+        if !stays && view.idle && trouble.since.elapsed() > if contention { PATIENCE * 20 } else { PATIENCE } {
+            return Err(error);
+        }
+        if !contention {
+            self.lease.note_outage();
+            if trouble.rounds > 1 && !std::mem::replace(&mut trouble.told, true) {
+                say(format_args!("{error} Trying again."));
+            }
+        }
+        // Short beside the lease, so that this worker is back before others may take it over.
+        let longest = if contention {
+            Duration::from_millis(20)
+        } else {
+            Duration::from_secs(1).min(self.orders.settings.lease / 4)
+        };
+        std::thread::sleep(
+            longest.min(Duration::from_millis(1 << trouble.rounds.min(12))).mul_f64(0.5 + fastrand::f64() / 2.0),
+        );
+        Ok(())
+    }
+}

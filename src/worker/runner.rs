@@ -1,0 +1,118 @@
+//! The loop of the thread that runs handlers.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use super::desk::{Desk, Intake, Task};
+use super::process::{self, StopSignals};
+use super::pump::Pump;
+use super::watchdog::{self, Interrupt};
+use super::{Orders, Shift};
+use crate::model::{Error, Failure, Job, Outcome, Policy, Result};
+use crate::store::bell::Bell;
+
+/// Unless `QUEUETY_WORKER_MAX_MEMORY` says otherwise, a worker may reach this, or grow by half of it.
+const USUAL_MEMORY: u64 = 128 << 20;
+
+/// Whatever runs a job's code.
+pub trait Handlers {
+    fn run(&mut self, task: &Task, desk: &Desk) -> Ran;
+    /// In bytes.
+    fn memory(&self) -> u64;
+}
+
+pub struct Ran {
+    pub outcome: Outcome,
+    pub policy: Option<Arc<Policy>>,
+    pub memory_kb: Option<u32>,
+    /// Nothing more can run in this process.
+    pub fatal: bool,
+    /// It was torn out of its work, so a process that can be replaced should be.
+    pub torn: bool,
+}
+
+#[derive(Default)]
+pub struct Summary {
+    /// Not counting the engine's callbacks.
+    pub jobs: u64,
+}
+
+/// A worker whose threads are running.
+pub struct Crew {
+    pub desk: Arc<Desk>,
+    orders: Orders,
+    bell: Option<Arc<Bell>>,
+    threads: RefCell<Vec<JoinHandle<()>>>,
+}
+
+impl Crew {
+    /// `claimed` are jobs that the caller holds already.
+    pub fn start(mut orders: Orders, claimed: Vec<Job>, interrupt: fn(Interrupt)) -> Result<Self> {
+        orders.settings.deadlines |= matches!(orders.shift, Shift::Endless { .. }) || orders.supervised.is_some();
+        let desk = Arc::new(Desk::default());
+        desk.deliver(claimed.into_iter().map(|job| Task { job, ..Task::default() }).collect(), Vec::new(), 0);
+        let bell =
+            matches!(orders.shift, Shift::Endless { .. }).then(|| Bell::hang(&orders.site)).flatten().map(Arc::new);
+        let crew = Self { desk: desk.clone(), orders: orders.clone(), bell: bell.clone(), threads: RefCell::default() };
+
+        let watch = watchdog::Watchdog::new(&orders, desk.clone(), bell, interrupt);
+        let pump = move || {
+            let pumped = catch_unwind(AssertUnwindSafe(|| Pump::new(orders, &desk).run()));
+            desk.end(pumped.unwrap_or_else(|_| Err(Error::Refused("The worker's database thread panicked.".into()))));
+        };
+        crew.threads.borrow_mut().push(process::spawn_thread("queuety-pump", pump)?);
+        let watchdog = process::spawn_thread("queuety-watch", move || watch.run())
+            .inspect_err(|_| drop(crew.finish(Failure::default())))?;
+        crew.threads.borrow_mut().push(watchdog);
+        Ok(crew)
+    }
+
+    /// Runs handlers until the shift is over. The caller then calls `finish`.
+    pub fn work(&self, handlers: &mut impl Handlers, signals: Option<&StopSignals>) -> Summary {
+        let settings = &self.orders.settings;
+        let most_memory =
+            settings.max_memory_mb.map_or(USUAL_MEMORY.max(handlers.memory() + USUAL_MEMORY / 2), |mb| mb << 20);
+        let should_stop = || {
+            let late = matches!(self.orders.shift, Shift::Drain { until: Some(until), .. } if Instant::now() >= until);
+            late || signals.is_some_and(StopSignals::arrived)
+        };
+        let mut summary = Summary::default();
+        while let Some(task) = self.desk.next(should_stop) {
+            let started = Instant::now();
+            let ran = handlers.run(&task, &self.desk);
+            let took = started.elapsed();
+            summary.jobs += u64::from(!task.job.kind.is_callback());
+
+            let has_run = |most: Option<u64>| most.is_some_and(|most| summary.jobs >= most);
+            let intake = match self.orders.shift {
+                _ if ran.fatal || (ran.torn && self.orders.supervised.is_some()) || should_stop() => Intake::Nothing,
+                Shift::Endless { .. } if has_run(settings.max_jobs) || handlers.memory() >= most_memory => {
+                    Intake::Nothing
+                }
+                Shift::Drain { jobs, .. } if has_run(jobs) => Intake::Callbacks,
+                _ => Intake::Everything,
+            };
+            let mut done = task.ended(ran.outcome);
+            (done.report.took, done.report.memory_kb, done.report.policy) = (took, ran.memory_kb, ran.policy);
+            self.desk.finish(done, intake);
+        }
+        summary
+    }
+
+    /// Commits what has run, hands back what has not, and ends the threads. A job that is still running,
+    /// as after a fatal error, died of `cause`.
+    pub fn finish(&self, cause: Failure) -> Result<()> {
+        self.desk.close(|| Outcome::Died(cause));
+        let result = self.desk.await_end();
+        self.bell.iter().for_each(|bell| bell.silence());
+        for thread in self.threads.take() {
+            thread.thread().unpark();
+            // A panic of the pump is in `result` already.
+            let _ = thread.join();
+        }
+        result
+    }
+}

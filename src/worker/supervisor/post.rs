@@ -1,0 +1,202 @@
+//! One site's workers: how many it needs, and what became of them.
+
+use std::time::{Duration, Instant};
+
+use nix::unistd::Pid;
+
+use super::child::{Child, Ending};
+use super::{Launcher, Pool, Role};
+use crate::client::{recover, sweep};
+use crate::model::{Result, Time};
+use crate::store::pulse::{self, Pulse};
+use crate::store::{Db, Site, jobs, schema};
+use crate::worker::say;
+
+/// Workers act within this time unless all of them are stuck.
+const GRACE: Duration = Duration::from_millis(200);
+const MOST_HELPERS: usize = 4;
+
+pub struct Post {
+    pub name: String,
+    pub site: Site,
+    pub listed: bool,
+    pub served_since: Instant,
+    children: Vec<Child>,
+    /// Ended processes whose jobs are yet to be taken back, with the cause.
+    dead: Vec<(u64, String)>,
+    pulse: Pulse,
+    wanted: usize,
+    wants_helper: bool,
+    backlog: usize,
+    next_look: Instant,
+    next_count: Instant,
+    last_busy: Instant,
+    failed_starts: u32,
+    next_start: Instant,
+}
+
+impl Post {
+    pub fn new(name: String, site: Site) -> Self {
+        let now = Instant::now();
+        Self {
+            name,
+            site,
+            listed: true,
+            served_since: now,
+            children: Vec::new(),
+            dead: Vec::new(),
+            pulse: Pulse::default(),
+            wanted: 0,
+            wants_helper: false,
+            backlog: 0,
+            next_look: now,
+            next_count: now,
+            last_busy: now,
+            failed_starts: 0,
+            next_start: now,
+        }
+    }
+
+    pub fn has_children(&self) -> bool {
+        !self.children.is_empty()
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.children.iter().any(|child| child.told_to_stop)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.backlog == 0 && self.children.iter().all(|child| child.ready)
+    }
+
+    pub fn mark_ready(&mut self, pid: Pid) {
+        if let Some(child) = self.children.iter_mut().find(|child| child.pid == pid) {
+            child.ready = true;
+            self.failed_starts = 0;
+        }
+    }
+
+    pub fn stop_all(&mut self) {
+        self.children.iter_mut().for_each(Child::stop);
+    }
+
+    /// Makes room for another site, and goes to the back of the line.
+    pub fn give_way(&mut self) {
+        self.stop_all();
+        (self.served_since, self.wanted) = (Instant::now(), 0);
+    }
+
+    pub fn reap(&mut self) -> Vec<(Child, Ending)> {
+        let mut ended = Vec::new();
+        for child in std::mem::take(&mut self.children) {
+            match child.ending() {
+                Some(ending) => ended.push((child, ending)),
+                None => self.children.push(child),
+            }
+        }
+        ended
+    }
+
+    pub fn bury(&mut self, ended: Vec<(Child, Ending)>, stopping: bool) {
+        for (child, ending) in ended {
+            let expected = stopping || child.told_to_stop;
+            let cause = match ending {
+                Ending::Clean => "The worker process ended.".to_owned(),
+                Ending::Crash(cause) => {
+                    if child.ready || !expected {
+                        say(format_args!("Worker {}: {cause}", child.pid));
+                    }
+                    cause
+                }
+            };
+            if child.ready {
+                self.dead.push((child.token, cause));
+                self.next_look = Instant::now();
+            } else if !expected {
+                self.start_failed();
+            }
+        }
+    }
+
+    fn start_failed(&mut self) {
+        let pause = Duration::from_millis(500 << self.failed_starts.min(4));
+        self.failed_starts += 1;
+        self.next_start = Instant::now() + pause;
+        say(format_args!("A worker could not start. Trying again in {:.1} s.", pause.as_secs_f32()));
+    }
+
+    /// Whatever can't be taken back now is tried again, and in the end its lease runs out.
+    pub fn recover(&mut self, db: &mut Db, pool: &Pool) {
+        self.dead.retain(|(token, cause)| recover::dead_process(db, &pool.settings, *token, cause).is_err());
+    }
+
+    pub fn look(&mut self, db: &mut Db, pool: &Pool, interval: Duration) {
+        self.wanted = self.wanted.max(pool.least);
+        if Instant::now() >= self.next_look {
+            self.recover(db, pool);
+            // Workers report an outage themselves.
+            let _ = self.measure(db, pool);
+            self.next_look = Instant::now() + interval;
+        }
+        let workers = self.children.iter_mut().filter(|child| child.role == Role::Worker && !child.told_to_stop);
+        workers.skip(self.wanted).for_each(Child::stop);
+    }
+
+    fn measure(&mut self, db: &mut Db, pool: &Pool) -> Result<()> {
+        self.wants_helper = false;
+        if pool.least == 0 && !schema::exists(db)? {
+            return Ok(());
+        }
+        self.pulse = db.attempt(|db| pulse::take(db, &pool.queues))?;
+        let (pulse, now, unattended) = (self.pulse, db.now(), !self.has_children());
+        let neglected =
+            |time: Option<Time>| time.is_some_and(|time| time + if unattended { Duration::ZERO } else { GRACE } <= now);
+        if neglected(pulse.deadline) || neglected(pulse.alarm) {
+            sweep::sweep(db, &pool.settings)?;
+        }
+        self.wants_helper = neglected(pulse.callback);
+
+        let needs_first = unattended && (neglected(pulse.job) || neglected(pulse.lease_end));
+        if pool.least < pool.most && (needs_first || (!unattended && Instant::now() >= self.next_count)) {
+            self.next_count = Instant::now() + pool.settings.scale_interval;
+            self.backlog = db.attempt(|db| jobs::backlog(db, &pool.queues, pool.most))?.max(usize::from(needs_first));
+            let needed = self.backlog.clamp(pool.least, pool.most);
+            if needed >= self.wanted || self.last_busy.elapsed() >= pool.settings.idle_grace {
+                (self.wanted, self.last_busy) = (needed, Instant::now());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn restart_asked_since(&self, db: &Db, started: Instant) -> bool {
+        self.pulse.restart.is_some_and(|asked| asked > db.now() - started.elapsed())
+    }
+
+    pub fn vacancy(&self, pool: &Pool) -> Option<Role> {
+        let count = |role: Role| self.children.iter().filter(|child| child.role == role).count();
+        let booting = self.children.iter().any(|child| !child.ready);
+        // While starts fail, one process at a time finds out whether they still do.
+        if Instant::now() < self.next_start || (booting && self.failed_starts > 0) {
+            None
+        } else if count(Role::Worker) < self.wanted.min(pool.most) {
+            Some(Role::Worker)
+        } else {
+            (self.wants_helper && !booting && count(Role::Helper) < MOST_HELPERS).then_some(Role::Helper)
+        }
+    }
+
+    pub fn fill(&mut self, role: Role, launcher: &mut impl Launcher) {
+        let token = fastrand::u64(1..);
+        if !self.has_children() {
+            self.served_since = Instant::now();
+        }
+        self.wants_helper = false;
+        match launcher.launch(&self.name, role, token) {
+            Ok(pid) => self.children.push(Child { pid, token, role, ready: false, told_to_stop: false }),
+            Err(error) => {
+                say(error);
+                self.start_failed();
+            }
+        }
+    }
+}

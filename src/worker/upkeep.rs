@@ -1,0 +1,69 @@
+//! What a worker does besides its jobs, all driven by one query.
+
+use std::time::{Duration, Instant};
+
+use super::lease::Lease;
+use super::{Orders, Shift};
+use crate::client::{recover, sweep};
+use crate::model::{Result, Time};
+use crate::store::{Db, pulse, receipts};
+
+const CHORE_INTERVAL: Duration = Duration::from_secs(60);
+const CHORE_ROWS: usize = 1000;
+
+pub struct Upkeep {
+    pub due: Instant,
+    chores_due: Instant,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub jobs: bool,
+    pub callbacks: bool,
+    /// It changed something, so there may be more to find.
+    pub acted: bool,
+    pub restart: bool,
+}
+
+impl Upkeep {
+    pub fn new() -> Self {
+        Self { due: Instant::now(), chores_due: Instant::now() }
+    }
+
+    pub fn run(&mut self, db: &mut Db, orders: &Orders, lease: &Lease) -> Result<Findings> {
+        let settings = &orders.settings;
+        // First, so that an error here can't keep results from being committed.
+        self.due = Instant::now() + settings.poll;
+        let pulse = db.attempt(|db| pulse::take(db, &orders.queues))?;
+        let now = db.now();
+        let passed = |time: Option<Time>| time.is_some_and(|time| time <= now);
+        let deadline = pulse.deadline.filter(|_| settings.deadlines);
+        if let Some(next) =
+            [deadline, pulse.alarm, pulse.job, pulse.callback].into_iter().flatten().filter(|&time| time > now).min()
+        {
+            self.due = self.due.min(Instant::now() + next.since(now).min(settings.poll));
+        }
+
+        let mut acted = (passed(deadline) || passed(pulse.alarm)) && sweep::sweep(db, settings)?;
+        if passed(pulse.lease_end) && lease.may_take_over() {
+            acted |= recover::expired_workers(db, settings)? > 0;
+        }
+        if acted {
+            self.due = Instant::now();
+        }
+        self.do_chores(db)?;
+        let restart = matches!(orders.shift, Shift::Endless { loaded } if pulse.restart.is_some_and(|asked| asked > now - loaded.elapsed()));
+        Ok(Findings { jobs: acted || passed(pulse.job), callbacks: acted || passed(pulse.callback), acted, restart })
+    }
+
+    /// One bounded chunk at a time, and more at the next pulse if that was not all.
+    fn do_chores(&mut self, db: &mut Db) -> Result<()> {
+        if Instant::now() >= self.chores_due {
+            self.chores_due = Instant::now() + CHORE_INTERVAL;
+            if db.attempt(|db| receipts::delete_old(db, CHORE_ROWS))? == CHORE_ROWS as u64 {
+                self.chores_due = Instant::now();
+            }
+        }
+        Ok(())
+    }
+}
