@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::engine::check_initial_state;
+use crate::engine::check_start;
 use crate::model::{Plan, Result, Settings, State, Workflow, WorkflowId, limits};
 use crate::store::{Db, Session, dispatch_keys};
 
@@ -43,7 +43,7 @@ fn start(
     let mut ledger = super::ledger(db, settings);
     let flows = states.iter().map(|state| {
         limits::state("state", state, db.data_bytes())?;
-        check_initial_state(plan, state)?;
+        check_start(plan, state, ledger.now)?;
         Ok(Workflow { idempotency_key: key.cloned(), ..Workflow::new(plan.clone(), state.clone(), ledger.now) })
     });
     let flows = flows.collect::<Result<_>>()?;

@@ -1,10 +1,14 @@
 //! The guardrails that a definition sets on its own runs.
 
 use super::turn::Turn;
-use crate::model::{Definition, Failure, Result, State, Usage};
-use crate::refuse;
+use crate::model::{Definition, Failure, Result, State, Time, Usage};
+use crate::{invalid, refuse};
 
-pub fn check_initial_state(definition: &Definition, state: &State) -> Result<()> {
+/// What can be refused only at dispatch.
+pub fn check_start(definition: &Definition, state: &State, now: Time) -> Result<()> {
+    if definition.deadline_by.is_some_and(|by| by <= now || by > now.plus_seconds(u64::MAX)) {
+        invalid!("The deadline given to must_complete_by() must be in the future, by 100 years at most.");
+    }
     match definition.workflow_budget.max_state_bytes {
         Some(most) if state.public().size() as u64 > most => {
             refuse!("The initial state exceeds the workflow's max_state_bytes budget of {most}.")

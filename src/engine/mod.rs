@@ -26,7 +26,7 @@ pub mod workflow_wait;
 #[cfg(test)]
 mod tests;
 
-pub use budget::check_initial_state;
+pub use budget::check_start;
 pub use changes::*;
 pub use events::*;
 pub use ledger::{Ledger, Records};

@@ -1,6 +1,7 @@
 //! The records and values that every other layer speaks in. It imports none of them.
 
 mod definition;
+mod draft;
 mod error;
 mod job;
 pub mod limits;
@@ -15,6 +16,7 @@ mod time;
 mod workflow;
 
 pub use definition::*;
+pub use draft::*;
 pub use error::*;
 pub use job::*;
 pub use log::*;

@@ -19,8 +19,18 @@ pub struct Plan {
 impl Plan {
     /// Refuses a definition that is known to be unable to run.
     pub fn checked(definition: Definition) -> Result<Self> {
-        check(&definition, 1)?;
-        Ok(Self::new(definition))
+        Self::check(&definition).map(|()| Self::new(definition))
+    }
+
+    pub fn check(definition: &Definition) -> Result<()> {
+        check(definition, 1)
+    }
+
+    /// As `build_runtime_definition()` returns it.
+    pub fn serialized(&self) -> serde_json::Value {
+        let mut value = serde_json::json!(self.definition);
+        value["definition_hash"] = (*self.hash).into();
+        value
     }
 
     pub fn new(definition: Definition) -> Self {

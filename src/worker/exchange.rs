@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::desk::{Done, Task, View};
 use super::lease::Lease;
-use super::lineup::{Lineup, Picked};
+use super::lineup::{self, Lineup, Picked};
 use super::{Orders, Shift};
 use crate::client;
 use crate::engine::Ledger;
-use crate::model::{Entry, Job, JobId, Logged, Result, WorkerId, Workflow, WorkflowId, json};
+use crate::model::{Entry, Job, JobId, Logged, Result, WorkerId, Workflow, WorkflowId, json, same_queue};
 use crate::store::workflows::{self, KnownStates, Lock};
 use crate::store::{Db, Session, jobs, logs, queue_states, workers};
 
@@ -87,9 +87,9 @@ impl Exchange<'_> {
         });
         let mut claims = Claims::default();
         self.known.clear();
-        let line = own
-            .chain(picked.queued.into_iter().map(|job| (0, job)))
-            .sorted_by_key(|(_, job)| std::cmp::Reverse(job.priority));
+        let line = own.chain(picked.queued.into_iter().map(|job| (0, job))).sorted_by_key(|(_, job)| {
+            lineup::rank(queues.iter().position(|queue| same_queue(queue, &job.queue)).unwrap_or(0), job)
+        });
         for (streak, job) in line {
             let expected = self.lineup.speeds.usual(&job.handler);
             let mut task = Task { job, streak, expected, ..Task::default() };

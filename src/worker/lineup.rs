@@ -51,7 +51,7 @@ enum Standing {
     New,
 }
 
-fn rank(queue: usize, job: &Job) -> (usize, u8) {
+pub fn rank(queue: usize, job: &Job) -> (usize, u8) {
     (queue, u8::MAX - job.priority)
 }
 

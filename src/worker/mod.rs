@@ -20,7 +20,7 @@ mod watchdog;
 pub use desk::{Desk, Task};
 pub use orders::{Orders, Shift, identity, parse_queues};
 pub use runner::{Crew, Handlers, Ran, Summary};
-pub use watchdog::Interrupt;
+pub use watchdog::{Interrupt, Interrupter};
 
 /// Tells the operator. A closed stderr is no reason to stop working.
 pub fn say(message: impl std::fmt::Display) {

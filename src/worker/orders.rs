@@ -17,8 +17,6 @@ pub struct Orders {
     pub shift: Shift,
     /// A supervisor knows this process by this token, and replaces it if it ends.
     pub supervised: Option<u64>,
-    /// Whether SIGTERM and SIGINT are ours to handle.
-    pub stops_on_signal: bool,
 }
 
 #[derive(Clone, Copy)]

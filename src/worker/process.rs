@@ -72,7 +72,7 @@ impl StopSignals {
         }
         // SAFETY: the handler makes one system call, which is allowed after a fork. Without it, the programs
         // that a job starts would be deaf to these signals.
-        CHILDREN.call_once(|| drop(unsafe { libc::pthread_atfork(None, None, Some(release_in_child)) }));
+        CHILDREN.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(release_in_child)) });
 
         let mut set = *SigSet::from_iter([Signal::SIGTERM, Signal::SIGINT]).as_ref();
         let before = SigSet::thread_get_mask().unwrap_or(SigSet::empty());

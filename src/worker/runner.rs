@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::desk::{Desk, Intake, Task};
 use super::process::{self, StopSignals};
 use super::pump::Pump;
-use super::watchdog::{self, Interrupt};
+use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
 use crate::model::{Error, Failure, Job, Outcome, Policy, Result};
 use crate::store::bell::Bell;
@@ -50,7 +50,7 @@ pub struct Crew {
 
 impl Crew {
     /// `claimed` are jobs that the caller holds already.
-    pub fn start(mut orders: Orders, claimed: Vec<Job>, interrupt: fn(Interrupt)) -> Result<Self> {
+    pub fn start(mut orders: Orders, claimed: Vec<Job>, interrupt: Interrupter) -> Result<Self> {
         orders.settings.deadlines |= matches!(orders.shift, Shift::Endless { .. }) || orders.supervised.is_some();
         let desk = Arc::new(Desk::default());
         desk.deliver(claimed.into_iter().map(|job| Task { job, ..Task::default() }).collect(), Vec::new(), 0);

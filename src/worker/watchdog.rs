@@ -25,18 +25,20 @@ pub enum Interrupt {
     Unwind,
 }
 
+pub type Interrupter = Box<dyn Fn(Interrupt) + Send>;
+
 pub struct Watchdog {
     desk: Arc<Desk>,
     bell: Option<Arc<Bell>>,
     queues: Vec<Arc<str>>,
     may_kill: bool,
-    interrupt: fn(Interrupt),
+    interrupt: Interrupter,
     runner: Sleeper,
 }
 
 impl Watchdog {
     /// Must be called on the thread that runs handlers.
-    pub fn new(orders: &Orders, desk: Arc<Desk>, bell: Option<Arc<Bell>>, interrupt: fn(Interrupt)) -> Self {
+    pub fn new(orders: &Orders, desk: Arc<Desk>, bell: Option<Arc<Bell>>, interrupt: Interrupter) -> Self {
         Self {
             desk,
             bell,

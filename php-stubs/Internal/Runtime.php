@@ -1,0 +1,45 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Internal;
+
+/**
+ * What the WordPress plugin needs beyond the public API.
+ *
+ * @internal
+ */
+final class Runtime {
+	private function __construct() {}
+
+	/** Lasts until the request ends. */
+	public static function attach( Host $host ): void {}
+
+	/**
+	 * Runs due jobs, starts none after `$seconds`, and returns how many ran.
+	 *
+	 * @param list<string>|string $queue
+	 */
+	public static function drain( array|string $queue, float $seconds ): int {}
+
+	/** Whether a supervisor started this process. */
+	public static function is_supervised(): bool {}
+
+	/**
+	 * Keeps workers running until SIGTERM or SIGINT. In a process that a supervisor started, it is that worker.
+	 * With `$on_demand`, a site has workers only while it has work.
+	 *
+	 * @param \Closure(): list<array{\Queuety\Connection, list<string>}> $sites Each site with its workers' arguments.
+	 */
+	public static function supervise( string $queue, int $min_workers, int $max_workers, bool $on_demand, \Closure $sites ): void {}
+
+	/**
+	 * The names of a site's tables.
+	 *
+	 * @return list<string>
+	 */
+	public static function tables( \Queuety\Connection $connection ): array {}
+
+	/** Whether the current site has its tables. */
+	public static function is_installed(): bool {}
+}

@@ -1,0 +1,164 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety;
+
+/**
+ * The entry point. Bad input is an `InvalidArgumentException`. An unknown id, a wrong status or a database error
+ * is a `RuntimeException`.
+ */
+final class Queuety {
+	private function __construct() {}
+
+	/** Uses this connection. In WordPress the plugin provides one. */
+	public static function init( Connection $conn ): void {}
+
+	/** Creates the tables that are missing. First use does so too. */
+	public static function ensure_schema(): void {}
+
+	/** The connection in force. */
+	public static function connection(): Connection {}
+
+	/** Forgets `init()` and all that was registered, and closes connections. */
+	public static function reset(): void {}
+
+	/** The name of the WP-CLI command: `QUEUETY_CLI_COMMAND`, or `queuety`. */
+	public static function cli_command(): string {}
+
+	public static function logger(): Logger {}
+
+	/**
+	 * How many jobs have each status, in one queue or in all.
+	 *
+	 * @return array{pending: int, processing: int, completed: int, failed: int, buried: int}
+	 */
+	public static function stats( ?string $queue = null ): array {}
+
+	/** Begins the description of a workflow. */
+	public static function workflow( string $name ): WorkflowBuilder {}
+
+	/** The same as `workflow()`. */
+	public static function define_workflow( string $name ): WorkflowBuilder {}
+
+	/** Registers a definition under its name, for this request. */
+	public static function register_workflow_template( WorkflowBuilder $builder ): void {}
+
+	public static function workflow_templates(): WorkflowRegistry {}
+
+	/**
+	 * Dispatches a registered template.
+	 *
+	 * @param array<array-key, mixed> $payload
+	 * @param array{idempotency_key?: string|null} $options
+	 */
+	public static function run_workflow( string $name, array $payload = [], array $options = [] ): int {}
+
+	/**
+	 * Dispatches what `build_runtime_definition()` returned.
+	 *
+	 * @param array<string, mixed> $definition
+	 * @param array<array-key, mixed> $payload
+	 * @param array{idempotency_key?: string|null} $options
+	 */
+	public static function dispatch_workflow_definition( array $definition, array $payload = [], array $options = [] ): int {}
+
+	/** Registers each PHP file that returns a builder, and returns how many did. */
+	public static function load_workflows( string $directory, bool $recursive = false ): int {}
+
+	/** Registers the builder that a file returns. Null if it returns none. */
+	public static function load_workflow_file( string $file_path ): ?WorkflowTemplate {}
+
+	/** Dispatches a workflow whenever a WordPress action fires. The callbacks get the action's arguments. */
+	public static function on_action(
+		string $hook,
+		WorkflowBuilder|string $workflow,
+		?callable $map = null,
+		?callable $when = null,
+		callable|string|null $idempotency_key = null,
+		int $priority = 10,
+		?int $accepted_args = null
+	): void {}
+
+	/** Null for an unknown id. */
+	public static function workflow_status( int $workflow_id ): ?WorkflowState {}
+
+	/**
+	 * The newest first.
+	 *
+	 * @return list<WorkflowState>
+	 */
+	public static function list_workflows( ?string $status = null, int $limit = 50 ): array {}
+
+	/** Starts no further step until it is resumed. A waiting workflow is left as it is. */
+	public static function pause_workflow( int $workflow_id ): void {}
+
+	public static function resume_workflow( int $workflow_id ): void {}
+
+	/** Sets a failed workflow running again, from the step that failed. Its deadline stays. */
+	public static function retry_workflow( int $workflow_id ): void {}
+
+	/** Ends a workflow, and runs its compensations and its cancel handler before it returns. */
+	public static function cancel_workflow( int $workflow_id ): void {}
+
+	/** Adds to a deadline. One that has passed is extended from now. */
+	public static function extend_deadline(
+		int $workflow_id,
+		int $seconds = 0,
+		int $minutes = 0,
+		int $hours = 0,
+		int $days = 0
+	): void {}
+
+	/** The seconds until the running step's deadline, never below zero. Null without a deadline, or outside a step. */
+	public static function time_left(): ?float {}
+
+	/**
+	 * Sends a signal, which is kept until a wait uses it.
+	 *
+	 * @param array<array-key, mixed> $data
+	 */
+	public static function signal( int $workflow_id, string $name, array $data = [] ): void {}
+
+	/**
+	 * Sends an approval: by default, the signal that the workflow takes for one.
+	 *
+	 * @param array<array-key, mixed> $data
+	 */
+	public static function approve_workflow( int $workflow_id, array $data = [], string $signal_name = 'approval' ): void {}
+
+	/**
+	 * Sends a rejection: by default, the signal that the workflow takes for one.
+	 *
+	 * @param array<array-key, mixed> $data
+	 */
+	public static function reject_workflow( int $workflow_id, array $data = [], string $signal_name = 'rejected' ): void {}
+
+	/**
+	 * Sends input: by default, under the signal that the workflow takes for it.
+	 *
+	 * @param array<array-key, mixed> $data
+	 */
+	public static function submit_workflow_input( int $workflow_id, array $data = [], string $signal_name = 'input' ): void {}
+
+	public static function worker(): Worker {}
+
+	/**
+	 * The same as `worker()->run()`.
+	 *
+	 * @param list<string>|string $queue
+	 */
+	public static function run_worker( array|string $queue = 'default', bool $once = false ): void {}
+
+	/** Forks workers, and keeps them running until SIGTERM, SIGINT or a restart. */
+	public static function run_worker_pool( int $workers, string $queue = 'default' ): void {}
+
+	/** The same, with as many workers as the backlog calls for. */
+	public static function run_auto_scaling_worker_pool( int $min_workers, int $max_workers, string $queue = 'default' ): void {}
+
+	/** Has this site's workers, on every host, finish their jobs and stop. Supervisors then start new ones. */
+	public static function restart_workers(): void {}
+
+	/** Takes back the jobs of workers whose lease has run out, and returns how many. */
+	public static function recover_stale_jobs(): int {}
+}

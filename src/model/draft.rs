@@ -1,0 +1,110 @@
+use std::sync::Arc;
+
+use super::{
+    Definition, HumanWait, Result, Step, StepKind, TimeOut, WorkflowWait, check_nesting, check_step, limits,
+    starts_group,
+};
+use crate::{invalid, refuse};
+
+/// A definition while its builder is at work on it.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub definition: Definition,
+    /// It belongs to one dispatch, so it is no part of the definition.
+    pub idempotency_key: Option<Arc<str>>,
+}
+
+impl Draft {
+    pub fn new(name: &str) -> Result<Self> {
+        let definition = Definition { name: limits::name("workflow name", name)?, ..Definition::default() };
+        Ok(Self { definition, idempotency_key: None })
+    }
+
+    pub fn add(&mut self, kind: StepKind, name: Option<Arc<str>>) -> Result<()> {
+        if self.definition.steps.len() == limits::STEPS {
+            invalid!("A workflow may have {} steps at most.", limits::STEPS);
+        }
+        let name = name.unwrap_or_else(|| self.usual_name(&kind).into());
+        let step = Step { kind, name, compensation: None, time_out: None };
+        check_step(&step)?;
+        match &step.kind {
+            StepKind::Repeat(repeat)
+                if !self.definition.steps.iter().rev().any(|step| step.name == repeat.target_step) =>
+            {
+                refuse!("Step '{}' repeats '{}', and no earlier step has that name.", step.name, repeat.target_step)
+            }
+            StepKind::WaitForWorkflows(WorkflowWait { workflow_group_key: Some(group), .. })
+                if &**group == "agents" =>
+            {
+                self.group_agents(group)
+            }
+            _ => {}
+        }
+        self.definition.steps.push(step);
+        Ok(())
+    }
+
+    /// `start_agents()` names no group by default, and `wait_for_agent_group()` waits for `agents`.
+    fn group_agents(&mut self, group: &Arc<str>) {
+        if starts_group(&self.definition, group) {
+            return;
+        }
+        for step in self.definition.steps.iter_mut().rev() {
+            if let StepKind::StartWorkflows(start) = &mut step.kind
+                && start.group_key.is_none()
+            {
+                start.group_key = Some(group.clone());
+                return;
+            }
+        }
+    }
+
+    fn usual_name(&self, kind: &StepKind) -> String {
+        let steps = &self.definition.steps;
+        let index = steps.len();
+        match kind {
+            StepKind::Delay { .. } => {
+                format!("delay_{}", steps.iter().filter(|step| matches!(step.kind, StepKind::Delay { .. })).count())
+            }
+            StepKind::Repeat(repeat) => format!("repeat_{}_{index}", repeat.repeat_mode),
+            StepKind::WaitForSignal(wait) => match (wait.human_wait, wait.signal_names.as_slice()) {
+                (Some(HumanWait::Approval), _) => "wait_for_approval".into(),
+                (Some(HumanWait::Decision), _) => "wait_for_decision".into(),
+                (Some(HumanWait::Input), _) => "wait_for_input".into(),
+                (None, [only]) => format!("wait_for_{only}"),
+                (None, _) => format!("wait_for_signals_{index}"),
+            },
+            StepKind::WaitForWorkflows(wait) if wait.workflow_group_key.is_some() => {
+                format!("wait_for_workflow_group_{index}")
+            }
+            StepKind::WaitForWorkflows(_) => format!("wait_for_workflows_{index}"),
+            StepKind::StartWorkflows(_) => format!("start_workflows_{index}"),
+            _ => index.to_string(),
+        }
+    }
+
+    pub fn compensate_with(&mut self, class: Arc<str>) -> Result<()> {
+        let Some(step) = self.definition.steps.last_mut() else {
+            refuse!("compensate_with() must follow the step that it undoes.")
+        };
+        step.compensation = Some(class);
+        Ok(())
+    }
+
+    pub fn or_time_out(&mut self, time_out: TimeOut) -> Result<()> {
+        let Some(step) = self.definition.steps.last_mut().filter(|step| step.is_wait()) else {
+            refuse!("or_time_out() must follow a wait.")
+        };
+        step.time_out = Some(time_out);
+        Ok(())
+    }
+
+    /// The definition, to be a step of another.
+    pub fn nested(self) -> Result<Arc<Definition>> {
+        fn depth(definition: &Definition) -> usize {
+            1 + definition.steps.iter().filter_map(Step::child).map(|child| depth(child)).max().unwrap_or(0)
+        }
+        check_nesting(depth(&self.definition) + 1)?;
+        Ok(Arc::new(self.definition))
+    }
+}

@@ -1,0 +1,207 @@
+//! A call from PHP to a native method.
+
+use std::ffi::{CStr, CString};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use ext_php_rs::ffi as zend;
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::{ClassEntry, ExecuteData, ExecutorGlobals};
+use serde::de::DeserializeOwned;
+
+use super::ffi;
+use super::object::{self, Data};
+use super::register::{REGISTRY, mask};
+use super::stub::{Method, Parameter, Stub, Type};
+use crate::model::{Error, Span, State};
+use crate::php::fail::{Fail, Res};
+use crate::php::{invoke, json};
+
+/// Its arguments have been checked and coerced as those of a function written in PHP, and defaults filled in.
+pub struct Call {
+    method: &'static Method,
+    arguments: Vec<Zval>,
+    this: Zval,
+}
+
+/// The one entry point of every native method.
+pub unsafe extern "C" fn enter(frame: *mut ExecuteData, result: *mut Zval) {
+    // SAFETY: PHP passes the running frame, and a null value for the result.
+    let (frame, result) = unsafe { (&mut *frame, &mut *result) };
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        // SAFETY: a running frame has a function, and every kind of function has the common part.
+        let key = unsafe { (*frame.func).common.arg_info } as usize;
+        let bound = REGISTRY.get().and_then(|registry| registry.methods.get(&key));
+        let (stub, method, handler) = bound.ok_or_else(|| Fail::Throw("Error", "This method is not bound.".into()))?;
+        handler(&Call::new(frame, stub, method)?)
+    }));
+    match outcome.unwrap_or_else(|_| Err(Fail::Throw("Error", "Queuety panicked. Please report this.".into()))) {
+        Ok(value) => *result = value,
+        Err(fail) => fail.raise(),
+    }
+}
+
+impl Call {
+    fn new(frame: &mut ExecuteData, stub: &Stub, method: &'static Method) -> Res<Self> {
+        // SAFETY: these are the fields that ZEND_NUM_ARGS and ZEND_ARG_USES_STRICT_TYPES read.
+        let (given, strict) = unsafe {
+            let caller = frame.previous().and_then(ExecuteData::function);
+            (
+                frame.This.u2.num_args as usize,
+                caller.is_some_and(|caller| caller.common.fn_flags & zend::ZEND_ACC_STRICT_TYPES != 0),
+            )
+        };
+        let arguments = method.parameters.iter().enumerate().map(|(index, parameter)| {
+            let name = || format!("{}::{}(): Argument #{} (${})", stub.name, method.name, index + 1, parameter.name);
+            // SAFETY: the frame holds `given` arguments.
+            let Some(value) = (index < given).then(|| unsafe { frame.zend_call_arg(index) }).flatten() else {
+                return default(parameter)
+                    .ok_or_else(|| Fail::Throw("ArgumentCountError", format!("{} not passed", name())))?;
+            };
+            let mut value = value.dereference().shallow_clone();
+            let accepted = accepts(&parameter.kind, &mut value, strict);
+            match (accepted, ExecutorGlobals::has_exception()) {
+                (_, true) => Err(Fail::Pending),
+                (true, _) => Ok(value),
+                _ => Err(Fail::Throw(
+                    "TypeError",
+                    format!("{} must be of type {}, {} given", name(), parameter.kind, type_name(&value)),
+                )),
+            }
+        });
+        let mut arguments: Vec<_> = arguments.collect::<Res<_>>()?;
+        // SAFETY: as above.
+        let extra = (arguments.len()..given).filter_map(|index| unsafe { frame.zend_call_arg(index) });
+        arguments.extend(extra.map(|value| value.dereference().shallow_clone()));
+        let mut this = Zval::null();
+        if let Some(object) = frame.get_self() {
+            this.set_object(object);
+        }
+        Ok(Self { method, arguments, this })
+    }
+
+    /// A name that the stub lacks is a bug, which the first call shows.
+    pub fn value(&self, name: &str) -> &Zval {
+        let index = self.method.parameters.iter().position(|parameter| parameter.name == name);
+        &self.arguments[index.unwrap_or(usize::MAX)]
+    }
+
+    /// The arguments beyond those that the stub declares.
+    pub fn extra(&self) -> Vec<Zval> {
+        self.arguments[self.method.parameters.len()..].iter().map(Zval::shallow_clone).collect()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.method.parameters.iter().any(|parameter| parameter.name == name) && !self.value(name).is_null()
+    }
+
+    pub fn int(&self, name: &str) -> i64 {
+        self.value(name).long().unwrap_or_default()
+    }
+
+    pub fn maybe_int(&self, name: &str) -> Option<i64> {
+        self.value(name).long()
+    }
+
+    /// An id, a limit or an offset. Nothing has the id 0.
+    pub fn natural(&self, name: &str) -> u64 {
+        self.int(name).max(0) as u64
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.value(name).is_true()
+    }
+
+    pub fn text(&self, name: &str) -> Res<&str> {
+        Ok(self.value(name).str().ok_or_else(|| Error::Invalid(format!("The argument ${name} is not valid UTF-8.")))?)
+    }
+
+    pub fn maybe_text(&self, name: &str) -> Res<Option<&str>> {
+        self.has(name).then(|| self.text(name)).transpose()
+    }
+
+    /// A string that has passed one of the checks in `limits`.
+    pub fn maybe_checked(&self, name: &str, check: impl Fn(&str) -> Result<Arc<str>, Error>) -> Res<Option<Arc<str>>> {
+        Ok(self.maybe_text(name)?.map(check).transpose()?)
+    }
+
+    /// The arguments `seconds`, `minutes`, `hours` and `days`.
+    pub fn span(&self) -> Span {
+        Span {
+            seconds: self.int("seconds"),
+            minutes: self.int("minutes"),
+            hours: self.int("hours"),
+            days: self.int("days"),
+        }
+    }
+
+    pub fn state(&self, name: &str) -> Res<State> {
+        json::state(self.value(name), &format!("${name}"))
+    }
+
+    /// An argument as a Rust value, by way of JSON.
+    pub fn parsed<T: DeserializeOwned>(&self, name: &str) -> Res<T> {
+        json::parse(self.value(name), &format!("${name}"))
+    }
+
+    /// An enum argument as the Rust value that its backing value spells.
+    pub fn case<T: FromStr + Default>(&self, name: &str) -> Res<T> {
+        let value = invoke::property(self.value(name), "value")?;
+        Ok(value.coerce_to_string().and_then(|text| text.parse().ok()).unwrap_or_default())
+    }
+
+    pub fn this(&self) -> &Zval {
+        &self.this
+    }
+
+    /// Works on the Rust value behind `$this`. `work` must not call PHP.
+    pub fn with_this<T: Data, R>(&self, work: impl FnOnce(&mut T) -> Res<R>) -> Res<R> {
+        object::with_data(&self.this, work)
+    }
+
+    pub fn own<T: Data + Clone>(&self) -> Res<T> {
+        object::data_of(&self.this)
+    }
+
+    /// Changes the Rust value behind `$this`, and returns `$this`.
+    pub fn fluent<T: Data>(&self, change: impl FnOnce(&mut T) -> Result<(), Error>) -> Res<Zval> {
+        self.with_this(|data| Ok(change(data)?))?;
+        Ok(self.this.shallow_clone())
+    }
+
+    /// For a constructor.
+    pub fn construct(&self, data: impl Data) -> Res<Zval> {
+        object::set_data(&self.this, data).map(|()| Zval::null())
+    }
+}
+
+fn accepts(kind: &Type, value: &mut Zval, strict: bool) -> bool {
+    let mask = mask(kind).unwrap_or_default();
+    // SAFETY: every value has a type tag, and the check is the one that PHP makes for its own functions.
+    mask & (1 << unsafe { value.u1.v.type_ }) != 0
+        || kind.class.as_deref().is_some_and(|class| invoke::is_a(value, class))
+        || (kind.allows("callable") && value.is_callable())
+        || (kind.allows("iterable") && value.is_iterable())
+        // SAFETY: it coerces our own copy in place.
+        || unsafe { ffi::zend_verify_scalar_type_hint(mask, value, strict, false) }
+}
+
+fn type_name(value: &Zval) -> String {
+    match value.object() {
+        Some(object) => object.get_class_name().unwrap_or_default(),
+        // SAFETY: it returns a static string.
+        None => unsafe { CStr::from_ptr(ffi::zend_zval_type_name(value)) }.to_string_lossy().into_owned(),
+    }
+}
+
+fn default(parameter: &Parameter) -> Option<Res<Zval>> {
+    let source = parameter.default.as_deref()?;
+    let Some((class, case)) = source.split_once("::") else { return Some(json::decode(&source.replace('\'', "\""))) };
+    let (class, case, mut value) = (ClassEntry::try_find(class)?, CString::new(case).ok()?, Zval::new());
+    // SAFETY: the stub names a case of a native enum, which lives for the whole request.
+    value.set_object(unsafe {
+        ffi::zend_enum_get_case_cstr(std::ptr::from_ref(class).cast_mut(), case.as_ptr()).as_mut()?
+    });
+    Some(Ok(value))
+}

@@ -1,0 +1,43 @@
+//! Turns stubs into native classes.
+//!
+//! The macros of ext-php-rs can't express union types, coercion or read-only properties. So the stubs are the one
+//! declaration of each class, and this registers them as PHP's own extensions register theirs.
+
+mod call;
+pub mod ffi;
+mod object;
+mod register;
+mod stub;
+
+pub use call::Call;
+pub use object::{data_of, new_object, value_object};
+pub use register::register;
+
+use ext_php_rs::types::Zval;
+
+use super::fail::Res;
+
+pub type Handler = fn(&Call) -> Res<Zval>;
+pub type Methods = &'static [(&'static str, Handler)];
+
+/// A stub's source, and the functions behind its methods.
+pub struct Class {
+    pub stub: &'static str,
+    pub methods: &'static [Methods],
+}
+
+/// Binds functions to the methods of the same names.
+macro_rules! methods {
+    ($($name:ident),* $(,)?) => { &[$((stringify!($name), $name)),*] };
+}
+
+macro_rules! class {
+    ($file:literal $(, $methods:expr)* $(,)?) => {
+        $crate::php::binding::Class {
+            stub: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/php-stubs/", $file, ".php")),
+            methods: &[$($methods),*],
+        }
+    };
+}
+
+pub(crate) use {class, methods};

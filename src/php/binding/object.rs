@@ -1,0 +1,141 @@
+//! PHP objects with a Rust value behind them, and read-only objects made from one.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::mem::offset_of;
+use std::sync::OnceLock;
+
+use ext_php_rs::ffi as zend;
+use ext_php_rs::types::{ZendObject, Zval};
+use ext_php_rs::zend::ClassEntry;
+use serde::Serialize;
+
+use super::ffi;
+use super::register::REGISTRY;
+use crate::php::fail::{Fail, Res};
+use crate::php::{invoke, json};
+
+pub trait Data: Any {
+    fn duplicate(&self) -> Box<dyn Data>;
+}
+
+impl<T: Any + Clone> Data for T {
+    fn duplicate(&self) -> Box<dyn Data> {
+        Box::new(self.clone())
+    }
+}
+
+/// PHP's object goes last, since its properties follow it in memory.
+#[repr(C)]
+struct Stored {
+    data: RefCell<Option<Box<dyn Data>>>,
+    object: ZendObject,
+}
+
+struct Handlers(zend::zend_object_handlers);
+// SAFETY: it holds an offset and function pointers, and never changes.
+unsafe impl Sync for Handlers {}
+// SAFETY: likewise.
+unsafe impl Send for Handlers {}
+
+fn handlers() -> &'static zend::zend_object_handlers {
+    static HANDLERS: OnceLock<Handlers> = OnceLock::new();
+    let make = || {
+        // SAFETY: PHP's standard handlers are a constant.
+        let standard = unsafe { zend::std_object_handlers };
+        Handlers(zend::zend_object_handlers {
+            offset: offset_of!(Stored, object) as _,
+            free_obj: Some(free),
+            clone_obj: Some(clone),
+            ..standard
+        })
+    };
+    &HANDLERS.get_or_init(make).0
+}
+
+pub fn give_storage(class: &mut ClassEntry) {
+    class.__bindgen_anon_2.create_object = Some(create);
+    class.ce_flags |= zend::ZEND_ACC_NOT_SERIALIZABLE;
+}
+
+unsafe extern "C" fn create(class: *mut ClassEntry) -> *mut ZendObject {
+    // SAFETY: the usual steps of a `create_object` handler, on memory that PHP frees by the handlers' offset.
+    unsafe {
+        let stored = zend::ext_php_rs_zend_object_alloc(size_of::<Stored>(), class).cast::<Stored>();
+        (&raw mut (*stored).data).write(RefCell::new(None));
+        let object = &raw mut (*stored).object;
+        zend::zend_object_std_init(object, class);
+        (*object).handlers = handlers();
+        object
+    }
+}
+
+fn slot(object: &ZendObject) -> Option<&RefCell<Option<Box<dyn Data>>>> {
+    // SAFETY: only `create` gives an object these handlers, so it lies inside a `Stored`.
+    std::ptr::eq(object.handlers, handlers())
+        .then(|| unsafe { &*std::ptr::from_ref(object).byte_sub(offset_of!(Stored, object)).cast() })
+}
+
+unsafe extern "C" fn free(object: *mut ZendObject) {
+    // SAFETY: PHP passes a live object, once.
+    unsafe {
+        let data = slot(&*object).and_then(|slot| slot.try_borrow_mut().ok()?.take());
+        drop(data);
+        zend::zend_object_std_dtor(object);
+    }
+}
+
+unsafe extern "C" fn clone(original: *mut ZendObject) -> *mut ZendObject {
+    // SAFETY: PHP passes a live object, and `create` returns one.
+    unsafe {
+        let copy = create((*original).ce);
+        if let Some((from, to)) = slot(&*original).and_then(|slot| slot.try_borrow().ok()).zip(slot(&*copy)) {
+            to.replace(from.as_deref().map(Data::duplicate));
+        }
+        copy
+    }
+}
+
+fn unusable() -> Fail {
+    Fail::Throw("Error", "This object was not made by Queuety, or is in use.".into())
+}
+
+pub fn set_data(value: &Zval, data: impl Data) -> Res<()> {
+    *value.object().and_then(slot).and_then(|slot| slot.try_borrow_mut().ok()).ok_or_else(unusable)? =
+        Some(Box::new(data));
+    Ok(())
+}
+
+pub fn with_data<T: Data, R>(value: &Zval, work: impl FnOnce(&mut T) -> Res<R>) -> Res<R> {
+    let mut data = value.object().and_then(slot).and_then(|slot| slot.try_borrow_mut().ok()).ok_or_else(unusable)?;
+    work(data.as_deref_mut().and_then(|data| (data as &mut dyn Any).downcast_mut()).ok_or_else(unusable)?)
+}
+
+pub fn data_of<T: Data + Clone>(value: &Zval) -> Res<T> {
+    with_data(value, |data: &mut T| Ok(data.clone()))
+}
+
+/// An object of a native class, with `data` behind it.
+pub fn new_object(class: &str, data: impl Data) -> Res<Zval> {
+    let value = invoke::blank_object(invoke::class(class)?)?;
+    set_data(&value, data).map(|()| value)
+}
+
+/// An object whose read-only properties are the fields of `view`. A property that the stub types as an enum
+/// is made from its backing value, and a date from a [`Time`](crate::model::Time).
+pub fn value_object(class: &str, view: &impl Serialize) -> Res<Zval> {
+    let stub = REGISTRY.get().and_then(|registry| registry.stubs.get(class)).ok_or_else(unusable)?;
+    let (fields, mut value) = (json::to_php(view)?, invoke::blank_object(invoke::class(class)?)?);
+    let (fields, object) = fields.array().zip(value.object_mut()).ok_or_else(unusable)?;
+    for (name, kind) in &stub.properties {
+        let field = fields.get(name.as_str()).map_or(Zval::null(), Zval::shallow_clone);
+        let mut field = match (kind.class.as_deref(), field.long()) {
+            (Some("DateTimeImmutable"), Some(micros)) => invoke::date(crate::model::Time(micros))?,
+            (Some(class), _) if !field.is_null() => invoke::function(&format!("{class}::from"), [field])?,
+            _ => field,
+        };
+        // SAFETY: a class may initialize its own read-only properties, and the value is copied.
+        unsafe { ffi::zend_update_property(object.ce, object, name.as_ptr().cast(), name.len(), &mut field) };
+    }
+    invoke::checked(value)
+}

@@ -1,0 +1,64 @@
+//! `Queuety\WorkflowBuilder`, with a [`Draft`] behind it.
+
+mod options;
+mod steps;
+mod waits;
+
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+
+pub use self::options::OPTIONS;
+pub use self::steps::STEPS;
+pub use self::waits::WAITS;
+use crate::client::dispatch as use_case;
+use crate::invalid;
+use crate::model::{Draft, Plan, State, WorkflowId, limits};
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::{invoke, json, policies, runtime};
+
+pub const DISPATCH: Methods = methods![dispatch, dispatch_many, build_runtime_definition];
+
+/// An optional name or state key.
+fn key(call: &Call, parameter: &str) -> Res<Option<Arc<str>>> {
+    call.maybe_checked(parameter, |text| limits::name(&parameter.replace('_', " "), text))
+}
+
+fn required_key(call: &Call, parameter: &str) -> Res<Arc<str>> {
+    Ok(key(call, parameter)?.unwrap_or_default())
+}
+
+fn count(call: &Call, parameter: &str) -> Res<Option<u32>> {
+    Ok(call.maybe_int(parameter).map(|value| limits::count(parameter, value, u32::MAX)).transpose()?)
+}
+
+pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<WorkflowId> {
+    runtime::with_db(|db, settings| use_case::one(db, settings, plan, state, key))
+}
+
+fn dispatch(call: &Call) -> Res<Zval> {
+    let draft: Draft = call.own()?;
+    start(&policies::plan(draft.definition)?, &call.state("initial_payload")?, draft.idempotency_key.as_ref())
+        .map(invoke::value)
+}
+
+fn dispatch_many(call: &Call) -> Res<Zval> {
+    let draft: Draft = call.own()?;
+    if draft.idempotency_key.is_some() {
+        invalid!("dispatch_many() can't be used with an idempotency key, which stands for one workflow.");
+    }
+    let (plan, mut states) = (policies::plan(draft.definition)?, Vec::new());
+    invoke::each(call.value("payloads"), |payload| {
+        let what = format!("Payload {}", states.len());
+        if !payload.is_array() {
+            invalid!("{what} is not an array.");
+        }
+        json::state(payload, &what).map(|state| states.push(state))
+    })?;
+    runtime::with_db(|db, settings| use_case::many(db, settings, &plan, &states)).map(invoke::value)
+}
+
+fn build_runtime_definition(call: &Call) -> Res<Zval> {
+    json::to_php(&policies::plan(call.own::<Draft>()?.definition)?.serialized())
+}

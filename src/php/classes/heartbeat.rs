@@ -1,0 +1,27 @@
+use ext_php_rs::types::Zval;
+
+use crate::model::limits;
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::{invoke, runtime, shift};
+use crate::store::jobs;
+
+pub const METHODS: Methods = methods![beat, current_job_id];
+
+fn beat(call: &Call) -> Res<Zval> {
+    let progress = call.state("progress")?;
+    let Some((job, site)) = shift::current() else { return Ok(Zval::null()) };
+    let worker = job.claim.map_or(0, |claim| claim.worker);
+    let written = runtime::on_site(&site, |db| {
+        db.attempt(|db| {
+            limits::state("progress", &progress, db.data_bytes())?;
+            jobs::beat(db, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())
+        })
+    });
+    // The lease does not depend on it, so an outage is no reason to fail the job.
+    Ok(written.or_else(|error| error.fault().map(drop).ok_or(error)).map(invoke::value)?)
+}
+
+fn current_job_id(_: &Call) -> Res<Zval> {
+    Ok(invoke::value(shift::current().map(|(job, _)| job.id)))
+}

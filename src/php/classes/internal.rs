@@ -1,0 +1,54 @@
+//! What the WordPress plugin needs beyond the public API.
+
+use std::time::{Duration, Instant};
+
+use ext_php_rs::types::Zval;
+
+use super::workers::queues;
+use crate::php::binding::{self, Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::launch::{self, Fresh};
+use crate::php::{constants, invoke, runtime, shift};
+use crate::store::schema;
+use crate::worker::Shift;
+use crate::worker::supervisor::{self, Pool};
+
+pub const METHODS: Methods = methods![attach, drain, is_supervised, supervise, tables, is_installed];
+
+fn attach(call: &Call) -> Res<Zval> {
+    runtime::attach_host(call.value("host"));
+    Ok(Zval::null())
+}
+
+fn drain(call: &Call) -> Res<Zval> {
+    let time = Duration::try_from_secs_f64(call.value("seconds").double().unwrap_or_default()).unwrap_or_default();
+    let shift = Shift::Drain { jobs: None, until: Instant::now().checked_add(time) };
+    shift::work(shift::orders(queues(call, "queue")?, shift)?, Vec::new()).map(invoke::value)
+}
+
+fn is_supervised(_: &Call) -> Res<Zval> {
+    Ok(invoke::value(launch::brief().is_some()))
+}
+
+fn supervise(call: &Call) -> Res<Zval> {
+    let queues = queues(call, "queue")?;
+    if let Some((role, token)) = launch::brief() {
+        return launch::work_as(role, token, queues, None).map(invoke::value);
+    }
+    let ((least, most), settings) =
+        (Pool::sizes(call.int("min_workers"), call.int("max_workers"))?, constants::settings()?);
+    let on_demand = call.flag("on_demand");
+    runtime::with_db(|db, _| if on_demand { schema::exists(db).map(drop) } else { db.read(|_| Ok(())) })?;
+    runtime::disconnect();
+    let pool = Pool { least: if on_demand { 0 } else { least }, most, queues, settings };
+    supervisor::supervise(pool, &mut Fresh { sites: call.value("sites") })?;
+    invoke::checked(Zval::null())
+}
+
+fn tables(call: &Call) -> Res<Zval> {
+    Ok(invoke::value(binding::data_of::<super::connection::Connection>(call.value("connection"))?.site.tables.names()))
+}
+
+fn is_installed(_: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| schema::exists(db)).map(invoke::value)
+}

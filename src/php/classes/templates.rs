@@ -1,0 +1,154 @@
+//! The ways to get at a definition: a new builder, a registered template, a file, or its serialized form.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde_json::json;
+
+use super::builder;
+use crate::model::{Definition, Draft, Error, Plan, State, WorkflowId, limits};
+use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
+use crate::php::fail::Res;
+use crate::php::invoke::{self, Kept};
+use crate::php::{json, policies, runtime};
+use crate::refuse;
+
+pub const FACADE: Methods = &[
+    ("workflow", workflow),
+    ("define_workflow", workflow),
+    ("register_workflow_template", register_workflow_template),
+    ("workflow_templates", workflow_templates),
+    ("run_workflow", run_workflow),
+    ("dispatch_workflow_definition", dispatch_workflow_definition),
+    ("load_workflows", load_workflows),
+    ("load_workflow_file", load_workflow_file),
+];
+pub const REGISTRY: Methods = methods![get, has, all];
+pub const TEMPLATE: Methods = methods![dispatch];
+
+#[derive(Default)]
+struct Templates(IndexMap<Arc<str>, Draft>);
+
+/// What each file returned. A second `require` would declare its classes again.
+#[derive(Default)]
+struct Files(HashMap<PathBuf, Kept>);
+
+fn workflow(call: &Call) -> Res<Zval> {
+    new_object("Queuety\\WorkflowBuilder", Draft::new(call.text("name")?)?)
+}
+
+/// Templates are registered on every request, so their handlers are not loaded until one is dispatched.
+fn register(draft: Draft) -> Res<()> {
+    Plan::check(&draft.definition)?;
+    runtime::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
+    Ok(())
+}
+
+pub fn find(name: &str) -> Res<Draft> {
+    let draft = runtime::slot(|templates: &mut Templates| templates.0.get(name).cloned());
+    Ok(draft.ok_or_else(|| Error::Refused(format!("Workflow template '{name}' is not registered.")))?)
+}
+
+fn template(draft: &Draft) -> Res<Zval> {
+    let mut definition = Plan::new(draft.definition.clone()).serialized();
+    let mut view = definition.clone();
+    if let Some(key) = &draft.idempotency_key {
+        definition["idempotency_key"] = json!(key);
+    }
+    view["definition"] = definition;
+    value_object("Queuety\\WorkflowTemplate", &view)
+}
+
+/// An `idempotency_key` among the options goes before the draft's own.
+pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> {
+    let key = options.read::<serde_json::Value>("idempotency_key").filter(|key| !key.is_null());
+    let key = key
+        .map(|key| limits::key("idempotency key", &key.as_str().map_or_else(|| key.to_string(), str::to_owned)))
+        .transpose()?;
+    builder::start(&policies::plan(draft.definition)?, payload, key.or(draft.idempotency_key).as_ref())
+}
+
+fn start_serialized(definition: &Zval, call: &Call) -> Res<Zval> {
+    let serialized: serde_json::Value = json::parse(definition, "The definition")?;
+    let idempotency_key =
+        serialized["idempotency_key"].as_str().map(|key| limits::key("idempotency key", key)).transpose()?;
+    let draft = Draft { definition: Definition::from_serialized(serialized)?, idempotency_key };
+    start(draft, &call.state("payload")?, &call.state("options")?).map(invoke::value)
+}
+
+fn register_workflow_template(call: &Call) -> Res<Zval> {
+    register(data_of(call.value("builder"))?).map(invoke::value)
+}
+
+fn workflow_templates(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\WorkflowRegistry", ())
+}
+
+fn run_workflow(call: &Call) -> Res<Zval> {
+    start(find(call.text("name")?)?, &call.state("payload")?, &call.state("options")?).map(invoke::value)
+}
+
+fn dispatch_workflow_definition(call: &Call) -> Res<Zval> {
+    start_serialized(call.value("definition"), call)
+}
+
+fn dispatch(call: &Call) -> Res<Zval> {
+    start_serialized(&invoke::property(call.this(), "definition")?, call)
+}
+
+fn get(call: &Call) -> Res<Zval> {
+    find(call.text("name")?).map_or(Ok(Zval::null()), |draft| template(&draft))
+}
+
+fn has(call: &Call) -> Res<Zval> {
+    Ok(invoke::value(find(call.text("name")?).is_ok()))
+}
+
+fn all(_: &Call) -> Res<Zval> {
+    let drafts = runtime::slot(|templates: &mut Templates| templates.0.clone());
+    let templates = drafts.iter().map(|(name, draft)| Ok((name.to_string(), template(draft)?)));
+    templates.collect::<Res<Vec<_>>>().map(invoke::value)
+}
+
+/// The draft that a file returns, now registered.
+fn load(path: &Path) -> Res<Option<Draft>> {
+    let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(None) };
+    let returned = match runtime::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {
+        Some(returned) => returned,
+        None => Kept(invoke::require(&path)?),
+    };
+    runtime::lasting_slot(|files: &mut Files| _ = files.0.entry(path).or_insert_with(|| returned.clone()));
+    data_of::<Draft>(&returned.0).ok().map(|draft| register(draft.clone()).map(|()| draft)).transpose()
+}
+
+fn load_workflow_file(call: &Call) -> Res<Zval> {
+    load(Path::new(call.text("file_path")?))?.map_or(Ok(Zval::null()), |draft| template(&draft))
+}
+
+/// In the order of their paths, without hidden files such as an editor's or macOS's.
+pub fn php_files(directory: &str, recursive: bool) -> Res<Vec<PathBuf>> {
+    if !Path::new(directory).is_dir() {
+        refuse!("The directory {directory} does not exist.");
+    }
+    let walk = walkdir::WalkDir::new(directory).follow_links(true).sort_by_file_name().max_depth(if recursive {
+        usize::MAX
+    } else {
+        1
+    });
+    let entries = walk
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let paths = entries
+        .map_ok(walkdir::DirEntry::into_path)
+        .filter_ok(|path| path.is_file() && path.extension().is_some_and(|ending| ending == "php"));
+    Ok(paths.try_collect().map_err(|error| Error::Refused(format!("Could not read {directory}: {error}")))?)
+}
+
+fn load_workflows(call: &Call) -> Res<Zval> {
+    let files = php_files(call.text("directory")?, call.flag("recursive"))?;
+    files.iter().map(|path| load(path)).process_results(|drafts| drafts.flatten().count()).map(invoke::value)
+}

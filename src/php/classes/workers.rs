@@ -1,0 +1,84 @@
+use std::sync::Arc;
+use std::time::Instant;
+
+use ext_php_rs::types::Zval;
+
+use crate::client::recover;
+use crate::php::binding::{Call, Methods, methods, new_object};
+use crate::php::fail::Res;
+use crate::php::launch::Forked;
+use crate::php::{constants, invoke, runtime, shift};
+use crate::refuse;
+use crate::worker::supervisor::{self, Pool};
+use crate::worker::{Shift, parse_queues};
+
+pub const FACADE: Methods =
+    methods![worker, run_worker, run_worker_pool, run_auto_scaling_worker_pool, restart_workers, recover_stale_jobs];
+pub const WORKER: Methods = methods![run, flush];
+
+pub fn queues(call: &Call, parameter: &str) -> Res<Vec<Arc<str>>> {
+    let value = call.value(parameter);
+    let names = if value.is_array() {
+        invoke::values(value).map(|name| name.coerce_to_string()).collect()
+    } else {
+        Some(vec![call.text(parameter)?.to_owned()])
+    };
+    let Some(names) = names else { crate::invalid!("Queue names must be strings.") };
+    Ok(parse_queues(&names)?)
+}
+
+fn worker(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\Worker", ())
+}
+
+fn run_on(call: &Call, parameter: &str) -> Res<Zval> {
+    let shift = if call.flag("once") {
+        Shift::Drain { jobs: Some(1), until: None }
+    } else {
+        Shift::Endless { loaded: Instant::now() }
+    };
+    shift::work(shift::orders(queues(call, parameter)?, shift)?, Vec::new()).map(|_| Zval::null())
+}
+
+fn run_worker(call: &Call) -> Res<Zval> {
+    run_on(call, "queue")
+}
+
+fn run(call: &Call) -> Res<Zval> {
+    run_on(call, "queue_name")
+}
+
+fn flush(call: &Call) -> Res<Zval> {
+    shift::work(shift::orders(queues(call, "queue_name")?, Shift::Drain { jobs: None, until: None })?, Vec::new())
+        .map(invoke::value)
+}
+
+fn run_pool(call: &Call, least: i64, most: i64) -> Res<Zval> {
+    let ((least, most), queues, settings) = (Pool::sizes(least, most)?, queues(call, "queue")?, constants::settings()?);
+    if shift::current().is_some() || !shift::is_cli() {
+        refuse!("A worker pool forks, so it can be started only from the command line, and not from a job.");
+    }
+    runtime::with_db(|db, _| db.read(|_| Ok(())))?;
+    runtime::disconnect();
+    let mut launcher = Forked { site: runtime::site()?, queues: queues.clone(), started: Instant::now() };
+    runtime::tell_host("before_fork")?;
+    let supervised = supervisor::supervise(Pool { least, most, queues, settings }, &mut launcher);
+    runtime::tell_host("after_fork")?;
+    Ok(supervised.map(invoke::value)?)
+}
+
+fn run_worker_pool(call: &Call) -> Res<Zval> {
+    run_pool(call, call.int("workers"), call.int("workers"))
+}
+
+fn run_auto_scaling_worker_pool(call: &Call) -> Res<Zval> {
+    run_pool(call, call.int("min_workers"), call.int("max_workers"))
+}
+
+fn restart_workers(_: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| recover::request_restart(db)).map(invoke::value)
+}
+
+fn recover_stale_jobs(_: &Call) -> Res<Zval> {
+    runtime::with_db(recover::on_request).map(invoke::value)
+}

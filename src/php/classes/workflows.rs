@@ -1,0 +1,122 @@
+//! The facade's methods on workflows that have been dispatched.
+
+use ext_php_rs::types::Zval;
+
+use crate::client::{control, inspect};
+use crate::engine::Command;
+use crate::engine::signal_wait::Reply;
+use crate::model::{Error, Status, limits};
+use crate::php::binding::{Call, Methods, methods, value_object};
+use crate::php::fail::Res;
+use crate::php::{constants, invoke, runtime, shift};
+use crate::worker::{Orders, Shift, identity};
+
+pub const FACADE: Methods = methods![
+    workflow_status,
+    list_workflows,
+    pause_workflow,
+    resume_workflow,
+    retry_workflow,
+    cancel_workflow,
+    extend_deadline,
+    time_left,
+    signal,
+    approve_workflow,
+    reject_workflow,
+    submit_workflow_input,
+];
+
+const STATE: &str = "Queuety\\WorkflowState";
+
+fn workflow_status(call: &Call) -> Res<Zval> {
+    let view = runtime::with_db(|db, _| inspect::workflow(db, call.natural("workflow_id")))?;
+    view.map_or(Ok(Zval::null()), |view| value_object(STATE, &view))
+}
+
+fn list_workflows(call: &Call) -> Res<Zval> {
+    let unknown = |name: &str| {
+        Error::Invalid(format!(
+            "'{name}' is not a workflow status. These are: {}.",
+            <Status as strum::VariantNames>::VARIANTS.join(", ")
+        ))
+    };
+    let status = call.maybe_text("status")?.map(|name| name.parse().map_err(|_| unknown(name))).transpose()?;
+    let views = runtime::with_db(|db, _| inspect::workflows(db, status, call.natural("limit")))?;
+    views.iter().map(|view| value_object(STATE, view)).collect::<Res<Vec<_>>>().map(invoke::value)
+}
+
+fn command(call: &Call, command: Command) -> Res<Zval> {
+    runtime::with_db(|db, settings| control::command(db, settings, call.natural("workflow_id"), &command))
+        .map(invoke::value)
+}
+
+fn pause_workflow(call: &Call) -> Res<Zval> {
+    command(call, Command::Pause).inspect(|_| shift::recall_claims())
+}
+
+fn resume_workflow(call: &Call) -> Res<Zval> {
+    command(call, Command::Resume)
+}
+
+fn retry_workflow(call: &Call) -> Res<Zval> {
+    command(call, Command::Retry)
+}
+
+fn cancel_workflow(call: &Call) -> Res<Zval> {
+    let handover = runtime::with_db(|db, settings| {
+        control::cancel(db, settings, call.natural("workflow_id"), &identity(settings, &[], None))
+    })?;
+    shift::recall_claims();
+    if let Some(control::Handover { worker, jobs }) = handover {
+        let (site, settings) = (runtime::site()?, constants::caller_settings()?);
+        shift::work(
+            Orders { site, settings, queues: Vec::new(), shift: Shift::Undo { worker }, supervised: None },
+            jobs,
+        )?;
+    }
+    Ok(Zval::null())
+}
+
+fn extend_deadline(call: &Call) -> Res<Zval> {
+    command(call, Command::ExtendDeadline { seconds: call.span().positive("extension")? })
+}
+
+fn time_left(_: &Call) -> Res<Zval> {
+    let Some((workflow, site)) = shift::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
+        return Ok(Zval::null());
+    };
+    let left = runtime::on_site(&site, |db| inspect::time_left(db, workflow))?;
+    Ok(invoke::value(left.map(|left| left.as_secs_f64())))
+}
+
+fn signal_named(call: &Call, parameter: &str) -> Res<Zval> {
+    command(
+        call,
+        Command::Signal { name: limits::key("signal name", call.text(parameter)?)?, payload: call.state("data")? },
+    )
+}
+
+fn signal(call: &Call) -> Res<Zval> {
+    signal_named(call, "name")
+}
+
+fn reply(call: &Call, reply: Reply) -> Res<Zval> {
+    if call.text("signal_name")? != reply.usual_signal() {
+        return signal_named(call, "signal_name");
+    }
+    let payload = call.state("data")?;
+    runtime::with_db(|db, settings| control::reply(db, settings, call.natural("workflow_id"), reply, &payload))
+        .map(invoke::value)
+}
+
+fn approve_workflow(call: &Call) -> Res<Zval> {
+    reply(call, Reply::Approve)
+}
+
+fn reject_workflow(call: &Call) -> Res<Zval> {
+    reply(call, Reply::Reject)
+}
+
+fn submit_workflow_input(call: &Call) -> Res<Zval> {
+    reply(call, Reply::Input)
+}

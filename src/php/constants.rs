@@ -1,0 +1,32 @@
+//! The site's `QUEUETY_*` constants.
+
+use ext_php_rs::types::Zval;
+use serde_json::Value;
+
+use super::binding::ffi;
+use super::json;
+use crate::model::{Result, Settings};
+
+pub fn raw(name: &str) -> Option<&'static Zval> {
+    // SAFETY: a constant lives until the request ends, and no caller keeps it.
+    unsafe { ffi::zend_get_constant_str(name.as_ptr().cast(), name.len()).as_ref() }.filter(|value| !value.is_null())
+}
+
+pub fn get(name: &str) -> Option<Value> {
+    let value = raw(name)?;
+    value.long().map(Value::from).or(value.bool().map(Value::from)).or_else(|| json::parse(value, name).ok())
+}
+
+pub fn text(name: &str) -> Option<String> {
+    raw(name)?.string().map(|text| text.trim().to_owned())
+}
+
+/// For a worker, which refuses to start on a setting that it can't read.
+pub fn settings() -> Result<Settings> {
+    Settings::read(get)
+}
+
+/// For a caller, whose order must not be lost over a setting that only workers use.
+pub fn caller_settings() -> Result<Settings> {
+    settings().or_else(|_| Settings::read(|_| None))
+}

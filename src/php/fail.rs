@@ -1,0 +1,46 @@
+use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
+
+use crate::model::Error;
+
+pub type Res<T> = Result<T, Fail>;
+
+/// Why a native method does not return.
+#[derive(Debug)]
+pub enum Fail {
+    Error(Error),
+    /// An exception of this class is to be thrown.
+    Throw(&'static str, String),
+    /// PHP has an exception, or an `exit()`, on its way already.
+    Pending,
+    /// A fatal error was caught for our own clean-up, and must go on.
+    Fatal,
+}
+
+impl From<Error> for Fail {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl From<ext_php_rs::error::Error> for Fail {
+    fn from(error: ext_php_rs::error::Error) -> Self {
+        if ExecutorGlobals::has_exception() { Self::Pending } else { Self::Throw("Error", error.to_string()) }
+    }
+}
+
+impl Fail {
+    pub fn raise(self) {
+        let (class, message) = match self {
+            Self::Error(error @ Error::Invalid(_)) => ("InvalidArgumentException", error.to_string()),
+            Self::Error(error) => ("RuntimeException", error.to_string()),
+            Self::Throw(class, message) => (class, message),
+            Self::Pending => return,
+            // SAFETY: PHP called us, so it has a place to jump back to, and nothing here needs dropping.
+            Self::Fatal => unsafe { ext_php_rs::zend::bailout() },
+        };
+        if let Some(class) = ClassEntry::try_find(class) {
+            // It fails only for a NUL byte or an abstract class.
+            let _ = ext_php_rs::exception::throw(class, &message.replace('\0', "\\0"));
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Calling PHP from Rust. Each function returns [`Fail::Pending`] if the call threw or exited.
+
+use std::ptr::{from_ref, null_mut};
+
+use ext_php_rs::convert::IntoZval;
+use ext_php_rs::ffi as zend;
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
+
+use super::binding::ffi;
+use super::fail::{Fail, Res};
+use crate::model::{Error, Time};
+
+/// A PHP value that Rust keeps. A clone shares it, as an assignment in PHP does.
+pub struct Kept(pub Zval);
+
+impl Clone for Kept {
+    fn clone(&self) -> Self {
+        Self::of(&self.0)
+    }
+}
+
+impl Kept {
+    pub fn of(value: &Zval) -> Self {
+        Self(value.shallow_clone())
+    }
+}
+
+/// Numbers, strings and lists of them, which can't fail to convert.
+pub fn value(from: impl IntoZval) -> Zval {
+    from.into_zval(false).unwrap_or_default()
+}
+
+pub fn checked<T>(value: T) -> Res<T> {
+    if ExecutorGlobals::has_exception() { Err(Fail::Pending) } else { Ok(value) }
+}
+
+fn call(object: Option<&Zval>, callable: &Zval, arguments: &mut [Zval]) -> Res<Zval> {
+    let mut result = Zval::new();
+    let object = object.map_or(null_mut(), |object| from_ref(object).cast_mut());
+    // SAFETY: all values are live for the call, which copies the arguments and checks that it can be made.
+    unsafe {
+        zend::_call_user_function_impl(
+            object,
+            from_ref(callable).cast_mut(),
+            &mut result,
+            arguments.len() as u32,
+            arguments.as_mut_ptr(),
+            null_mut(),
+        )
+    };
+    checked(result.dereference().shallow_clone())
+}
+
+pub fn callable(callable: &Zval, mut arguments: impl AsMut<[Zval]>) -> Res<Zval> {
+    call(None, callable, arguments.as_mut())
+}
+
+/// A function, or a static method as `Class::method`.
+pub fn function(name: &str, arguments: impl AsMut<[Zval]>) -> Res<Zval> {
+    callable(&value(name), arguments)
+}
+
+pub fn method(object: &Zval, name: &str, mut arguments: impl AsMut<[Zval]>) -> Res<Zval> {
+    call(Some(object), &value(name), arguments.as_mut())
+}
+
+pub fn property(object: &Zval, name: &str) -> Res<Zval> {
+    let object = object.object().ok_or_else(|| Fail::Throw("TypeError", "An object was expected.".into()))?;
+    let mut spare = Zval::new();
+    // SAFETY: the result points into the object or to `spare`. The library's getter reads as if to write,
+    // which a read-only property refuses.
+    let value = unsafe {
+        &*zend::zend_read_property(
+            object.ce,
+            from_ref(object).cast_mut(),
+            name.as_ptr().cast(),
+            name.len(),
+            true,
+            &mut spare,
+        )
+    };
+    checked(value.dereference().shallow_clone())
+}
+
+/// Autoloads.
+pub fn find_class(name: &str) -> Res<Option<&'static ClassEntry>> {
+    checked(ClassEntry::try_find(name))
+}
+
+pub fn class(name: &str) -> Res<&'static ClassEntry> {
+    Ok(find_class(name)?.ok_or_else(|| Error::Refused(format!("The class {name} does not exist.")))?)
+}
+
+/// `name` is in lower case.
+pub fn has_public_method(class: &ClassEntry, name: &str) -> bool {
+    // SAFETY: the table holds functions, and every kind of function has the common part.
+    unsafe {
+        let function = class.function_table.get(name).and_then(|entry| entry.ptr::<zend::zend_function>());
+        function.is_some_and(|function| (*function).common.fn_flags & zend::ZEND_ACC_PUBLIC != 0)
+    }
+}
+
+/// Skips the constructor, and refuses a class that can't have instances.
+pub fn blank_object(class: &ClassEntry) -> Res<Zval> {
+    let mut object = Zval::new();
+    // SAFETY: the class is linked, and on failure the value is left null.
+    unsafe { ffi::object_init_ex(&mut object, from_ref(class).cast_mut()) };
+    checked(object)
+}
+
+pub fn instantiate(class: &ClassEntry, arguments: impl AsMut<[Zval]>) -> Res<Zval> {
+    let object = blank_object(class)?;
+    if !class.constructor.is_null() {
+        method(&object, "__construct", arguments)?;
+    }
+    Ok(object)
+}
+
+pub fn is_a(value: &Zval, class: &str) -> bool {
+    value.object().is_some_and(|object| ClassEntry::try_find(class).is_some_and(|class| object.instance_of(class)))
+}
+
+/// Runs a file in a scope of its own, and returns what it returns.
+pub fn require(path: &std::path::Path) -> Res<Zval> {
+    let mut loader = Zval::new();
+    // SAFETY: the code is a constant expression, and its value is written to ours.
+    unsafe {
+        zend::zend_eval_string(c"static fn () => require func_get_arg(0)".as_ptr(), &mut loader, c"Queuety".as_ptr())
+    };
+    callable(&checked(loader)?, [value(&*path.to_string_lossy())])
+}
+
+pub fn date(time: Time) -> Res<Zval> {
+    instantiate(class("DateTimeImmutable")?, [value(format!("{} UTC", time.utc().naive_utc()))])
+}
+
+/// Reads a `DateTimeInterface`. Years that no column can hold become the nearest that one can.
+pub fn time_of(date: &Zval) -> Res<Time> {
+    let part = |format: &str| {
+        Ok::<_, Fail>(
+            method(date, "format", [value(format)])?.str().and_then(|text| text.parse::<i64>().ok()).unwrap_or(0),
+        )
+    };
+    const END_OF_9999: i64 = 253_402_300_799;
+    Ok(Time(part("U")?.clamp(0, END_OF_9999) * 1_000_000 + part("u")?))
+}
+
+/// An array's values. Unlike the library's iterator, this never looks at keys, which may not be UTF-8.
+pub fn values(array: &Zval) -> impl Iterator<Item = &Zval> {
+    let table = array.array().map(|table| from_ref(table).cast_mut());
+    let mut position = 0;
+    // SAFETY: the array is borrowed, so it can't change, and the position is our own.
+    std::iter::from_fn(move || unsafe {
+        let value = zend::zend_hash_get_current_data_ex(table?, &mut position).as_ref()?;
+        zend::zend_hash_move_forward_ex(table?, &mut position);
+        Some(value.dereference())
+    })
+}
+
+/// The values of an array or a `Traversable`.
+pub fn each(iterable: &Zval, mut visit: impl FnMut(&Zval) -> Res<()>) -> Res<()> {
+    if iterable.is_array() {
+        return values(iterable).try_for_each(visit);
+    }
+    let iterator = instantiate(class("IteratorIterator")?, [iterable.shallow_clone()])?;
+    method(&iterator, "rewind", [])?;
+    while method(&iterator, "valid", [])?.is_true() {
+        visit(&method(&iterator, "current", [])?)?;
+        method(&iterator, "next", [])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! Users' data crosses as JSON, made and read by PHP's own functions so that it comes back as it went in.
+
+use ext_php_rs::ffi::ext_php_rs_process_globals;
+use ext_php_rs::types::Zval;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::binding::ffi;
+use super::fail::{Fail, Res};
+use super::{invoke, throwable};
+use crate::invalid;
+use crate::model::limits::DATA_NESTING;
+use crate::model::{Error, State};
+
+/// UNESCAPED_SLASHES, UNESCAPED_UNICODE, PRESERVE_ZERO_FRACTION and THROW_ON_ERROR.
+const FLAGS: i64 = 64 | 256 | 1024 | 4_194_304;
+/// Results are nested inside other workflows' states, so what is read may be deeper than what was written.
+const READ_NESTING: i64 = 4 * DATA_NESTING;
+
+/// `what` names the value in an error.
+pub fn encode<T>(value: &Zval, what: &str, read: impl FnOnce(&str) -> Res<T>) -> Res<T> {
+    // PHP's encoder checks the depth only on its way back, and would overflow the stack first.
+    if is_too_deep(value, DATA_NESTING) {
+        invalid!("{what} can't be stored: it is nested more than {DATA_NESTING} deep, or contains itself.");
+    }
+    // SAFETY: the globals belong to this thread. A site's `serialize_precision` must not round what we store.
+    let precision =
+        |precision| unsafe { std::mem::replace(&mut (*ext_php_rs_process_globals()).serialize_precision, precision) };
+    let before = precision(-1);
+    let encoded =
+        invoke::function("json_encode", [value.shallow_clone(), invoke::value(FLAGS), invoke::value(DATA_NESTING)]);
+    precision(before);
+    match encoded {
+        Ok(json) => read(json.str().unwrap_or_default()),
+        Err(Fail::Pending) if throwable::pending_is("JsonException") => {
+            invalid!("{what} can't be stored: {}.", throwable::take().message)
+        }
+        Err(other) => Err(other),
+    }
+}
+
+fn is_too_deep(value: &Zval, levels: i64) -> bool {
+    value.is_array() && (levels == 0 || invoke::values(value).any(|inner| is_too_deep(inner, levels - 1)))
+}
+
+pub fn state(array: &Zval, what: &str) -> Res<State> {
+    if array.array().is_some_and(|array| array.is_empty()) {
+        return Ok(State::default());
+    }
+    encode(array, what, |json| Ok(State::parse(json)?))
+}
+
+pub fn parse<T: DeserializeOwned>(value: &Zval, what: &str) -> Res<T> {
+    encode(value, what, |json| {
+        Ok(serde_json::from_str(json)
+            .map_err(|error| Error::Invalid(format!("{what} is not as expected: {error}.")))?)
+    })
+}
+
+pub fn decode(json: &str) -> Res<Zval> {
+    // The scanner stops at a NUL, which a PHP string always ends in.
+    let (text, mut value) = (ext_php_rs::types::ZendStr::new(json, false), Zval::new());
+    // SAFETY: both values are live, and on failure the result is left null.
+    let status = unsafe {
+        ffi::php_json_decode_ex(
+            &mut value,
+            text.as_bytes().as_ptr().cast(),
+            text.len(),
+            ffi::JSON_OBJECT_AS_ARRAY,
+            READ_NESTING,
+        )
+    };
+    if status != 0 {
+        invalid!("The stored data is not valid JSON, or is nested too deep.");
+    }
+    Ok(value)
+}
+
+pub fn to_php(value: &impl Serialize) -> Res<Zval> {
+    decode(&serde_json::to_string(value).map_err(|error| Error::Invalid(error.to_string()))?)
+}

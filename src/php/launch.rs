@@ -1,0 +1,162 @@
+//! The two ways in which a supervisor gets its workers: by starting PHP afresh, and by forking.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::{SapiGlobals, try_catch};
+use nix::unistd::Pid;
+
+use super::binding::{self, ffi};
+use super::classes::connection::Connection;
+use super::fail::{Fail, Res};
+use super::{invoke, runtime, shift, throwable};
+use crate::model::{Error, Result};
+use crate::store::Site;
+use crate::worker::supervisor::{Launcher, Role};
+use crate::worker::{Orders, Shift, process, say};
+
+/// Tells a fresh process that it is a worker: its role, its token, and its supervisor's process id.
+const BRIEF: &str = "QUEUETY_WORKER";
+
+/// As things were before any PHP code ran.
+struct Start {
+    at: Instant,
+    directory: Option<PathBuf>,
+    /// Read now, since a script can write its own title over them.
+    arguments: Vec<OsString>,
+    program: Option<PathBuf>,
+}
+
+static START: OnceLock<Start> = OnceLock::new();
+
+pub fn note_start() {
+    let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
+    let arguments = line
+        .strip_suffix(b"\0")
+        .unwrap_or(&line)
+        .split(|&byte| byte == 0)
+        .map(|part| OsStr::from_bytes(part).to_owned());
+    let (directory, program) = (std::env::current_dir().ok(), std::env::current_exe().ok());
+    START.get_or_init(|| Start { at: Instant::now(), directory, arguments: arguments.collect(), program });
+}
+
+/// What this process is to do, if a supervisor started it. What its own children inherit names another parent.
+pub fn brief() -> Option<(Role, u64)> {
+    let brief = std::env::var(BRIEF).ok()?;
+    let [role, token, parent] = brief.split(' ').collect::<Vec<_>>().try_into().ok()?;
+    (parent.parse() == Ok(std::os::unix::process::parent_id())).then_some((role.parse().ok()?, token.parse().ok()?))
+}
+
+pub fn work_as(role: Role, token: u64, queues: Vec<Arc<str>>, loaded: Option<Instant>) -> Res<()> {
+    let orders = match role {
+        Role::Worker => shift::orders(
+            queues,
+            Shift::Endless { loaded: loaded.or(START.get().map(|start| start.at)).unwrap_or_else(Instant::now) },
+        )?,
+        Role::Helper => shift::orders(Vec::new(), Shift::Drain { jobs: None, until: None })?,
+    };
+    shift::work(Orders { supervised: Some(token), ..orders }, Vec::new()).map(drop)
+}
+
+fn plainly(fail: Fail) -> Error {
+    match fail {
+        Fail::Error(error) => error,
+        Fail::Throw(_, message) => Error::Refused(message),
+        Fail::Pending | Fail::Fatal if throwable::pending_is_exit() => {
+            Error::Refused(throwable::cause_of_death().message)
+        }
+        Fail::Pending | Fail::Fatal => Error::Refused(throwable::take().message),
+    }
+}
+
+/// Runs the same PHP, with the same options and script, on the arguments that a callback gives for each site.
+pub struct Fresh<'a> {
+    /// Returns a list of pairs: a site's `Connection`, and its workers' arguments.
+    pub sites: &'a Zval,
+}
+
+impl Launcher for Fresh<'_> {
+    fn sites(&mut self) -> Result<Vec<(String, Site)>> {
+        let read = |pair: &Zval| {
+            let mut parts = invoke::values(pair);
+            let (connection, arguments) =
+                parts.next().zip(parts.next()).ok_or(Fail::Throw("TypeError", "A site must be a pair.".into()))?;
+            // The arguments serve as the site's name. None of them can hold a NUL.
+            let name = itertools::join(invoke::values(arguments).filter_map(Zval::str), "\0");
+            Ok((name, binding::data_of::<Connection>(connection)?.site))
+        };
+        invoke::callable(self.sites, []).and_then(|sites| invoke::values(&sites).map(read).collect()).map_err(plainly)
+    }
+
+    fn launch(&mut self, site: &str, role: Role, token: u64) -> Result<Pid> {
+        let unknown = || Error::Refused("Could not find out how this PHP process was started.".into());
+        let start = START.get().ok_or_else(unknown)?;
+        let script_arguments = SapiGlobals::get().request_info().argvc().max(1) as usize - 1;
+        let php_and_script =
+            start.arguments.get(1..start.arguments.len().saturating_sub(script_arguments)).ok_or_else(unknown)?;
+        let mut command = Command::new(start.program.as_ref().ok_or_else(unknown)?);
+        command
+            .args(php_and_script)
+            .args(site.split('\0'))
+            .env(BRIEF, format!("{role} {token} {}", std::process::id()));
+        start
+            .directory
+            .iter()
+            .filter(|directory| directory.exists())
+            .for_each(|directory| _ = command.current_dir(directory));
+        process::execute(command)
+    }
+
+    fn reloads_code(&self) -> bool {
+        true
+    }
+}
+
+/// For a pool that a script starts, which can't be run again for each worker.
+pub struct Forked {
+    pub site: Site,
+    pub queues: Vec<Arc<str>>,
+    pub started: Instant,
+}
+
+impl Launcher for Forked {
+    fn sites(&mut self) -> Result<Vec<(String, Site)>> {
+        Ok(vec![(String::new(), self.site.clone())])
+    }
+
+    /// The child never returns to the script, and runs none of its shutdown functions or destructors.
+    fn launch(&mut self, _site: &str, role: Role, token: u64) -> Result<Pid> {
+        let (queues, started) = (self.queues.clone(), self.started);
+        let work = move || {
+            // What the parent has buffered is the parent's to print.
+            while invoke::function("ob_get_level", [])?.long() > Some(0)
+                && invoke::function("ob_end_clean", [])?.is_true()
+            {}
+            runtime::tell_host("after_fork")?;
+            work_as(role, token, queues, Some(started))?;
+            // SAFETY: it flushes this request's output buffers.
+            unsafe { ffi::php_output_end_all() };
+            Ok(())
+        };
+        process::fork(|| match try_catch(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Fail::Fatal)) {
+            Ok(()) => 0,
+            Err(Fail::Fatal) => {
+                shift::abandon_all();
+                255
+            }
+            Err(fail) => {
+                say(plainly(fail));
+                1
+            }
+        })
+    }
+
+    fn reloads_code(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,54 @@
+//! Reading handlers' `config()`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+
+use super::fail::{Fail, Res};
+use super::{invoke, json, runtime, throwable};
+use crate::model::{Definition, Error, Plan, Policy};
+
+#[derive(Default)]
+struct Known(HashMap<String, Policy>);
+
+/// The policy of a handler object. `config()` is optional.
+pub fn of(handler: &Zval) -> Res<Policy> {
+    let Some(class) = handler
+        .object()
+        .map(|object| object.get_class_entry())
+        .filter(|class| invoke::has_public_method(class, "config"))
+    else {
+        return Ok(Policy::default());
+    };
+    let config = invoke::method(handler, "config", [])?;
+    let what = format!("{}::config()", class.name().unwrap_or_default());
+    let config = if config.is_array() { json::state(&config, &what)? } else { Default::default() };
+    Ok(Policy::from_config(&config).map_err(|error| Error::Invalid(format!("{what}: {error}")))?)
+}
+
+/// `None` for a class that can't be asked here. It may well exist where the worker runs, which asks again.
+pub fn of_class(name: &str) -> Res<Option<Policy>> {
+    if let Some(policy) = runtime::slot(|known: &mut Known| known.0.get(name).cloned()) {
+        return Ok(Some(policy));
+    }
+    let asked = invoke::find_class(name).and_then(|class| match class {
+        Some(class) if invoke::has_public_method(class, "config") => of(&invoke::instantiate(class, [])?).map(Some),
+        class => Ok(class.map(|_| Policy::default())),
+    });
+    let policy = match asked {
+        Err(Fail::Pending) if !throwable::pending_is_exit() => {
+            throwable::clear();
+            None
+        }
+        other => other?,
+    };
+    runtime::slot(|known: &mut Known| known.0.extend(policy.clone().map(|policy| (name.to_owned(), policy))));
+    Ok(policy)
+}
+
+/// Makes a definition ready for dispatch.
+pub fn plan(mut definition: Definition) -> Res<Arc<Plan>> {
+    definition.resolve_policies(&mut of_class)?;
+    Ok(Arc::new(Plan::checked(definition)?))
+}

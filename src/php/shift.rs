@@ -1,0 +1,109 @@
+//! Runs a worker on the calling thread, and knows which job that thread is in.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ext_php_rs::zend::SapiModule;
+
+use super::fail::{Fail, Res};
+use super::handlers::PhpHandlers;
+use super::{constants, interrupt, runtime, throwable};
+use crate::model::{Failure, Job};
+use crate::store::Site;
+use crate::worker::process::{self, StopSignals};
+use crate::worker::{Crew, Desk, Orders, Shift, Task};
+
+/// A worker that is running on this thread. A handler can start another, by a cancel or a flush.
+struct Level {
+    crew: Rc<Crew>,
+    site: Site,
+    job: Option<Job>,
+    pid: u32,
+}
+
+thread_local! {
+    static LEVELS: RefCell<Vec<Level>> = RefCell::default();
+}
+
+pub fn orders(queues: Vec<Arc<str>>, shift: Shift) -> Res<Orders> {
+    Ok(Orders { site: runtime::site()?, settings: constants::settings()?, queues, shift, supervised: None })
+}
+
+/// Returns how many jobs ran. `claimed` are jobs that the caller holds already.
+pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
+    let undoing = matches!(orders.shift, Shift::Undo { .. });
+    await_commits();
+    // A wrong password or a foreign table is for the caller to hear of, at once.
+    let data_bytes = runtime::on_site(&orders.site, |db| db.read(|db| Ok(db.data_bytes())))?;
+    if matches!(orders.shift, Shift::Endless { .. }) {
+        runtime::disconnect();
+    }
+    // Inside a job or a cancel, WordPress is as the caller has set it up, and signals are not ours to take.
+    let outermost = !undoing && LEVELS.with_borrow(Vec::is_empty);
+    let host = runtime::host().filter(|_| outermost);
+    if outermost {
+        runtime::tell_host("before_work")?;
+    }
+    let signals = (outermost && is_cli()).then(|| StopSignals::hold(false));
+    if orders.supervised.is_some() {
+        process::announce_ready();
+    }
+
+    let mut handlers = PhpHandlers::new(host, orders.settings.timeout, data_bytes);
+    let site = orders.site.clone();
+    let crew = Rc::new(Crew::start(orders, claimed, interrupt::interrupter())?);
+    LEVELS
+        .with_borrow_mut(|levels| levels.push(Level { crew: crew.clone(), site, job: None, pid: std::process::id() }));
+    let summary = crew.work(&mut handlers, signals.as_ref());
+    LEVELS.with_borrow_mut(Vec::pop);
+    let finished = crew.finish(Failure::default());
+    match handlers.death.take() {
+        None => Ok(finished.map(|()| summary.jobs)?),
+        Some(death) => {
+            // After a fatal error, PHP's memory is for PHP to free.
+            if matches!(death, Fail::Fatal) {
+                std::mem::forget(handlers);
+            }
+            Err(death)
+        }
+    }
+}
+
+pub fn is_cli() -> bool {
+    // SAFETY: every SAPI has a static name.
+    unsafe { std::ffi::CStr::from_ptr(SapiModule::get().name) == c"cli" }
+}
+
+/// Ends the workers that a fatal error jumped out of.
+pub fn abandon_all() {
+    for level in LEVELS.take().into_iter().rev().filter(|level| level.pid == std::process::id()) {
+        level.crew.finish(throwable::cause_of_death()).unwrap_or_else(crate::worker::say);
+    }
+}
+
+pub fn set_current(task: &Task) {
+    LEVELS.with_borrow_mut(|levels| levels.last_mut().map(|level| level.job = Some(task.job.clone())));
+}
+
+/// The job that is running, and the site that it belongs to.
+pub fn current() -> Option<(Job, Site)> {
+    LEVELS.with_borrow(|levels| levels.last().and_then(|level| Some((level.job.clone()?, level.site.clone()))))
+}
+
+/// A process that a handler has forked has the desks, but not their threads.
+fn each_desk(act: impl Fn(&Desk)) {
+    LEVELS.with_borrow(|levels| {
+        levels.iter().filter(|level| level.pid == std::process::id()).for_each(|level| act(&level.crew.desk))
+    });
+}
+
+/// So that a handler sees the results of the jobs before it.
+pub fn await_commits() {
+    each_desk(Desk::await_commit);
+}
+
+/// So that a handler's cancel or pause also stops the jobs that its own worker has claimed.
+pub fn recall_claims() {
+    each_desk(Desk::recall);
+}

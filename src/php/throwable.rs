@@ -1,0 +1,100 @@
+//! What PHP code that did not return left behind.
+
+use std::fmt::Write;
+
+use ext_php_rs::ffi::{E_FATAL_ERRORS, ext_php_rs_executor_globals};
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::{ClassEntry, ExecutorGlobals, ProcessGlobals};
+
+use super::binding::ffi;
+use super::invoke;
+use crate::model::{Failure, limits};
+
+pub fn pending_is(class: &str) -> bool {
+    let class = ClassEntry::try_find(class);
+    class.is_some_and(|class| ExecutorGlobals::get().exception().is_some_and(|exception| exception.instance_of(class)))
+}
+
+/// `exit()` travels as an exception that no `catch` sees.
+pub fn pending_is_exit() -> bool {
+    // SAFETY: the pointer is to the live exception.
+    ExecutorGlobals::get().exception().is_some_and(|exception| unsafe { ffi::zend_is_unwind_exit(exception) })
+}
+
+pub fn clear() {
+    // SAFETY: it does nothing if no exception is pending.
+    unsafe { ffi::zend_clear_exception() }
+}
+
+/// Takes the pending exception, so that PHP code can run again.
+pub fn take_object() -> Zval {
+    let mut exception = Zval::null();
+    // SAFETY: the globals belong to this thread, and the value takes its own reference.
+    if let Some(object) = unsafe { (*ext_php_rs_executor_globals()).exception.as_mut() } {
+        exception.set_object(object);
+    }
+    clear();
+    exception
+}
+
+pub fn take() -> Failure {
+    let exception = take_object();
+    let failure = describe(&exception);
+    drop(exception);
+    // Its destructor, or that of something in its trace, may have thrown in turn.
+    clear();
+    failure
+}
+
+fn text(value: Option<&Zval>) -> String {
+    value
+        .map(|value| {
+            value.zend_str().map_or_else(
+                || value.coerce_to_string().unwrap_or_default(),
+                |text| limits::error_text(text.as_bytes()),
+            )
+        })
+        .unwrap_or_default()
+}
+
+/// The trace leaves out arguments, which may be passwords.
+pub fn describe(exception: &Zval) -> Failure {
+    let ask = |method: &str| invoke::method(exception, method, []).inspect_err(|_| clear()).ok();
+    let mut trace = format!("{}({})\n", text(ask("getFile").as_ref()), text(ask("getLine").as_ref()));
+    let frames = ask("getTrace").unwrap_or_default();
+    for (depth, frame) in invoke::values(&frames).filter_map(Zval::array).enumerate().take(100) {
+        let part = |key: &str| text(frame.get(key));
+        let _ = writeln!(
+            trace,
+            "#{depth} {}({}): {}{}{}()",
+            part("file"),
+            part("line"),
+            part("class"),
+            part("type"),
+            part("function")
+        );
+    }
+    // An anonymous class's name goes on after a NUL.
+    let class: String = text(invoke::function("get_class", [exception.shallow_clone()]).ok().as_ref())
+        .chars()
+        .take_while(|&letter| letter != '\0')
+        .take(limits::NAME_CHARS)
+        .collect();
+    let message =
+        Some(text(ask("getMessage").as_ref())).filter(|message| !message.is_empty()).unwrap_or_else(|| class.clone());
+    Failure { message, class: Some(class), trace: Some(limits::error_text(trace.as_bytes())) }
+}
+
+/// Why the process is ending: its fatal error, or else an `exit()`.
+pub fn cause_of_death() -> Failure {
+    let globals = ProcessGlobals::get();
+    // SAFETY: each pointer is null or to a string that PHP keeps until the request ends.
+    let (message, file) = unsafe { (globals.last_error_message.as_ref(), globals.last_error_file.as_ref()) };
+    match message.zip(file).filter(|_| globals.last_error_type as u32 & E_FATAL_ERRORS != 0) {
+        Some((message, file)) => {
+            let (message, file) = (limits::error_text(message.as_bytes()), limits::error_text(file.as_bytes()));
+            Failure::new(format!("Fatal error: {message} in {file} on line {}", globals.last_error_lineno))
+        }
+        None => Failure::new("The handler ended its process with exit()."),
+    }
+}

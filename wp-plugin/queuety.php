@@ -1,0 +1,20 @@
+<?php
+/**
+ * Plugin Name:       Queuety (native)
+ * Description:       A job queue and durable workflow engine. It needs the queuety PHP extension.
+ * Version:           0.1.0
+ * Requires at least: 6.4
+ * Requires PHP:      8.2
+ * License:           GPL-2.0-or-later
+ * Text Domain:       queuety
+ */
+
+declare(strict_types=1);
+
+if ( ! defined( 'ABSPATH' ) ) {
+	exit;
+}
+
+require_once __DIR__ . '/autoload.php';
+
+Queuety\WordPress\Plugin::boot( __FILE__ );

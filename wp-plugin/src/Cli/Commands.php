@@ -1,0 +1,42 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Cli;
+
+use Queuety\Queuety;
+use Queuety\WordPress\Host;
+
+/** Registers the commands. Each is a public method, whose doc comment is its help and its synopsis. */
+final class Commands {
+	public static function register( Host $host ): void {
+		$root = Queuety::cli_command();
+		self::add_group( $root, 'Runs and manages background jobs and workflows.', [ new WorkerCommands( $host ), new QueueCommands() ] );
+		self::add_group( "$root workflow", 'Inspects and steers workflows.', [ new WorkflowCommands(), new SignalCommands() ] );
+	}
+
+	/** @param list<object> $owners */
+	private static function add_group( string $path, string $description, array $owners ): void {
+		\WP_CLI::add_command( $path, Group::class, [ 'shortdesc' => $description ] );
+		foreach ( $owners as $owner ) {
+			foreach ( ( new \ReflectionObject( $owner ) )->getMethods( \ReflectionMethod::IS_PUBLIC ) as $method ) {
+				if ( ! $method->isConstructor() ) {
+					self::add( $path . ' ' . strtr( $method->name, '_', '-' ), $method->getClosure( $owner ), (string) $method->getDocComment() );
+				}
+			}
+		}
+	}
+
+	/** Whatever the command is refused becomes an error message and exit status 1, not a stack trace. */
+	private static function add( string $path, \Closure $command, string $comment ): void {
+		$help = new \WP_CLI\DocParser( $comment );
+		$run  = static function ( array $positional, array $options ) use ( $command ): void {
+			try {
+				$command( new Input( $positional, $options ) );
+			} catch ( \RuntimeException | \InvalidArgumentException $error ) {
+				\WP_CLI::error( Output::plain( $error->getMessage() ) );
+			}
+		};
+		\WP_CLI::add_command( $path, $run, [ 'shortdesc' => $help->get_shortdesc(), 'longdesc' => $help->get_longdesc() ] );
+	}
+}

@@ -1,0 +1,140 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Cli;
+
+use Queuety\Connection;
+use Queuety\Internal\Runtime;
+use Queuety\Queuety;
+use Queuety\WordPress\Host;
+
+final class WorkerCommands {
+	public function __construct( private readonly Host $host ) {}
+
+	/**
+	 * Runs jobs until it is told to stop.
+	 *
+	 * ## OPTIONS
+	 *
+	 * [--queue=<queue>]
+	 * : The queues to serve, the most urgent first, with commas between them. By default `default`.
+	 *
+	 * [--once]
+	 * : Run one job in this process, and stop.
+	 *
+	 * [--workers=<n>]
+	 * : How many worker processes to keep running. By default 1.
+	 *
+	 * [--min-workers=<n>]
+	 * : The fewest workers of a pool that follows the backlog. By default 1.
+	 *
+	 * [--max-workers=<n>]
+	 * : The most workers of such a pool.
+	 *
+	 * [--network]
+	 * : Serve every site of the network. A site has workers while it has work.
+	 */
+	public function work( Input $input ): void {
+		$queue   = $input->text( 'queue' ) ?? 'default';
+		$network = $input->flag( 'network' );
+		$fixed   = $input->number( 'workers', 1 );
+		$least   = $input->number( 'min-workers', 1 );
+		$most    = $input->number( 'max-workers', 1 );
+		$problem = match ( true ) {
+			null !== $fixed && null !== ( $least ?? $most ) => 'Use either --workers, or --min-workers with --max-workers.',
+			null !== $least && null === $most => '--min-workers needs --max-workers.',
+			$network && ! is_multisite() => '--network needs a multisite network.',
+			$input->flag( 'once' ) && ( $network || ( $fixed ?? $most ?? 1 ) > 1 ) => '--once runs one job in this process, so it takes no pool and no --network.',
+			default => null,
+		};
+		if ( null !== $problem ) {
+			throw new \InvalidArgumentException( $problem );
+		}
+
+		$say = Runtime::is_supervised() ? static fn ( string $line ) => null : \WP_CLI::log( ... );
+		$say( "Starting worker on queue: $queue" . ( $input->flag( 'once' ) ? ' (once)' : '' ) );
+		if ( $input->flag( 'once' ) ) {
+			Queuety::worker()->run( $queue, once: true );
+		} else {
+			Runtime::supervise( $queue, $fixed ?? $least ?? 1, $fixed ?? $most ?? 1, $network, fn (): array => $this->sites( $queue, $network ) );
+		}
+		$say( 'Success: Worker stopped.' );
+	}
+
+	/** @return list<array{Connection, list<string>}> */
+	private function sites( string $queue, bool $network ): array {
+		$command = [ ...self::global_arguments(), ...explode( ' ', Queuety::cli_command() ), 'work', "--queue=$queue" ];
+		if ( ! $network ) {
+			return [ [ Queuety::connection(), $command ] ];
+		}
+		// A worker boots as its site, since switch_to_blog() would not load that site's plugins.
+		$site = fn ( \WP_Site $site ): array => [ $this->host->connection_of( $site->id ), [ ...$command, "--url=$site->domain$site->path" ] ];
+		return array_map( $site, self::live_sites() );
+	}
+
+	/** @return list<\WP_Site> */
+	private static function live_sites(): array {
+		wp_cache_flush_runtime();
+		Host::wpdb()->queries = [];
+		// wpdb would end the process if it could not connect again.
+		if ( ! Host::wpdb()->check_connection( false ) ) {
+			throw new \RuntimeException( 'The list of sites could not be read: the database is away.' );
+		}
+		/** @var list<\WP_Site> */
+		return get_sites( [ 'number' => 0, 'archived' => 0, 'deleted' => 0, 'spam' => 0, 'update_site_meta_cache' => false ] );
+	}
+
+	/**
+	 * WP-CLI's own arguments, such as --path. The rest may belong to a command that merely calls this one.
+	 *
+	 * @return list<string>
+	 */
+	private static function global_arguments(): array {
+		$names     = implode( '|', array_keys( (array) \WP_CLI::get_configurator()->get_spec() ) );
+		$arguments = array_slice( (array) $GLOBALS['argv'], 1 );
+		/** @var list<string> */
+		return array_values( (array) preg_grep( "/^(@|--(no-)?($names|allow-root)(=|$))/", $arguments ) );
+	}
+
+	/**
+	 * Runs jobs until none is due.
+	 *
+	 * ## OPTIONS
+	 *
+	 * [--queue=<queue>]
+	 * : The queues to drain, the most urgent first, with commas between them. By default `default`.
+	 */
+	public function flush( Input $input ): void {
+		$count = Queuety::worker()->flush( $input->text( 'queue' ) ?? 'default' );
+		\WP_CLI::success( "Flushed $count jobs." );
+	}
+
+	/**
+	 * Has every worker, on every host, finish its job and come back on the code that is now deployed.
+	 *
+	 * ## OPTIONS
+	 *
+	 * [--network]
+	 * : Restart the workers of every site of the network.
+	 */
+	public function restart( Input $input ): void {
+		Queuety::restart_workers();
+		foreach ( $input->flag( 'network' ) && is_multisite() ? self::live_sites() : [] as $site ) {
+			switch_to_blog( $site->id );
+			if ( Runtime::is_installed() ) {
+				Queuety::restart_workers();
+			}
+			restore_current_blog();
+		}
+		\WP_CLI::success( 'Workers will restart after their current jobs.' );
+	}
+
+	/**
+	 * Takes back the jobs of workers that have died. Live workers keep theirs.
+	 */
+	public function recover(): void {
+		$count = Queuety::recover_stale_jobs();
+		\WP_CLI::success( "Recovered $count stale jobs." );
+	}
+}
