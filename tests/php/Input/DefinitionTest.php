@@ -12,13 +12,13 @@ use QueuetyTests\Handlers\First;
 use QueuetyTests\Handlers\RetriesAtOnce;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\TestCase;
+use RuntimeException;
 
 final class DefinitionTest extends TestCase {
 	public static function bad_definitions(): array {
 		$long = str_repeat( 'x', 256 );
 		$base = static fn () => Queuety::workflow( 'test' )->then( First::class );
 		return [
-			'no steps'             => [ 'step', static fn () => Queuety::workflow( 'test' ) ],
 			'long name'            => [ '255', static fn () => Queuety::workflow( $long )->then( First::class ) ],
 			'name not UTF-8'       => [ 'UTF-8', static fn () => Queuety::workflow( "\xff" )->then( First::class ) ],
 			'long class'           => [ '255', static fn () => $base()->then( $long ) ],
@@ -40,6 +40,12 @@ final class DefinitionTest extends TestCase {
 		$this->assert_throws( InvalidArgumentException::class, $cause, static fn () => $build()->dispatch() );
 
 		$this->assertSame( [], $this->db->column( 'SELECT id FROM {workflows} UNION SELECT id FROM {jobs} UNION SELECT id FROM {logs}' ) );
+	}
+
+	public function test_an_empty_workflow_is_refused_as_in_the_original(): void {
+		$this->assert_throws( RuntimeException::class, 'step', static fn () => Queuety::workflow( 'test' )->dispatch() );
+
+		$this->assertSame( 0, $this->count_workflows() );
 	}
 
 	public function test_names_at_the_limit_are_stored_whole(): void {
