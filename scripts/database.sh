@@ -61,7 +61,8 @@ end() {
 	[[ -f $folder/pid ]] || return 0
 	kill "-$1" "$(<"$folder/pid")" 2>/dev/null || true
 	stop_process "$(<"$folder/pid")" 60
-	rm "$folder/pid"
+	# MySQL would take a killed server that nobody has reaped yet for the live owner of the lock.
+	rm -f "$folder/pid" "$folder/socket.lock"
 }
 
 sql() {
