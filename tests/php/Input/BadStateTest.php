@@ -21,7 +21,7 @@ final class BadStateTest extends TestCase {
 			'a resource'      => [ 'type|resource', 'return [ "a" => STDIN ];' ],
 			'a cycle'         => [ 'recurs|depth|nest', '$a = []; $a["a"] = &$a; return $a;' ],
 			'deep nesting'    => [ 'depth|nest|512', 'return array_reduce( range( 1, 600 ), fn ( $inner ) => [ "a" => $inner ], [] );' ],
-			'past the packet' => [ 'large|limit|bytes', 'return [ "a" => str_repeat( "x", 40 << 20 ) ];' ],
+			'past the packet' => [ 'large|limit|bytes', 'return [ "a" => str_repeat( "x", 65 << 20 ) ];' ],
 		];
 	}
 
