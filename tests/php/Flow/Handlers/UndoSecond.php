@@ -1,0 +1,7 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Flow\Handlers;
+
+final class UndoSecond extends Undo {}
