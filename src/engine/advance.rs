@@ -86,7 +86,7 @@ impl Turn<'_> {
 
     pub fn finish_step_towards(&mut self, next: u32, event: Logged, output: State, cost: u64) {
         if self.expire_if_overdue() {
-            return self.note_late_step(&output);
+            return;
         }
         let mut entry = self.step_entry(event);
         match self.absorb(&mut entry, &output, cost, true) {
@@ -144,7 +144,9 @@ impl Turn<'_> {
 
     /// The current step is done.
     pub fn leave_for(&mut self, next: u32) {
-        self.note_undo(&self.flow.state.clone());
+        if !self.flow.at.progress.visit.undoable {
+            self.note_undo(&self.flow.state.clone());
+        }
         self.move_to(next);
     }
 

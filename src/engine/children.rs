@@ -7,6 +7,9 @@ use super::Event;
 use super::turn::{Need, Turn};
 use crate::model::{Definition, Logged, Parent, Plan, Start, State, Status, StepKind, Workflow, WorkflowId};
 
+/// The group, which no definition can name, of workflows that were started but whose ids the state could not take.
+pub(super) const UNRECORDED: &str = "";
+
 impl Turn<'_> {
     pub fn open_child(&mut self, name: &Arc<str>, definition: &Definition) {
         if let Some(child) = self.flow.at.progress.visit.child {
@@ -18,6 +21,9 @@ impl Turn<'_> {
     }
 
     pub fn open_start(&mut self, start: &Start) {
+        if let Some(ids) = self.flow.at.progress.groups.remove(UNRECORDED) {
+            return self.children_started(ids);
+        }
         let items =
             match self.items(&start.items_key).and_then(|items| self.spend_on_children(items.len()).map(|()| items)) {
                 Ok(items) => items,
@@ -43,9 +49,13 @@ impl Turn<'_> {
             StepKind::StartWorkflows(start) => {
                 let output = State::of(&start.result_key, &ids);
                 if let Some(group) = &start.group_key {
-                    turn.flow.at.progress.groups.insert(group.clone(), ids);
+                    turn.flow.at.progress.groups.insert(group.clone(), ids.clone());
                 }
+                let visit = turn.visit();
                 turn.finish_step(Logged::StepCompleted, output, 0);
+                if turn.visit() == visit {
+                    turn.flow.at.progress.groups.insert(UNRECORDED.into(), ids);
+                }
             }
             _ => {
                 turn.flow.at.progress.visit.child = ids.first().copied();
@@ -65,6 +75,9 @@ impl Turn<'_> {
     }
 
     pub fn child_unwound(&mut self, completed: Option<State>) {
+        if !self.has_ended() && !self.flow.at.progress.visit.unopened {
+            return self.child_retried(false);
+        }
         if !std::mem::take(&mut self.flow.at.progress.unwinding.awaits_child) {
             return;
         }
@@ -78,9 +91,12 @@ impl Turn<'_> {
         if self.can_retry() {
             self.retry();
         }
-        if let Some(parent) = self.flow.parent {
-            let goes_on = !matches!(self.status(), Status::Failed | Status::Cancelled);
-            self.send(parent.id, Event::ChildRetried { goes_on });
+        if matches!(self.status(), Status::Failed | Status::Cancelled) {
+            // Its compensations must not undo what its successor does, so the parent hears only when they have run.
+            self.flow.at.progress.unwinding.parent_awaits = true;
+            self.unwind();
+        } else if let Some(parent) = self.flow.parent {
+            self.send(parent.id, Event::ChildRetried { goes_on: true });
         }
     }
 

@@ -25,6 +25,9 @@ impl Turn<'_> {
             Command::Retry if !self.can_retry() => {
                 refuse!("Workflow {id} has been compensated, so it can't be retried.")
             }
+            Command::Retry if self.flow.at.progress.unwinding.parent_awaits => {
+                refuse!("Workflow {id} is being cleaned up along with its parent. Retry the parent instead.")
+            }
             Command::Retry => self.retry(),
             Command::Signal { name, payload } => self.signal(name, payload),
             Command::ExtendDeadline { seconds } => self.extend_deadline(seconds)?,
@@ -58,7 +61,8 @@ impl Turn<'_> {
         let at = &mut self.flow.at;
         (at.error, at.ended_at) = (None, None);
         at.progress.unwinding = Unwinding::default();
-        at.progress.visit.undoable = false;
+        // A child that has completed is not run again, so its compensation stays noted.
+        at.progress.visit.undoable &= at.progress.visit.child.is_some();
         at.progress.repeats.remove(&at.step);
         if waits {
             at.progress.visit.until = None;

@@ -167,7 +167,7 @@ impl Turn<'_> {
 
     fn join_items(&mut self, each: &ForEach, output: State, cost: u64) {
         if self.expire_if_overdue() {
-            return self.note_late_step(&output);
+            return;
         }
         let reduces = each.reducer_class.is_some();
         let mut entry = self.step_entry(if reduces { Logged::ItemsJoined } else { Logged::StepCompleted });
@@ -188,7 +188,7 @@ impl Turn<'_> {
         }
     }
 
-    /// The last running items of a workflow that has ended may have completed the step, which is then undone too.
+    /// The items of a workflow that has ended may have done the step's work, which is then undone too.
     pub fn items_ended_late(&mut self, results: Vec<BranchResult>) {
         self.with_items(|turn, step, each, items| {
             if tally(each, items.len(), &results).successes <= 0 {

@@ -25,9 +25,8 @@ impl Turn<'_> {
 
     /// It still counts, so that a retry does not run it again.
     pub fn branch_ended_late(&mut self, entry: &mut Entry, job: &Job, output: &State) {
-        if self.take_branch(entry, job, output).is_ok() && self.all_branches_done() {
-            self.note_late_step(&State::default());
-        }
+        // Output that a budget refuses leaves the branch to be run again.
+        self.take_branch(entry, job, output).ok();
     }
 
     pub fn join_if_done(&mut self) {
@@ -36,7 +35,7 @@ impl Turn<'_> {
         }
     }
 
-    fn all_branches_done(&self) -> bool {
+    pub fn all_branches_done(&self) -> bool {
         self.flow.step().is_some_and(|step| self.flow.at.progress.visit.done.len() >= step.handlers().len())
     }
 }

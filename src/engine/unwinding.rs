@@ -4,9 +4,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::children::UNRECORDED;
 use super::turn::Turn;
 use super::{Ask, Event, Undo, Write};
-use crate::model::{Job, Kind, Place, State, Status};
+use crate::model::{Job, Kind, Place, State, Status, StepKind};
 
 impl Turn<'_> {
     /// Remembers how to undo the current step, which left `state`.
@@ -19,7 +20,9 @@ impl Turn<'_> {
 
     /// The current step did its work, though the workflow does not move past it.
     pub fn note_late_step(&mut self, output: &State) {
-        if self.flow.step().is_none_or(|step| step.compensation.is_none()) || self.flow.at.progress.visit.undoable {
+        // A retry runs a plain step again, and each run is undone. Of other steps it keeps the work, to be noted then.
+        let runs_again = matches!(self.flow.step().map(|step| &step.kind), Some(StepKind::Single { .. }));
+        if !self.may_owe_undo() || !(runs_again || self.flow.at.progress.unwinding.compensates) {
             return;
         }
         self.flow.at.progress.visit.undoable = true;
@@ -29,6 +32,24 @@ impl Turn<'_> {
             state = self.flow.state.clone();
         }
         self.note_undo(&state);
+    }
+
+    fn may_owe_undo(&self) -> bool {
+        !self.flow.at.progress.visit.undoable && self.flow.step().is_some_and(|step| step.compensation.is_some())
+    }
+
+    /// If the visit's own records show that its work is done, the output that the state still lacks.
+    fn finished_work(&self) -> Option<State> {
+        let progress = &self.flow.at.progress;
+        match &self.flow.step()?.kind {
+            StepKind::Parallel { .. } => self.all_branches_done().then(State::default),
+            // The items have had their effects, whatever becomes of the reducer.
+            StepKind::ForEach(_) => progress.visit.reducing.then(State::default),
+            StepKind::StartWorkflows(start) => {
+                progress.groups.get(UNRECORDED).map(|ids| State::of(&start.result_key, ids))
+            }
+            _ => None,
+        }
     }
 
     /// Takes the clean-up further, unless it waits for something. Whatever it waits for calls this again.
@@ -47,12 +68,15 @@ impl Turn<'_> {
     /// A failed workflow waits for its running step, so that steps are undone in order. A cancel can't:
     /// its caller is waiting, and may be that very step.
     pub fn unwind_beside(&mut self, live: &HashSet<u32>) {
-        let items_to_undo = self.is_running_items()
-            && !self.flow.at.progress.visit.undoable
-            && self.flow.step().is_some_and(|step| step.compensation.is_some());
-        if live.is_empty() && items_to_undo {
-            self.ask(Ask::Items { refill: false });
-        } else if live.is_empty() || self.status() == Status::Cancelled {
+        if live.is_empty() && self.may_owe_undo() {
+            if self.is_running_items() {
+                return self.ask(Ask::Items { refill: false });
+            }
+            if let Some(output) = self.finished_work() {
+                self.note_late_step(&output);
+            }
+        }
+        if live.is_empty() || self.status() == Status::Cancelled {
             self.ask(Ask::NextUndo);
         }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::turn::Turn;
 use super::{Ask, Standing, Tally, Write};
-use crate::model::{Failure, Logged, Mode, State, Status, StepKind, Workflow, WorkflowId, WorkflowWait, whole_number};
+use crate::model::{Failure, Logged, State, Status, StepKind, Workflow, WorkflowId, WorkflowWait, whole_number};
 
 /// The workflows that the current step waits for, each once.
 pub fn awaited(flow: &Workflow) -> Result<Vec<WorkflowId>, String> {
@@ -90,16 +90,26 @@ impl Turn<'_> {
                 turn.fail(turn.unsatisfied(obstacles.first(), needed, ids.len()), None);
             } else {
                 turn.write(Write::SetTally(turn.visit(), tally));
+                let mut may_close_cycle = false;
                 if locked {
                     let endless = turn.flow.step().is_some_and(|step| step.time_out.is_none());
-                    let required = endless && (ids.len() == 1 || wait.is_none_or(|wait| wait.wait_mode == Mode::All));
+                    let required = endless && needed == ids.len();
+                    may_close_cycle = required && turn.has_unwritten_watch();
                     turn.write(Write::Watch { waiter: turn.visit(), ids: others, required });
                 }
                 if wait.is_some() {
                     turn.wait(Status::WaitingForWorkflows);
                 }
+                if may_close_cycle {
+                    turn.ask_standings(false);
+                }
             }
         });
+    }
+
+    /// A wait that began in this same round is not stored yet, so `upstream` knew nothing of it.
+    fn has_unwritten_watch(&self) -> bool {
+        self.out.changes.writes.iter().rev().any(|write| matches!(write, Write::Watch { required: true, .. }))
     }
 
     fn unsatisfied(&self, obstacle: Option<&String>, needed: usize, total: usize) -> Failure {
