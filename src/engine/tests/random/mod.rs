@@ -1,0 +1,24 @@
+//! Random workflows under random interleavings, held to the engine's promises.
+//!
+//! `QUEUETY_SEEDS=100000` searches further, and `QUEUETY_SEED=42` repeats one run.
+
+mod chaos;
+mod definitions;
+mod history;
+mod invariants;
+mod undos;
+
+const USUAL_SEEDS: u64 = 1000;
+
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap())
+}
+
+#[test]
+fn random_workflows_keep_every_promise() {
+    let seeds = match setting("QUEUETY_SEED") {
+        Some(seed) => seed..seed + 1,
+        None => 0..setting("QUEUETY_SEEDS").unwrap_or(USUAL_SEEDS),
+    };
+    seeds.for_each(|seed| chaos::Run::new(seed).play());
+}
