@@ -36,6 +36,8 @@ pub fn replay<'a>(world: &'a World, flow: &Workflow) -> History<'a> {
     assert_eq!(history.state.encode(), flow.state.encode(), "the history of workflow {} gives another state", flow.id);
     assert!(history.expected.contains(&flow.at.step), "workflow {} skipped to step {}", flow.id, flow.at.step);
     assert_eq!((history.ended, history.waiting), (flow.at.status.has_ended(), flow.at.status.is_waiting()));
+    let mut culprits = world.logged(flow.id, Logged::WorkflowFailed).into_iter().filter_map(|entry| entry.job);
+    assert!(culprits.all_unique(), "a retry of workflow {} did not run its failed job again", flow.id);
     history.check_signals(world, flow);
     history.check_callbacks(world, flow);
     history

@@ -95,6 +95,9 @@ fn check_move(before: &Snapshot, world: &World, flow: &Workflow, cause: Cause) {
         assert!(is.visit == was.visit && is.status != Status::Completed, "workflow {id} moved on though overdue");
         assert!(cause != Cause::Sweep || is.status.has_ended(), "the sweep spared workflow {id}");
     }
+    if is.status == Status::Completed && was.status != Status::Completed {
+        assert!(!has_passed(is.deadline), "workflow {id} completed after its deadline");
+    }
     if cause != Cause::Extension && !flow.plan.stop_clock_while_waiting {
         assert_eq!(is.deadline, was.deadline, "the deadline of workflow {id} moved");
     }
