@@ -130,6 +130,21 @@ final class CompensationTest extends TestCase {
 		$this->assertSame( 1, $states['for_each']['each']['succeeded'] );
 	}
 
+	public function test_rules_6_and_7_expiry_waits_for_the_late_step_of_a_child_too(): void {
+		$child = $this->workflow( Gated::class )->compensate_with( Undo::class );
+		$id    = $this->saga()->run_workflow( 'inner', $child )->compensate_on_failure()->must_complete_within( 2 )->dispatch();
+		$slow  = $this->standalone( 'Queuety::worker()->flush();' );
+		Journal::await( 'Gated' );
+
+		$this->outlast_deadline( $id );
+		$this->flush();
+		Gate::open();
+		$slow->finish();
+
+		$this->assert_expired( $id );
+		$this->assertSame( [ 'Gated', 'Gated.done', 'Undo', 'UndoSecond', 'UndoFirst' ], array_slice( Journal::names(), 2 ) );
+	}
+
 	public function test_rule_6_a_step_that_ends_after_a_cancel_is_undone(): void {
 		$id   = $this->saga()->then( Gated::class )->compensate_with( Undo::class )->dispatch();
 		$slow = $this->standalone( 'Queuety::worker()->flush();' );

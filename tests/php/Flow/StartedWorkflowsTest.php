@@ -7,6 +7,8 @@ namespace QueuetyTests\Flow;
 use Queuety\Enums\WaitMode;
 use Queuety\Queuety;
 use QueuetyTests\Handlers\First;
+use QueuetyTests\Handlers\Throws;
+use QueuetyTests\Support\Gate;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\TestCase;
 
@@ -77,6 +79,28 @@ final class StartedWorkflowsTest extends TestCase {
 		Queuety::signal( $c, 'go' );
 
 		$this->assertSame( [ 'winner' => [ $c => [ 'n' => 3 ] ] ], $this->state_of( $id ) );
+	}
+
+	public function test_any_counts_a_workflow_that_failed_and_was_retried(): void {
+		$flaky = $this->workflow( Throws::class )->max_attempts( 1 )->dispatch();
+		$id    = $this->workflow()->wait_for_workflows( [ $flaky, ...$this->gates( 1 ) ], WaitMode::Any )->dispatch();
+		$this->flush();
+
+		Gate::open( 'fixed' );
+		Queuety::retry_workflow( $flaky );
+		$this->flush();
+
+		$this->assertSame( [ 'throws' => true ], $this->state_of( $id ) );
+	}
+
+	public function test_a_step_that_fails_on_its_own_output_does_not_start_its_workflows_again_on_a_retry(): void {
+		$id = $this->workflow()->start_workflows( 'items', $this->workflow( First::class ) )->max_state_bytes( 20 )->dispatch( [ 'items' => [ 1, 2 ] ] );
+		$this->assertStringContainsString( 'max_state_bytes', $this->error_of( $id ) );
+		$before = $this->count_workflows();
+
+		Queuety::retry_workflow( $id );
+
+		$this->assertSame( $before, $this->count_workflows() );
 	}
 
 	public function test_a_quorum_fails_once_it_is_out_of_reach(): void {
