@@ -161,4 +161,123 @@ final class Queuety {
 
 	/** Takes back the jobs of workers whose lease has run out, and returns how many. */
 	public static function recover_stale_jobs(): int {}
+
+	/**
+	 * Dispatches a job object, or a handler by its name or class.
+	 *
+	 * @param array<array-key, mixed> $payload
+	 */
+	public static function dispatch( Contracts\Job|string $handler, array $payload = [] ): PendingJob {}
+
+	/**
+	 * Runs a job here and now, without its middleware.
+	 *
+	 * @param array<array-key, mixed> $payload
+	 */
+	public static function dispatch_sync( Contracts\Job|string $handler, array $payload = [] ): void {}
+
+	/**
+	 * Stores all jobs or none, and returns their ids in order.
+	 * Each is a job object, or an array with `handler` and any of `payload`, `queue`, `priority`, `delay` and
+	 * `max_attempts`.
+	 *
+	 * @param array<Contracts\Job|array<string, mixed>> $jobs
+	 * @return list<int>
+	 */
+	public static function batch( array $jobs ): array {}
+
+	/**
+	 * Begins a batch, which counts its jobs and calls back.
+	 * Each is a job object, or an array with `handler` and any of `payload`, `queue`, `priority`, `delay` and
+	 * `max_attempts`.
+	 *
+	 * @param array<Contracts\Job|array<string, mixed>> $jobs
+	 */
+	public static function create_batch( array $jobs ): BatchBuilder {}
+
+	/** Null for an unknown id. */
+	public static function find_batch( int $id ): ?Batch {}
+
+	public static function batch_manager(): BatchManager {}
+
+	/**
+	 * Begins a chain, in which each job waits for the one before.
+	 * Each is a job object, or an array with `handler` and any of `payload`, `queue`, `priority`, `delay` and
+	 * `max_attempts`.
+	 *
+	 * @param array<Contracts\Job|array<string, mixed>> $jobs
+	 */
+	public static function chain( array $jobs ): ChainBuilder {}
+
+	/**
+	 * Runs `$callback`, and returns what it does. What it dispatches is written on `$wpdb`'s connection, and so
+	 * commits or rolls back with the transaction that is open there.
+	 */
+	public static function with_wpdb( callable $callback ): mixed {}
+
+	/** Null for an unknown id. */
+	public static function find_job( int $job_id ): ?Job {}
+
+	/**
+	 * Gives a job that has ended its attempts again, or makes a waiting one due. For a step, it retries the step's
+	 * workflow.
+	 */
+	public static function retry( int $job_id ): void {}
+
+	/** Retries every buried job that can be, and returns how many. */
+	public static function retry_buried(): int {}
+
+	/** Gives up on a job that is queued or running. */
+	public static function bury_job( int $job_id ): void {}
+
+	/** Deletes a job. Those that wait for it are buried. */
+	public static function delete_job( int $job_id ): void {}
+
+	/**
+	 * The newest first.
+	 *
+	 * @return list<Job>
+	 */
+	public static function buried( ?string $queue = null ): array {}
+
+	/** Deletes completed jobs, by default after `QUEUETY_RETENTION_DAYS`, and returns how many. */
+	public static function purge( ?int $older_than_days = null ): int {}
+
+	/** Has workers leave a queue's jobs where they are. */
+	public static function pause( string $queue ): void {}
+
+	public static function resume( string $queue ): void {}
+
+	public static function is_paused( string $queue ): bool {}
+
+	/** Gives a handler class a name, for this request. Workers must register it too. */
+	public static function register( string $name, string $class ): void {}
+
+	/** Registers the classes under a PSR-4 folder that have `#[QueuetyHandler]`, and returns how many. */
+	public static function discover_handlers( string $directory, string $namespace ): int {}
+
+	public static function rate_limiter(): RateLimiter {}
+
+	/**
+	 * Registers the handler's one schedule. Doing so again changes only what differs.
+	 *
+	 * @param array<array-key, mixed> $payload
+	 */
+	public static function schedule( string $handler, array $payload = [] ): PendingSchedule {}
+
+	public static function scheduler(): Scheduler {}
+
+	/** Has workers run WordPress's cron events. Call it on every request. */
+	public static function replace_wp_cron(): void {}
+
+	/** Leaves them to WP-Cron again. */
+	public static function restore_wp_cron(): void {}
+
+	/** Records dispatches in place of storing them, until `reset()`. */
+	public static function fake(): Testing\QueueFake {}
+
+	/** A cache for your own use. Queuety keeps nothing in it. */
+	public static function cache(): Contracts\Cache {}
+
+	public static function set_cache( Contracts\Cache $cache ): void {}
 }

@@ -42,4 +42,25 @@ final class Runtime {
 
 	/** Whether the current site has its tables. */
 	public static function is_installed(): bool {}
+
+	/**
+	 * The newest first.
+	 *
+	 * @return list<\Queuety\Job>
+	 */
+	public static function jobs( ?string $queue, ?string $status, int $limit ): array {}
+
+	/**
+	 * The handlers under a PSR-4 folder.
+	 *
+	 * @return list<array{class: string, type: string, name: string|null}>
+	 */
+	public static function discover( string $directory, string $namespace ): array {}
+
+	/**
+	 * Makes the schedules that stand for WordPress's cron events exactly these.
+	 *
+	 * @param list<array{suffix: string, interval: int, next_run: int, payload: array<string, string>}> $events
+	 */
+	public static function mirror_cron( array $events ): void {}
 }

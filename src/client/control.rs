@@ -22,9 +22,18 @@ pub struct Handover {
 }
 
 pub fn cancel(db: &mut Db, settings: &Settings, id: WorkflowId, caller: &Identity) -> Result<Option<Handover>> {
+    with_handover(db, caller, |db, worker| apply(db, settings, id, Some(worker), |_| Command::Cancel))
+}
+
+/// `work` is a transaction that returns the jobs it has claimed for the given worker.
+pub(super) fn with_handover(
+    db: &mut Db,
+    caller: &Identity,
+    work: impl Fn(&mut Db, WorkerId) -> Result<Vec<Job>>,
+) -> Result<Option<Handover>> {
     db.transact(|db| {
         let worker = workers::register(db, caller)?;
-        let jobs = apply(db, settings, id, Some(worker), |_| Command::Cancel)?;
+        let jobs = work(db, worker)?;
         if jobs.is_empty() {
             return workers::delete(db, worker).map(|()| None);
         }
@@ -48,6 +57,6 @@ fn apply(
     ledger.open([flow]);
     ledger.command(id, command)?;
     let mut session = Session::new(db, undoer);
-    ledger.settle(&mut session)?;
+    super::aftermath::settle(&mut ledger, &mut session)?;
     session.claimed_jobs()
 }

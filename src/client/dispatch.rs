@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use crate::engine::check_start;
 use crate::model::{Plan, Result, Settings, State, Workflow, WorkflowId, limits};
-use crate::store::{Db, Session, dispatch_keys};
+use crate::store::keys::{self, Key};
+use crate::store::{Db, Session, definitions};
 
 /// Returns the workflow that has the idempotency key already, if one has.
 pub fn one(
@@ -12,14 +13,20 @@ pub fn one(
     state: &State,
     key: Option<&Arc<str>>,
 ) -> Result<WorkflowId> {
+    let hash = key.map(|key| Key::idempotent("workflow", key));
     db.transact(|db| {
-        if let Some(existing) = key.map(|key| dispatch_keys::find(db, key)).transpose()?.flatten() {
+        if let Some(existing) = hash.as_ref().map(|hash| keys::lock(db, hash)).transpose()?.flatten() {
             return Ok(existing);
         }
         let id = start(db, settings, plan, std::slice::from_ref(state), key)?[0];
-        key.map(|key| dispatch_keys::take(db, key, id)).transpose()?;
+        hash.as_ref().map(|hash| keys::give(db, hash, id)).transpose()?;
         Ok(id)
     })
+}
+
+/// Stores a definition ahead of the workflows that will use it.
+pub fn definition(db: &mut Db, plan: &Arc<Plan>) -> Result<()> {
+    db.read(|db| definitions::store(db, plan))
 }
 
 /// All of them or none.
@@ -49,6 +56,6 @@ fn start(
     let flows = flows.collect::<Result<_>>()?;
     let mut session = Session::new(db, None);
     let ids = ledger.start(&mut session, flows)?;
-    ledger.settle(&mut session)?;
+    super::aftermath::settle(&mut ledger, &mut session)?;
     Ok(ids)
 }

@@ -85,14 +85,5 @@ pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Ve
 
 /// Returns how many rows went.
 pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
-    const CHUNK: usize = 2000;
-    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
-    let mut total = 0;
-    loop {
-        let deleted = db.read(|db| logs::delete_before(db, cutoff, CHUNK))?;
-        total += deleted;
-        if deleted < CHUNK as u64 {
-            return Ok(total);
-        }
-    }
+    super::delete_in_chunks(db, older_than, logs::delete_before)
 }

@@ -1,14 +1,23 @@
 //! One use case per file: load, let the engine decide, write.
 
+pub mod admission;
+pub mod aftermath;
+pub mod batches;
 pub mod control;
 pub mod dispatch;
+pub mod enqueue;
 pub mod inspect;
+pub mod jobs;
 pub mod log;
+pub mod queues;
 pub mod recover;
+pub mod schedules;
 pub mod sweep;
 
+use std::time::Duration;
+
 use crate::engine::{Ledger, Rules};
-use crate::model::Settings;
+use crate::model::{Result, Settings, Time};
 use crate::store::Db;
 
 /// A ledger at the database's present time. Take locks first, since waiting for them takes time.
@@ -17,4 +26,24 @@ pub fn ledger(db: &Db, settings: &Settings) -> Ledger {
         db.now(),
         Rules { deadlines: settings.deadlines, backoff: settings.backoff, data_bytes: db.data_bytes() },
     )
+}
+
+/// How many rows one statement of a clean-up deletes, so that it holds no lock for long.
+const CHUNK: usize = 1000;
+
+/// Returns how many rows went in all.
+fn delete_in_chunks(
+    db: &mut Db,
+    older_than: Duration,
+    delete: impl Fn(&mut Db, Time, usize) -> Result<u64>,
+) -> Result<u64> {
+    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+    let mut total = 0;
+    loop {
+        let deleted = db.read(|db| delete(db, cutoff, CHUNK))?;
+        total += deleted;
+        if deleted < CHUNK as u64 {
+            return Ok(total);
+        }
+    }
 }

@@ -1,22 +1,42 @@
+//! Acting on what has come due by the clock alone.
+
+use super::{aftermath, schedules};
 use crate::engine::Event;
-use crate::model::{Result, Settings};
+use crate::model::{Result, Settings, Time};
+use crate::store::pulse::Pulse;
 use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session};
+use crate::store::{Db, Session, gates};
 
 /// Few enough that the results of running jobs don't wait long for their turn.
 const PER_TRANSACTION: usize = 1000;
 
-/// Acts on some of the deadlines, warnings and time-outs that have passed, and says whether there were any.
-pub fn sweep(db: &mut Db, settings: &Settings) -> Result<bool> {
-    db.attempt(|db| {
-        db.begin()?;
-        let ids = workflows::lock_due(db, settings.deadlines, PER_TRANSACTION)?;
-        let flows = workflows::load(db, &ids, Lock::Wait)?;
-        let mut ledger = super::ledger(db, settings);
-        ledger.open(flows);
-        ids.iter().for_each(|&id| ledger.apply(id, Event::Tick));
-        ledger.settle(&mut Session::new(db, None))?;
-        db.commit()?;
-        Ok(!ids.is_empty())
-    })
+/// Acts on what the pulse shows to have been due by `by`, and says whether there was anything.
+pub fn sweep(db: &mut Db, settings: &Settings, pulse: &Pulse, by: Time) -> Result<bool> {
+    let passed = |time: Option<Time>| time.is_some_and(|time| time <= by);
+    let mut once = |due: bool, work: &dyn Fn(&mut Db) -> Result<bool>| {
+        if !due {
+            return Ok(false);
+        }
+        db.attempt(|db| {
+            db.begin()?;
+            let acted = work(db)?;
+            db.commit().map(|()| acted)
+        })
+    };
+    let expired = once((settings.deadlines && passed(pulse.deadline)) || passed(pulse.alarm), &|db| {
+        tick_workflows(db, settings)
+    })?;
+    let fired = once(passed(pulse.schedule), &|db| Ok(schedules::fire_due(db)? > 0))?;
+    Ok(once(passed(pulse.gate), &gates::check_due)? || expired || fired)
+}
+
+/// Deadlines, warnings and the time-outs of waits.
+fn tick_workflows(db: &mut Db, settings: &Settings) -> Result<bool> {
+    let ids = workflows::lock_due(db, settings.deadlines, PER_TRANSACTION)?;
+    let flows = workflows::load(db, &ids, Lock::Wait)?;
+    let mut ledger = super::ledger(db, settings);
+    ledger.open(flows);
+    ids.iter().for_each(|&id| ledger.apply(id, Event::Tick));
+    aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+    Ok(!ids.is_empty())
 }

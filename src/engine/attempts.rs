@@ -33,7 +33,7 @@ pub(super) fn retry_or_bury(report: &Report, held: bool, now: Time, rules: Rules
     if error.is_some() {
         out.changes.entries.push(Entry::of_attempt(Logged::Failed, report, now));
     }
-    out.changes.requeued.push(Requeue { job, held, error });
+    out.changes.requeued.push(Requeue { job, held, parked: report.parked.clone().filter(|_| !held), error });
     Fate::Requeued
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Undo;
-use crate::model::{Entry, Job, JobId, State, WorkflowId};
+use crate::model::{Entry, Gate, Job, JobId, JobStatus, State, WorkflowId};
 
 #[derive(Debug, Default)]
 pub struct Changes {
@@ -18,6 +18,10 @@ pub struct Changes {
     pub results: Vec<(VisitId, BranchResult)>,
     pub writes: Vec<Write>,
     pub entries: Vec<Entry>,
+    /// What became of jobs that belong to no workflow, for their batches, followers and unique keys.
+    pub settled: Vec<(Job, JobStatus)>,
+    /// Jobs whose places at gates are free again.
+    pub released: Vec<JobId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +36,7 @@ pub struct Requeue {
     pub job: Job,
     /// Its workflow is paused, so no worker may claim it.
     pub held: bool,
+    pub parked: Option<Gate>,
     pub error: Option<String>,
 }
 

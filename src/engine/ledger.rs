@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::turn::{Need, Outbox, Page, Turn};
-use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId, for_each};
+use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId, for_each, lone_jobs};
 use crate::model::{Error, Job, Kind, Outcome, Position, Report, Result, Time, Workflow, WorkflowId};
 
 /// The stored records, as one transaction sees them.
@@ -59,7 +59,9 @@ impl Ledger {
     }
 
     pub fn report(&mut self, report: &Report) {
+        self.out.changes.released.extend(report.holds.then_some(report.job.id));
         match Self::needed_for(report) {
+            None if report.job.place.is_none() => lone_jobs::reported(report, self.now, self.rules, &mut self.out),
             None => for_each::record_success(report, self.now, &mut self.out),
             Some(id) => {
                 if self.turn(id, |turn| turn.reported(report)).is_none() {

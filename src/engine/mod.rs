@@ -6,6 +6,7 @@
 
 mod advance;
 mod attempts;
+pub mod batch;
 mod budget;
 mod changes;
 mod children;
@@ -14,10 +15,13 @@ mod deadline;
 mod ending;
 mod events;
 mod for_each;
+pub mod gates;
 mod ledger;
+mod lone_jobs;
 mod parallel;
 mod prune;
 mod repeat;
+pub mod schedule;
 pub mod signal_wait;
 mod turn;
 mod unwinding;

@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use super::{Answer, Ask, Changes, Counts, Event, Rules, VisitId, Write};
 use crate::model::{
-    BULKY_BYTES, Entry, Job, Kind, Logged, Place, Plan, Position, Status, Step, StepKind, Time, Workflow, WorkflowId,
+    BULKY_BYTES, Entry, Extras, Job, Kind, Logged, Place, Plan, Position, Status, Step, StepKind, Time, Workflow,
+    WorkflowId,
 };
 
 /// What a workflow needs before it can go on.
@@ -162,6 +163,7 @@ impl<'a> Turn<'a> {
             place: Some(Place { workflow: self.flow.id, step: self.flow.at.step, visit: self.flow.at.visit, branch }),
             alone: policy.is_some_and(|policy| policy.alone)
                 || (kind != Kind::Item && self.flow.state.size() > BULKY_BYTES),
+            extras: policy.and_then(|policy| Extras { limits: policy.limits.clone(), ..Extras::default() }.stored()),
             ..Job::default()
         }
     }

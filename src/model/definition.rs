@@ -116,7 +116,7 @@ impl Definition {
     }
 
     pub fn cost_of(&self, class: &str) -> u64 {
-        self.policies.get(class).and_then(|policy| policy.cost_units).unwrap_or(1).into()
+        self.policies.get(class).and_then(|policy| policy.limits.cost).unwrap_or(1).into()
     }
 
     pub fn has_compensation(&self) -> bool {

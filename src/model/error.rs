@@ -8,6 +8,9 @@ pub enum Error {
     /// The request does not fit what is stored, such as an unknown id or a wrong status.
     #[error("{0}")]
     Refused(String),
+    /// The site's tables are those of the PHP plugin.
+    #[error("{0}")]
+    Foreign(String),
     #[error("Queuety database error: {1}")]
     Database(Fault, String),
 }
@@ -32,6 +35,10 @@ impl Error {
             Self::Database(fault, _) => Some(*fault),
             _ => None,
         }
+    }
+
+    pub fn unknown_job(id: u64) -> Self {
+        Self::Refused(format!("Job {id} not found."))
     }
 
     pub fn unknown_workflow(id: impl std::fmt::Display) -> Self {

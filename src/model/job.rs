@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use super::{JobId, Time, WorkerId, WorkflowId};
+use serde::{Deserialize, Serialize};
+
+use super::{BatchId, Failure, JobId, Limits, Time, WorkerId, WorkflowId, is_default};
 
 pub const DEFAULT_QUEUE: &str = "default";
 pub const DEFAULT_ATTEMPTS: u32 = 3;
@@ -21,9 +23,23 @@ pub enum JobStatus {
 }
 
 /// What a job's handler is to the engine, which decides how it is called and what its result means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
+    /// One that a caller dispatched by itself.
+    Job,
     #[default]
     Step,
     /// One handler of a parallel step.
@@ -39,11 +55,20 @@ pub enum Kind {
     Alert,
     /// A compensation or a cancel handler, which run one after another.
     Undo,
+    /// The `failed()` method of a job class.
+    FailedHook,
+    ChainCatch,
+    BatchCallback,
 }
 
 impl Kind {
     pub fn is_callback(self) -> bool {
-        matches!(self, Self::Alert | Self::Undo)
+        matches!(self, Self::Alert | Self::Undo | Self::FailedHook | Self::ChainCatch | Self::BatchCallback)
+    }
+
+    /// Whether a cancel's caller runs it before the cancel returns.
+    pub fn is_clean_up(self) -> bool {
+        matches!(self, Self::Undo | Self::BatchCallback)
     }
 }
 
@@ -73,6 +98,39 @@ pub struct Job {
     /// It must never share a claim: it may have crashed a worker, or its result may make others needless.
     pub alone: bool,
     pub claim: Option<Claim>,
+    pub batch: Option<BatchId>,
+    /// It waits for another job, and can't be claimed until that one completes.
+    pub blocked: bool,
+    pub extras: Option<Arc<Extras>>,
+}
+
+/// What few jobs have. It is one column, and `NULL` for the rest.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extras {
+    #[serde(skip_serializing_if = "is_default")]
+    pub limits: Limits,
+    /// Its attempts were given at dispatch, which goes before its handler's `config()`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub own_attempts: bool,
+    /// The hash that keeps its twins from being dispatched.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unique: Option<String>,
+    /// Callbacks to run in turn: after a job is buried, or after a callback ends.
+    #[serde(skip_serializing_if = "is_default")]
+    pub callbacks: Vec<(Kind, Arc<str>)>,
+    /// For a callback: the job or the batch that it is about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub about: Option<u64>,
+    /// For a callback: why that job was buried.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failure: Option<Failure>,
+}
+
+impl Extras {
+    pub fn stored(self) -> Option<Arc<Self>> {
+        (!is_default(&self)).then(|| Arc::new(self))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,6 +149,11 @@ impl Job {
     pub fn claim(&mut self, claim: Claim) {
         self.attempts += 1;
         self.claim = Some(claim);
+    }
+
+    pub fn extras(&self) -> &Extras {
+        static NONE: std::sync::LazyLock<Extras> = std::sync::LazyLock::new(Extras::default);
+        self.extras.as_deref().unwrap_or(&NONE)
     }
 
     pub fn workflow(&self) -> Option<WorkflowId> {

@@ -1,28 +1,34 @@
 //! The records and values that every other layer speaks in. It imports none of them.
 
+mod batch;
 mod definition;
 mod draft;
 mod error;
+mod gate;
 mod job;
 pub mod limits;
 mod log;
 mod plan;
 mod policy;
 mod report;
+mod schedule;
 mod settings;
 mod state;
 mod step;
 mod time;
 mod workflow;
 
+pub use batch::*;
 pub use definition::*;
 pub use draft::*;
 pub use error::*;
+pub use gate::*;
 pub use job::*;
 pub use log::*;
 pub use plan::*;
 pub use policy::*;
 pub use report::*;
+pub use schedule::*;
 pub use settings::*;
 pub use state::*;
 pub use step::*;
@@ -32,6 +38,7 @@ pub use workflow::*;
 pub type WorkflowId = u64;
 pub type JobId = u64;
 pub type WorkerId = u64;
+pub type BatchId = u64;
 
 /// For serde: leaves a field out of the stored JSON while it holds its default.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

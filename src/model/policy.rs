@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Error, Result, Span, State, is_default, limits};
+use super::{Error, Limits, Rate, Result, Span, State, is_default, limits};
 use crate::invalid;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
@@ -51,7 +51,7 @@ pub struct Policy {
     #[serde(skip_serializing_if = "is_default")]
     pub timeout: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
-    pub cost_units: Option<u32>,
+    pub limits: Limits,
     /// Set by `'group' => false`: always commit this handler's result before anything else starts.
     #[serde(skip_serializing_if = "is_default")]
     pub alone: bool,
@@ -63,6 +63,7 @@ impl Policy {
         let value = |key: &str| config.read::<Value>(key).filter(|value| !value.is_null());
         let number = |key: &str| value(key).map(|value| whole_number(key, &value)).transpose();
         let seconds = |key: &str| number(key)?.map(|seconds| Span::of_seconds(seconds).delay(key)).transpose();
+        let group = config.read::<String>("concurrency_group").filter(|name| !name.trim().is_empty());
         Ok(Self {
             queue: config
                 .read::<String>("queue")
@@ -72,7 +73,14 @@ impl Policy {
             max_attempts: number("max_attempts")?.map(limits::attempts).transpose()?,
             backoff: value("backoff").map(backoff).transpose()?.flatten(),
             timeout: seconds("timeout")?,
-            cost_units: number("cost_units")?.map(|units| units.clamp(0, u32::MAX.into()) as u32),
+            limits: Limits {
+                group: group.map(|name| limits::key("concurrency group", &name)).transpose()?,
+                concurrency: number("concurrency_limit")?
+                    .map(|most| limits::count("concurrency_limit", most, u32::MAX))
+                    .transpose()?,
+                rate: value("rate_limit").map(rate).transpose()?,
+                cost: number("cost_units")?.map(|units| units.clamp(0, u32::MAX.into()) as u32),
+            },
             alone: config.read("group") == Some(false),
         })
     }
@@ -102,4 +110,14 @@ fn backoff(value: Value) -> Result<Option<Backoff>> {
     let seconds = list.iter().map(|value| Span::of_seconds(whole_number("backoff", value)?).delay("backoff"));
     let seconds = seconds.collect::<Result<Vec<_>>>()?;
     Ok((!seconds.is_empty()).then_some(Backoff::Seconds(seconds)))
+}
+
+fn rate(value: Value) -> Result<Rate> {
+    let part = |index: usize, key: &str| {
+        value.get(index).or(value.get(key)).map(|part| whole_number("rate_limit", part)).transpose()
+    };
+    match part(0, "max")?.zip(part(1, "window")?) {
+        Some((most, seconds)) => Rate::new(most, seconds),
+        None => invalid!("rate_limit must be [ executions, seconds ], but is {value}."),
+    }
 }

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Job, Policy, State, limits};
+use serde::{Deserialize, Serialize};
+
+use super::{Gate, Job, Policy, State, limits};
 
 pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
 
@@ -14,6 +16,10 @@ pub struct Report {
     pub memory_kb: Option<u32>,
     /// The handler's `config()` as the worker found it.
     pub policy: Option<Arc<Policy>>,
+    /// It may hold places at gates, which are now to be freed.
+    pub holds: bool,
+    /// It did not run because this gate was full, and is to wait there.
+    pub parked: Option<Gate>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +35,7 @@ pub enum Outcome {
     NotRun,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub message: String,
     pub class: Option<String>,
@@ -58,13 +64,16 @@ impl Outcome {
 
 impl Report {
     pub fn new(job: Job, outcome: Outcome) -> Self {
-        Self { job, outcome, took: Duration::ZERO, memory_kb: None, policy: None }
+        Self { job, outcome, took: Duration::ZERO, memory_kb: None, policy: None, holds: false, parked: None }
     }
 
     /// For a job whose worker is gone. One of a group runs again alone, so only the guilty one pays.
     pub fn orphaned(mut job: Job, cause: &str) -> Self {
         let grouped = job.claim.is_some_and(|claim| claim.grouped);
         job.alone = true;
-        Self::new(job, if grouped { Outcome::NotRun } else { Outcome::Died(Failure::new(cause)) })
+        Self {
+            holds: true,
+            ..Self::new(job, if grouped { Outcome::NotRun } else { Outcome::Died(Failure::new(cause)) })
+        }
     }
 }

@@ -1,8 +1,9 @@
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Result, Span, Strategy, whole_number};
+use super::{Result, Span, Strategy, limits, whole_number};
 use crate::invalid;
 
 /// The site's `QUEUETY_*` constants.
@@ -20,6 +21,15 @@ pub struct Settings {
     pub scale_interval: Duration,
     pub idle_grace: Duration,
     pub debug: bool,
+    /// How long completed jobs are kept.
+    pub job_retention: Duration,
+    /// `None` keeps them for ever.
+    pub log_retention: Option<Duration>,
+    pub workflow_retention: Option<Duration>,
+    /// How many cost units may run at once, by the queue's name in lower case.
+    pub queue_budgets: HashMap<String, u32>,
+    /// The same by concurrency group.
+    pub group_budgets: HashMap<String, u32>,
 }
 
 impl Settings {
@@ -40,7 +50,29 @@ impl Settings {
         // Deadlines are found by the same poll, so it is never slower than twice a second.
         let sleeps = constant("QUEUETY_WORKER_SLEEP")
             .is_some_and(|value| whole_number("", &value).is_ok_and(|seconds| seconds > 0));
+        let budgets = |name: &str| {
+            let budgets = constant(name).and_then(|value| value.as_object().cloned()).unwrap_or_default();
+            let budget = |value: &Value| limits::count(name, whole_number(name, value)?, u32::MAX);
+            budgets.iter().map(|(key, value)| Ok((key.trim().to_lowercase(), budget(value)?))).collect::<Result<_>>()
+        };
+        let days = |name: &str| {
+            let Some(value) = constant(name) else { return Ok(None) };
+            match value
+                .as_f64()
+                .or_else(|| value.as_str()?.trim().parse().ok())
+                .filter(|days| (0.0..=36_525.0).contains(days))
+            {
+                Some(days) => Ok(Some(Duration::from_secs_f64(days * 86_400.0))),
+                None => invalid!("{name} must be a number of days from 0 to 36525, but is {value}."),
+            }
+        };
+        let unless_zero = |name: &str| days(name).map(|age: Option<Duration>| age.filter(|age| !age.is_zero()));
         Ok(Self {
+            job_retention: days("QUEUETY_RETENTION_DAYS")?.unwrap_or(Duration::from_secs(7 * 86_400)),
+            log_retention: unless_zero("QUEUETY_LOG_RETENTION_DAYS")?,
+            workflow_retention: unless_zero("QUEUETY_WORKFLOW_RETENTION_DAYS")?,
+            queue_budgets: budgets("QUEUETY_RESOURCE_QUEUE_COST_BUDGETS")?,
+            group_budgets: budgets("QUEUETY_RESOURCE_GROUP_COST_BUDGETS")?,
             backoff,
             deadlines: constant("QUEUETY_ONE_SHOT_DEADLINES").is_none_or(|value| is_on(&value)),
             timeout: number("QUEUETY_MAX_EXECUTION_TIME")?.unwrap_or(300),

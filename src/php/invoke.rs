@@ -118,17 +118,44 @@ pub fn instantiate(class: &ClassEntry, arguments: impl AsMut<[Zval]>) -> Res<Zva
 }
 
 pub fn is_a(value: &Zval, class: &str) -> bool {
-    value.object().is_some_and(|object| ClassEntry::try_find(class).is_some_and(|class| object.instance_of(class)))
+    class_of(value).is_some_and(|own| implements(own, class))
+}
+
+pub fn class_of(value: &Zval) -> Option<&'static ClassEntry> {
+    value.object().map(|object| object.get_class_entry())
+}
+
+pub fn implements(class: &ClassEntry, other: &str) -> bool {
+    ClassEntry::try_find(other).is_some_and(|other| class.instance_of(other))
+}
+
+pub fn can_have_instances(class: &ClassEntry) -> bool {
+    class.ce_flags & (zend::ZEND_ACC_INTERFACE | zend::ZEND_ACC_TRAIT | zend::ZEND_ACC_ENUM | zend::ZEND_ACC_ABSTRACT)
+        == 0
+}
+
+/// As under `@`.
+pub fn silently<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the globals belong to this thread.
+    let report =
+        |level| unsafe { std::mem::replace(&mut (*zend::ext_php_rs_executor_globals()).error_reporting, level) };
+    let before = report(zend::E_FATAL_ERRORS as _);
+    let result = work();
+    report(before);
+    result
+}
+
+/// For the little that only the language can say.
+pub fn evaluate(expression: &'static std::ffi::CStr) -> Res<Zval> {
+    let mut value = Zval::new();
+    // SAFETY: the expression is ours, and its value is written to a live one.
+    unsafe { zend::zend_eval_string(expression.as_ptr(), &mut value, c"Queuety".as_ptr()) };
+    checked(value)
 }
 
 /// Runs a file in a scope of its own, and returns what it returns.
 pub fn require(path: &std::path::Path) -> Res<Zval> {
-    let mut loader = Zval::new();
-    // SAFETY: the code is a constant expression, and its value is written to ours.
-    unsafe {
-        zend::zend_eval_string(c"static fn () => require func_get_arg(0)".as_ptr(), &mut loader, c"Queuety".as_ptr())
-    };
-    callable(&checked(loader)?, [value(&*path.to_string_lossy())])
+    callable(&evaluate(c"static fn () => require func_get_arg(0)")?, [value(&*path.to_string_lossy())])
 }
 
 pub fn date(time: Time) -> Res<Zval> {

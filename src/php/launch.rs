@@ -14,7 +14,7 @@ use nix::unistd::Pid;
 use super::binding::{self, ffi};
 use super::classes::connection::Connection;
 use super::fail::{Fail, Res};
-use super::{invoke, runtime, shift, throwable};
+use super::{invoke, runtime, shift};
 use crate::model::{Error, Result};
 use crate::store::Site;
 use crate::worker::supervisor::{Launcher, Role};
@@ -63,17 +63,6 @@ pub fn work_as(role: Role, token: u64, queues: Vec<Arc<str>>, loaded: Option<Ins
     shift::work(Orders { supervised: Some(token), ..orders }, Vec::new()).map(drop)
 }
 
-fn plainly(fail: Fail) -> Error {
-    match fail {
-        Fail::Error(error) => error,
-        Fail::Throw(_, message) => Error::Refused(message),
-        Fail::Pending | Fail::Fatal if throwable::pending_is_exit() => {
-            Error::Refused(throwable::cause_of_death().message)
-        }
-        Fail::Pending | Fail::Fatal => Error::Refused(throwable::take().message),
-    }
-}
-
 /// Runs the same PHP, with the same options and script, on the arguments that a callback gives for each site.
 pub struct Fresh<'a> {
     /// Returns a list of pairs: a site's `Connection`, and its workers' arguments.
@@ -90,7 +79,9 @@ impl Launcher for Fresh<'_> {
             let name = itertools::join(invoke::values(arguments).filter_map(Zval::str), "\0");
             Ok((name, binding::data_of::<Connection>(connection)?.site))
         };
-        invoke::callable(self.sites, []).and_then(|sites| invoke::values(&sites).map(read).collect()).map_err(plainly)
+        invoke::callable(self.sites, [])
+            .and_then(|sites| invoke::values(&sites).map(read).collect())
+            .map_err(Fail::into_error)
     }
 
     fn launch(&mut self, site: &str, role: Role, token: u64) -> Result<Pid> {
@@ -150,7 +141,7 @@ impl Launcher for Forked {
                 255
             }
             Err(fail) => {
-                say(plainly(fail));
+                say(fail.into_error());
                 1
             }
         })

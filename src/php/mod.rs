@@ -7,16 +7,21 @@
 mod binding;
 mod classes;
 mod constants;
+mod contracts;
 mod fail;
 mod handlers;
 mod interrupt;
 mod invoke;
+mod job_class;
 mod json;
 mod launch;
+mod passage;
 mod policies;
+mod registry;
 mod runtime;
 mod shift;
 mod throwable;
+mod wpdb;
 
 use ext_php_rs::prelude::*;
 

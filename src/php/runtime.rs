@@ -10,7 +10,7 @@ use ext_php_rs::types::Zval;
 use super::classes::connection::Connection;
 use super::fail::Res;
 use super::invoke::{self, Kept};
-use super::{binding, constants, shift};
+use super::{binding, constants, shift, wpdb};
 use crate::model::{Result, Settings};
 use crate::refuse;
 use crate::store::{Db, Server, Site};
@@ -85,9 +85,26 @@ pub fn site() -> Res<Site> {
 
 /// Runs a use case on the current site.
 pub fn with_db<T>(work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
-    let (site, settings) = (site()?, constants::caller_settings()?);
+    with_db_of(&site()?, work)
+}
+
+/// Inside `with_wpdb()` it runs on WordPress's connection.
+pub fn with_db_of<T>(site: &Site, work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
+    let settings = constants::caller_settings()?;
     shift::await_commits();
-    Ok(on_site(&site, |db| work(db, &settings))?)
+    if wpdb::is_lent() {
+        on_site(site, |db| db.read(|_| Ok(())))?;
+    }
+    let work = |db: &mut Db| {
+        db.use_tables(&site.tables);
+        work(db, &settings)
+    };
+    Ok(wpdb::on_loan(work).unwrap_or_else(|work| on_site(site, work))?)
+}
+
+/// For what must not become part of a caller's transaction.
+pub fn with_own_db<T>(work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
+    wpdb::without_loan(|| with_db(work))
 }
 
 /// Sites on one server share a connection.

@@ -4,15 +4,18 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use ext_php_rs::types::Zval;
 use ext_php_rs::zend::SapiModule;
 
 use super::fail::{Fail, Res};
 use super::handlers::PhpHandlers;
-use super::{constants, interrupt, runtime, throwable};
-use crate::model::{Failure, Job};
-use crate::store::Site;
+use super::{constants, interrupt, runtime, throwable, wpdb};
+use crate::client::control::Handover;
+use crate::model::{Failure, Job, Result, Settings};
+use crate::store::workers::Identity;
+use crate::store::{Db, Site};
 use crate::worker::process::{self, StopSignals};
-use crate::worker::{Crew, Desk, Orders, Shift, Task};
+use crate::worker::{Crew, Desk, Orders, Shift, Task, identity};
 
 /// A worker that is running on this thread. A handler can start another, by a cancel or a flush.
 struct Level {
@@ -50,12 +53,12 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
         process::announce_ready();
     }
 
-    let mut handlers = PhpHandlers::new(host, orders.settings.timeout, data_bytes);
+    let mut handlers = PhpHandlers::new(host, orders.settings.clone(), data_bytes);
     let site = orders.site.clone();
     let crew = Rc::new(Crew::start(orders, claimed, interrupt::interrupter())?);
     LEVELS
         .with_borrow_mut(|levels| levels.push(Level { crew: crew.clone(), site, job: None, pid: std::process::id() }));
-    let summary = crew.work(&mut handlers, signals.as_ref());
+    let summary = wpdb::without_loan(|| crew.work(&mut handlers, signals.as_ref()));
     LEVELS.with_borrow_mut(Vec::pop);
     let finished = crew.finish(Failure::default());
     match handlers.death.take() {
@@ -68,6 +71,17 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
             Err(death)
         }
     }
+}
+
+/// Runs the clean-up that a cancel has handed to its caller.
+pub fn clean_up(cancel: impl FnOnce(&mut Db, &Settings, &Identity) -> Result<Option<Handover>>) -> Res<Zval> {
+    let handover = runtime::with_own_db(|db, settings| cancel(db, settings, &identity(settings, &[], None)))?;
+    recall_claims();
+    if let Some(Handover { worker, jobs }) = handover {
+        let (site, settings) = (runtime::site()?, constants::caller_settings()?);
+        work(Orders { site, settings, queues: Vec::new(), shift: Shift::Undo { worker }, supervised: None }, jobs)?;
+    }
+    Ok(Zval::null())
 }
 
 pub fn is_cli() -> bool {
@@ -89,6 +103,10 @@ pub fn set_current(task: &Task) {
 /// The job that is running, and the site that it belongs to.
 pub fn current() -> Option<(Job, Site)> {
     LEVELS.with_borrow(|levels| levels.last().and_then(|level| Some((level.job.clone()?, level.site.clone()))))
+}
+
+pub fn desk() -> Option<Arc<Desk>> {
+    LEVELS.with_borrow(|levels| levels.last().map(|level| level.crew.desk.clone()))
 }
 
 /// A process that a handler has forked has the desks, but not their threads.

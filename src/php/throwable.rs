@@ -7,6 +7,7 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals, ProcessGlobals};
 
 use super::binding::ffi;
+use super::fail::Fail;
 use super::invoke;
 use crate::model::{Failure, limits};
 
@@ -35,6 +36,22 @@ pub fn take_object() -> Zval {
     }
     clear();
     exception
+}
+
+pub fn throw(exception: Zval) -> Fail {
+    // It fails only for what is not an object.
+    let _ = ext_php_rs::exception::throw_object(exception);
+    Fail::Pending
+}
+
+/// Runs `work` with the pending exception, if there is one, set aside.
+pub fn aside<T>(work: impl FnOnce() -> T) -> T {
+    let exception = take_object();
+    let result = work();
+    if exception.is_object() {
+        throw(exception);
+    }
+    result
 }
 
 pub fn take() -> Failure {

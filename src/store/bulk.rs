@@ -46,7 +46,7 @@ impl Db {
         self.insert_chunks(head, "", true, rows, write)
     }
 
-    fn insert_chunks<T>(
+    pub(super) fn insert_chunks<T>(
         &mut self,
         head: &str,
         tail: &str,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::link::{self, Reply, Wire};
+use super::loan::{Borrowed, Loan};
 use super::{Row, Server, Site, Tables};
 use crate::model::{Error, Fault, Plan, Result, Time, limits};
 use crate::refuse;
@@ -27,6 +28,8 @@ pub struct Db {
     queued_bytes: usize,
     replies: Vec<Reply>,
     pub(super) stage: Stage,
+    /// Set if the connection is the caller's.
+    pub(super) loan: Option<Loan>,
     /// The sites whose tables this connection has found in order.
     pub(super) checked: HashSet<Arc<Tables>>,
     pub(super) plans: HashMap<Arc<str>, Arc<Plan>>,
@@ -38,6 +41,8 @@ pub struct Db {
 pub(super) enum Stage {
     Outside,
     Open,
+    /// Inside the caller's transaction, which is not ours to end.
+    Nested,
     /// `COMMIT` may have reached the server.
     Committing,
 }
@@ -59,6 +64,7 @@ impl Db {
             queued_bytes: 0,
             replies: Vec::new(),
             stage: Stage::Outside,
+            loan: None,
             checked: HashSet::new(),
             plans: HashMap::new(),
             announced: HashSet::new(),
@@ -68,6 +74,12 @@ impl Db {
     /// For a worker: if its process freezes inside a transaction, others can still take its jobs over.
     pub fn with_idle_limit(self, limit: Duration) -> Self {
         Self { idle_limit: Some(limit), ..self }
+    }
+
+    /// A `Db` on the caller's connection to the same server. It knows what this one has found out.
+    pub fn borrowing(&self, wire: impl Wire + 'static) -> Self {
+        let wire = Some(Box::new(Borrowed(wire)) as _);
+        Self { wire, loan: Some(Loan::default()), clock: self.clock, packet: self.packet, ..Self::new(&self.site()) }
     }
 
     /// Turns to another site on the same server.
@@ -95,7 +107,7 @@ impl Db {
     }
 
     pub fn disconnect(&mut self) {
-        self.wire = None;
+        self.wire.take_if(|_| self.loan.is_none());
         self.checked.clear();
     }
 
@@ -127,7 +139,14 @@ impl Db {
     }
 
     /// Adds a statement to the next round trip.
-    pub(super) fn queue(&mut self, statement: String) -> Result<Ticket> {
+    pub(super) fn queue(&mut self, mut statement: String) -> Result<Ticket> {
+        // The caller's isolation level may show an old snapshot to anything but a locking read.
+        if self.stage == Stage::Nested
+            && statement.starts_with("SELECT ")
+            && !["UPDATE", "LOCKED", "MODE"].iter().any(|end| statement.trim_end().ends_with(end))
+        {
+            statement.push_str(" LOCK IN SHARE MODE");
+        }
         if self.queued_bytes + statement.len() > BATCH_BYTES {
             self.flush()?;
         }

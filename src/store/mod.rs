@@ -1,13 +1,17 @@
 //! All SQL, one file per table. It decides nothing.
 
+pub mod batches;
 pub mod bell;
 pub mod branches;
 mod bulk;
 mod db;
 pub mod definitions;
-pub mod dispatch_keys;
+pub mod followers;
+pub mod gates;
 pub mod jobs;
+pub mod keys;
 mod link;
+mod loan;
 pub mod logs;
 pub mod meta;
 pub mod pulse;
@@ -15,6 +19,7 @@ pub mod queue_states;
 pub mod receipts;
 mod records;
 mod row;
+pub mod schedules;
 pub mod schema;
 mod server;
 pub mod signals;
@@ -28,7 +33,7 @@ pub mod workers;
 pub mod workflows;
 
 pub use db::{Db, Ticket};
-pub use link::{Reply, Wire};
+pub use link::{Reply, Wire, fault_of};
 pub use records::Session;
 pub use row::Row;
 pub use server::{Address, Server, Site, Tls};

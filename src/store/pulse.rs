@@ -10,6 +10,8 @@ use crate::model::{CALLBACK_QUEUE, Result, Time};
 pub struct Pulse {
     pub deadline: Option<Time>,
     pub alarm: Option<Time>,
+    pub schedule: Option<Time>,
+    pub gate: Option<Time>,
     pub lease_end: Option<Time>,
     pub restart: Option<Time>,
     pub callback: Option<Time>,
@@ -18,7 +20,7 @@ pub struct Pulse {
 }
 
 pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
-    let Tables { workflows, workers, meta: meta_table, jobs: jobs_table, .. } = &*db.tables;
+    let Tables { workflows, schedules, gates, workers, meta: meta_table, jobs: jobs_table, .. } = &*db.tables;
     let first_in = |queue: &str, lane: u8| {
         format!(
             "(SELECT available_at FROM {jobs_table} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane = {lane} \
@@ -32,6 +34,8 @@ pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
              WHERE status = 'running' AND deadline_at IS NOT NULL ORDER BY deadline_at, deadline_us LIMIT 1)"
         ),
         format!("(SELECT MIN(alarm_at) FROM {workflows})"),
+        format!("(SELECT MIN(next_run) FROM {schedules} WHERE enabled = 1)"),
+        format!("(SELECT MIN(check_at) FROM {gates})"),
         format!("(SELECT MIN(expires_at) FROM {workers})"),
         format!("(SELECT value FROM {meta_table} WHERE name = '{}')", meta::RESTART),
         first_in(CALLBACK_QUEUE, jobs::lane(0)),
@@ -41,11 +45,11 @@ pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
         parts.extend(jobs::OPEN_LANES.map(|lane| first_in(queue, lane)));
     }
     let mut row = db.row(format!("SELECT {}", parts.join(", ")))?.unwrap_or_default();
-    let (deadline, alarm, lease_end, restart, callback) =
-        (row.time(), row.time(), row.time(), row.maybe().map(Time), row.time());
+    let [deadline, alarm, schedule, gate, lease_end] = [(); 5].map(|()| row.time());
+    let (restart, callback) = (row.maybe().map(Time), row.time());
     let firsts = queues.iter().filter_map(|_| {
         let open = row.flag();
         jobs::OPEN_LANES.map(|_| row.time()).into_iter().flatten().min().filter(|_| open)
     });
-    Ok(Pulse { deadline, alarm, lease_end, restart, callback, job: firsts.min() })
+    Ok(Pulse { deadline, alarm, schedule, gate, lease_end, restart, callback, job: firsts.min() })
 }

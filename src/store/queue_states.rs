@@ -28,3 +28,12 @@ impl Open<'_> {
         Ok(self.0.iter().filter(|_| row.flag()).cloned().collect())
     }
 }
+
+pub fn pause(db: &mut Db, queue: &str) -> Result<()> {
+    db.send(format!("INSERT IGNORE INTO {} VALUES ({}, UTC_TIMESTAMP())", db.tables.queue_states, Text(queue)))
+}
+
+pub fn resume(db: &mut Db, queue: &Arc<str>) -> Result<()> {
+    db.announced.insert(queue.clone());
+    db.send(format!("DELETE FROM {} WHERE queue = {}", db.tables.queue_states, Text(queue)))
+}

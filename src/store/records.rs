@@ -4,22 +4,24 @@ use itertools::Itertools;
 
 use super::bulk::Inserted;
 use super::workflows::{self, Lock};
-use super::{Db, branches, jobs, logs, signals, tallies, undos, watches};
+use super::{Db, branches, gates, jobs, logs, signals, tallies, undos, watches};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
-use crate::model::{Claim, Job, Kind, Position, Result, WorkerId, Workflow, WorkflowId};
+use crate::model::{Claim, Job, JobStatus, Position, Result, WorkerId, Workflow, WorkflowId};
 
 /// The engine's view of the open transaction.
 pub struct Session<'a> {
     pub db: &'a mut Db,
-    /// The worker that is to run the compensations and cancel handlers decided on, so that no other takes them.
+    /// The worker that is to run the clean-up that is decided on, so that no other takes it.
     undoer: Option<WorkerId>,
     claimed: Vec<Job>,
     inserts: Vec<Inserted>,
+    /// What became of jobs that belong to no workflow, until the caller has followed up on it.
+    pub settled: Vec<(Job, JobStatus)>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(db: &'a mut Db, undoer: Option<WorkerId>) -> Self {
-        Self { db, undoer, claimed: Vec::new(), inserts: Vec::new() }
+        Self { db, undoer, claimed: Vec::new(), inserts: Vec::new(), settled: Vec::new() }
     }
 
     /// The jobs that were inserted already claimed, with their ids. After the commit this needs no round trip.
@@ -28,16 +30,16 @@ impl<'a> Session<'a> {
         Ok(self.claimed)
     }
 
-    fn insert_jobs(&mut self, mut new: Vec<Job>) -> Result<()> {
+    pub fn insert_jobs(&mut self, mut new: Vec<Job>) -> Result<()> {
         if let Some(worker) = self.undoer {
             new.iter_mut()
-                .filter(|job| job.kind == Kind::Undo)
+                .filter(|job| job.kind.is_clean_up())
                 .for_each(|job| job.claim(Claim { worker, grouped: false }));
         }
         let (claimed, queued): (Vec<_>, Vec<_>) = new.into_iter().partition(|job| job.claim.is_some());
-        self.inserts.extend(jobs::insert(self.db, claimed.iter())?);
+        self.inserts.extend(jobs::insert(self.db, claimed.iter(), true)?);
         self.claimed.extend(claimed);
-        jobs::insert(self.db, queued.iter()).map(drop)
+        jobs::add(self.db, &queued)
     }
 
     fn apply(&mut self, writes: Vec<Write>) -> Result<()> {
@@ -80,10 +82,12 @@ impl Records for Session<'_> {
         jobs::complete(self.db, &changes.completed)?;
         jobs::requeue(self.db, &changes.requeued)?;
         jobs::bury(self.db, &changes.buried)?;
-        jobs::delete(self.db, &changes.deleted)?;
+        jobs::delete_rows(self.db, &changes.deleted)?;
         self.insert_jobs(changes.new_jobs)?;
         branches::insert(self.db, &changes.results)?;
         self.apply(changes.writes)?;
+        gates::release(self.db, &changes.released)?;
+        self.settled.extend(changes.settled);
         logs::insert(self.db, &changes.entries)
     }
 

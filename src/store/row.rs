@@ -33,6 +33,10 @@ impl Row {
         self.maybe().unwrap_or_default()
     }
 
+    pub fn json<T: serde::de::DeserializeOwned>(&mut self) -> Option<T> {
+        serde_json::from_slice(&self.bytes()?).ok()
+    }
+
     pub fn flag(&mut self) -> bool {
         self.get::<i64>() != 0
     }

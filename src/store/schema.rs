@@ -2,7 +2,7 @@
 
 use super::sql::{Text, list};
 use super::{Db, Tables, jobs, logs, meta, workflows};
-use crate::model::{Fault, Result};
+use crate::model::{Error, Fault, Result};
 use crate::refuse;
 
 /// Raised with each migration.
@@ -12,7 +12,8 @@ const MARK: &str = "queuety-native";
 
 /// Installs the tables unless they are there. After the first call it costs nothing.
 pub fn ensure(db: &mut Db) -> Result<()> {
-    if db.checked.contains(&db.tables) {
+    // Creating a table would commit the caller's transaction, so our own connection sees to that.
+    if db.checked.contains(&db.tables) || db.loan.is_some() {
         return Ok(());
     }
     match installed_version(db)? {
@@ -31,6 +32,16 @@ pub fn exists(db: &mut Db) -> Result<bool> {
     db.reset();
     let found = db.connect().and_then(|()| Ok(db.checked.contains(&db.tables) || installed_version(db)?.is_some()));
     found.inspect_err(|_| db.disconnect())
+}
+
+/// Whoever's it is.
+pub fn has_table(db: &mut Db, name: &str) -> Result<bool> {
+    db.reset();
+    let query = format!(
+        "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = {}",
+        Text(name)
+    );
+    db.connect().and_then(|()| db.row(query)).map(|row| row.is_some()).inspect_err(|_| db.disconnect())
 }
 
 /// Also creates whatever tables are missing from an installed set.
@@ -61,11 +72,11 @@ fn install(db: &mut Db) -> Result<()> {
         list(tables.names().iter().map(Text))
     ))?;
     if let Some(mut row) = foreign {
-        refuse!(
+        return Err(Error::Foreign(format!(
             "The table {} is in the format of the PHP plugin Queuety 0.22, which this extension does not write to. \
              Define QUEUETY_TABLE_PREFIX to give the extension tables of its own.",
             row.name()
-        );
+        )));
     }
     for (table, columns) in definitions(&tables) {
         db.execute(format!(
@@ -155,7 +166,62 @@ fn definitions(tables: &Tables) -> Vec<(&str, String)> {
         (
             &tables.workflow_dispatch_keys,
             "key_hash BINARY(32) NOT NULL PRIMARY KEY,
-            workflow_id BIGINT UNSIGNED NOT NULL",
+            owner_id BIGINT UNSIGNED NOT NULL",
+        ),
+        (
+            &tables.batches,
+            "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            name VARCHAR(255),
+            total_jobs BIGINT UNSIGNED NOT NULL,
+            pending_jobs BIGINT UNSIGNED NOT NULL,
+            failed_jobs BIGINT UNSIGNED NOT NULL,
+            options TEXT NOT NULL,
+            caught BOOL NOT NULL,
+            cancelled_at DATETIME,
+            created_at DATETIME NOT NULL,
+            finished_at DATETIME,
+            INDEX by_end (finished_at)",
+        ),
+        (
+            &tables.followers,
+            "job_id BIGINT UNSIGNED NOT NULL,
+            follower_id BIGINT UNSIGNED NOT NULL PRIMARY KEY,
+            INDEX of_job (job_id)",
+        ),
+        (
+            &tables.gates,
+            "gate BINARY(32) NOT NULL PRIMARY KEY,
+            places INT UNSIGNED NOT NULL,
+            check_at DATETIME(6),
+            INDEX by_check (check_at)",
+        ),
+        (
+            &tables.gate_places,
+            "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            gate BINARY(32) NOT NULL,
+            job_id BIGINT UNSIGNED,
+            weight INT UNSIGNED NOT NULL,
+            until DATETIME(6),
+            INDEX of_gate (gate, until, weight),
+            INDEX of_job (job_id)",
+        ),
+        (
+            &tables.gate_lines,
+            "gate BINARY(32) NOT NULL,
+            lane TINYINT UNSIGNED NOT NULL,
+            job_id BIGINT UNSIGNED NOT NULL,
+            PRIMARY KEY (gate, lane, job_id)",
+        ),
+        (
+            &tables.schedules,
+            "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            handler VARCHAR(255) COLLATE utf8mb4_bin NOT NULL UNIQUE,
+            terms LONGTEXT NOT NULL,
+            last_run DATETIME,
+            next_run DATETIME(6) NOT NULL,
+            enabled BOOL NOT NULL,
+            created_at DATETIME NOT NULL,
+            INDEX by_next_run (enabled, next_run)",
         ),
         (
             &tables.meta,

@@ -24,13 +24,19 @@ macro_rules! tables {
 }
 
 tables!(
+    batches,
     branches,
     definitions,
+    followers,
+    gate_lines,
+    gate_places,
+    gates,
     jobs,
     logs,
     meta,
     queue_states,
     receipts,
+    schedules,
     signals,
     tallies,
     undos,

@@ -19,6 +19,7 @@ impl Db {
         let result = self.connect().and_then(|()| schema::ensure(self)).and_then(|()| work(self));
         let result = result.and_then(|value| self.flush().map(|()| value));
         match result.as_ref().map_err(Error::fault) {
+            Err(_) if self.loan.is_some() && self.stage != Stage::Outside => self.roll_back(),
             Ok(_) => bell::ring(&self.site(), self.announced.iter()),
             // After an I/O error the next query could get this one's rows.
             Err(Some(Fault::Unavailable)) => self.disconnect(),
@@ -30,23 +31,37 @@ impl Db {
         result
     }
 
+    /// An error if it was, until a deadlock or a lost connection ended that transaction.
+    pub fn is_in_callers_transaction(&mut self) -> Result<bool> {
+        self.loan.as_mut().zip(self.wire.as_deref_mut()).map_or(Ok(false), |(loan, wire)| loan.mark(wire))
+    }
+
     pub fn begin(&mut self) -> Result<()> {
+        if self.is_in_callers_transaction()? {
+            self.stage = Stage::Nested;
+            return Ok(());
+        }
         self.stage = Stage::Open;
         self.send("BEGIN".into())
     }
 
     /// Sends all that is queued with the `COMMIT`, in one round trip.
     pub fn commit(&mut self) -> Result<()> {
-        self.send("COMMIT".into())?;
-        self.stage = Stage::Committing;
+        if self.stage != Stage::Nested {
+            self.send("COMMIT".into())?;
+            self.stage = Stage::Committing;
+        }
         self.flush()?;
         self.stage = Stage::Outside;
         Ok(())
     }
 
     fn roll_back(&mut self) {
+        let nested = self.stage == Stage::Nested;
         self.reset();
-        if self.execute("ROLLBACK".into()).is_err() {
+        if let Some((loan, wire)) = self.loan.as_mut().zip(self.wire.as_deref_mut()).filter(|_| nested) {
+            loan.undo(wire);
+        } else if self.execute("ROLLBACK".into()).is_err() {
             self.disconnect();
         }
     }
@@ -56,7 +71,7 @@ impl Db {
         let mut retries = Retries::new();
         loop {
             match self.attempt(&mut work) {
-                Err(error) => retries.pause_or_give_up(error)?,
+                Err(error) if self.loan.is_none() => retries.pause_or_give_up(error)?,
                 done => return done,
             }
         }
@@ -84,6 +99,8 @@ impl Db {
             let in_doubt = |error: &Error| self.stage == Stage::Committing && error.fault() == Some(Fault::Unavailable);
             match (outcome, worked) {
                 (Ok(id), Some((value, _))) => return Ok((value, id)),
+                // Only the caller can run its transaction again.
+                (Err(error), _) if self.loan.is_some() => return Err(error),
                 (Err(error), Some((value, receipt))) if in_doubt(&error) => match self.resolve_doubt(receipt)? {
                     Some(id) => return Ok((value, id)),
                     None => retries.pause_or_give_up(error)?,

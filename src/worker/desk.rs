@@ -24,6 +24,8 @@ pub struct Task {
     pub expected: Duration,
     /// How many of its workflow's steps in a row have gone ahead of the queue.
     pub streak: u32,
+    /// Its claim took places at gates.
+    pub holds: bool,
 }
 
 pub struct Done {
@@ -32,13 +34,23 @@ pub struct Done {
     pub streak: u32,
 }
 
+impl Done {
+    pub fn is_given_back(&self) -> bool {
+        matches!(self.report.outcome, Outcome::NotRun) && self.report.parked.is_none()
+    }
+}
+
 impl Task {
     fn is_grouped(&self) -> bool {
         self.job.claim.is_some_and(|claim| claim.grouped)
     }
 
     pub fn ended(self, outcome: Outcome) -> Done {
-        Done { report: Report::new(self.job, outcome), state: self.state, streak: self.streak }
+        Done {
+            report: Report { holds: self.holds, ..Report::new(self.job, outcome) },
+            state: self.state,
+            streak: self.streak,
+        }
     }
 }
 
@@ -164,7 +176,9 @@ impl Desk {
         let mut board = self.board.lock();
         // The watchdog may have given up on it.
         let Some(running) = board.running.take() else { return };
-        let slow = done.report.took >= FAST;
+        // A failure hook is given the very exception, so this worker must be clear to take it.
+        let hooked = done.report.outcome.failure().is_some() && !done.report.job.extras().callbacks.is_empty();
+        let slow = done.report.took >= FAST || hooked;
         board.finished.push(done);
         board.barrier |= slow || !running.grouped;
         if slow {
@@ -182,6 +196,15 @@ impl Desk {
             let at = Instant::now().checked_add(Duration::from_secs(seconds)).filter(|_| seconds > 0);
             running.limit = at.map(|at| Limit { seconds, at, passed: false });
             running.policy = policy.cloned().or(running.policy.take());
+        }
+    }
+
+    /// Puts back a limit that was lifted, unless the present one has been passed.
+    pub fn restore_limit(&self, limit: Option<Limit>) {
+        if let Some(running) =
+            self.board.lock().running.as_mut().filter(|running| !running.limit.is_some_and(|limit| limit.passed))
+        {
+            running.limit = limit;
         }
     }
 
@@ -207,8 +230,12 @@ impl Desk {
     pub(super) fn close(&self, outcome: impl FnOnce() -> Outcome) {
         let mut board = self.board.lock();
         if let Some(running) = board.running.take() {
-            let report =
-                Report { took: running.since.elapsed(), policy: running.policy, ..Report::new(running.job, outcome()) };
+            let report = Report {
+                took: running.since.elapsed(),
+                policy: running.policy,
+                holds: true,
+                ..Report::new(running.job, outcome())
+            };
             board.finished.push(Done { report, state: None, streak: 0 });
         }
         (board.closing, board.intake) = (true, Intake::Nothing);

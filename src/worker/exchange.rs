@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::desk::{Done, Task, View};
 use super::lease::Lease;
-use super::lineup::{self, Lineup, Picked};
+use super::lineup::{self, Lineup, Pick, Picked};
 use super::{Orders, Shift};
 use crate::client;
-use crate::engine::Ledger;
+use crate::engine::{Ledger, gates};
 use crate::model::{Entry, Job, JobId, Logged, Result, WorkerId, Workflow, WorkflowId, json, same_queue};
 use crate::store::workflows::{self, KnownStates, Lock};
 use crate::store::{Db, Session, jobs, logs, queue_states, workers};
@@ -64,8 +64,18 @@ impl Exchange<'_> {
         let undoing = matches!(self.orders.shift, Shift::Undo { .. });
         let picked = match self.on_desk.take() {
             Some(on_desk) => self.lost_claims(db, &on_desk, &ours)?,
-            None if undoing => Picked::default(),
-            None => self.lineup.pick(db, &mut ledger, &queues, &ours, self.view, self.worker)?,
+            // Jobs that go back are first in their queue again, and this transaction can't yet see them there.
+            None if undoing || ours.iter().any(|done| done.is_given_back()) => Picked::default(),
+            None => {
+                let turn = Pick {
+                    queues: &queues,
+                    done: &ours,
+                    view: self.view,
+                    worker: self.worker,
+                    settings: &self.orders.settings,
+                };
+                self.lineup.pick(db, &mut ledger, &turn)?
+            }
         };
         let unseen = picked.queued.iter().filter(|job| !job.kind.is_callback()).filter_map(Job::workflow);
         let unseen = unseen.filter(|&id| ledger.flow(id).is_none()).collect_vec();
@@ -73,7 +83,7 @@ impl Exchange<'_> {
         let seen: HashMap<WorkflowId, Workflow> = seen.into_iter().map(|flow| (flow.id, flow)).collect();
 
         let mut session = Session::new(db, (undoing && !self.view.closing).then_some(self.worker));
-        ledger.settle(&mut session)?;
+        client::aftermath::settle(&mut ledger, &mut session)?;
         if self.orders.settings.debug {
             logs::insert(session.db, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
         }
@@ -92,7 +102,8 @@ impl Exchange<'_> {
         });
         for (streak, job) in line {
             let expected = self.lineup.speeds.usual(&job.handler);
-            let mut task = Task { job, streak, expected, ..Task::default() };
+            let holds = !gates::of_row(&job, &self.orders.settings).is_empty();
+            let mut task = Task { job, streak, expected, holds, ..Task::default() };
             if let Some(id) = task.job.workflow().filter(|_| !task.job.kind.is_callback()) {
                 let Some(flow) =
                     ledger.flow(id).or(seen.get(&id)).filter(|flow| ledger.rules.may_start(&task.job, flow, now))

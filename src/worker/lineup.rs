@@ -8,8 +8,9 @@ use itertools::Itertools;
 
 use super::desk::{Done, Intake, View};
 use super::speeds::Speeds;
-use crate::engine::Ledger;
-use crate::model::{CALLBACK_QUEUE, Claim, Job, Result, WorkerId, WorkflowId, same_queue};
+use super::turnstile::Turnstile;
+use crate::engine::{Ledger, gates};
+use crate::model::{CALLBACK_QUEUE, Claim, Job, Result, Settings, WorkerId, WorkflowId, same_queue};
 use crate::store::{Db, jobs};
 
 const MOST_JOBS: usize = 320;
@@ -23,6 +24,16 @@ pub struct Lineup {
     pub may_have_jobs: bool,
     /// How many queued jobs to read at a time. It follows how many could be taken.
     reach: usize,
+}
+
+/// The occasion of one pick.
+pub struct Pick<'a> {
+    /// Without those that are paused.
+    pub queues: &'a [Arc<str>],
+    pub done: &'a [&'a Done],
+    pub view: &'a View,
+    pub worker: WorkerId,
+    pub settings: &'a Settings,
 }
 
 #[derive(Default)]
@@ -64,64 +75,67 @@ impl Lineup {
         (self.may_have_callbacks && intake <= Intake::Callbacks) || (self.may_have_jobs && intake == Intake::Everything)
     }
 
-    pub fn pick(
-        &mut self,
-        db: &mut Db,
-        ledger: &mut Ledger,
-        queues: &[Arc<str>],
-        done: &[&Done],
-        view: &View,
-        worker: WorkerId,
-    ) -> Result<Picked> {
-        let mut picked = Picked::default();
+    pub fn pick(&mut self, db: &mut Db, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
+        let (mut picked, view) = (Picked::default(), pick.view);
         let Some(held) = view.group.filter(|_| view.intake != Intake::Nothing) else { return Ok(picked) };
+        let mut claim = Claim { worker: pick.worker, grouped: false };
         // A callback runs alone and ahead of all else, so nothing is claimed until the desk is clear for it.
-        let made_callback = ledger.new_jobs().iter().any(|job| job.kind.is_callback());
-        if made_callback || (self.may_have_callbacks && !view.idle) {
+        if let Some(callback) = ledger.new_jobs().iter_mut().find(|job| job.kind.is_callback()) {
+            view.idle.then(|| callback.claim(claim));
+            return Ok(picked);
+        }
+        if self.may_have_callbacks && !view.idle {
             return Ok(picked);
         }
         if self.may_have_callbacks {
             picked.queued = jobs::lock_next(db, CALLBACK_QUEUE, 1)?;
             self.may_have_callbacks = !picked.queued.is_empty();
         }
-        let mut grouped = false;
         if picked.queued.is_empty() && view.intake == Intake::Everything && held.0 < MOST_JOBS {
-            let mut line = self.own_candidates(ledger, queues, done, &mut picked.streaks);
-            let mut queued = self.add_queued(db, queues, &mut line, MOST_JOBS - held.0)?;
+            let mut turnstile = Turnstile::new(pick.settings);
+            let mut line = self.own_candidates(ledger, pick, &mut picked.streaks);
+            let (mut queued, parked) = self.add_queued(db, pick, &mut turnstile, &mut line, MOST_JOBS - held.0)?;
             let taken = fitting(&line, held, view.idle);
-            grouped = !view.idle || taken.len() > 1;
-            self.may_have_jobs = !line.is_empty();
+            claim.grouped = !view.idle || taken.len() > 1;
+            self.may_have_jobs = !line.is_empty() || parked;
 
-            let (from_queue, own): (Vec<_>, Vec<_>) =
+            let (from_queue, own): (Vec<&Candidate>, Vec<_>) =
                 taken.iter().partition(|candidate| candidate.standing == Standing::Queued);
-            if from_queue.len() < queued.len() {
+            if from_queue.len() < queued.len() && !parked {
                 self.reach = from_queue.len().max(1);
-            } else if from_queue.last().is_some_and(|candidate| candidate.expected.is_some()) {
+            } else if parked || from_queue.last().is_some_and(|candidate| candidate.expected.is_some()) {
                 self.reach = (self.reach * 4).min(MOST_JOBS);
             }
-            own.iter().for_each(|candidate| ledger.new_jobs()[candidate.index].claim(Claim { worker, grouped }));
+            own.iter().for_each(|candidate| ledger.new_jobs()[candidate.index].claim(claim));
             queued.truncate(from_queue.len());
+            queued.iter().try_for_each(|job| turnstile.let_through(db, job))?;
             picked.queued = queued;
         }
-        picked.queued.iter_mut().for_each(|job| job.claim(Claim { worker, grouped }));
-        jobs::claim(db, &picked.queued.iter().map(|job| job.id).collect_vec(), Claim { worker, grouped })?;
+        picked.queued.iter_mut().for_each(|job| job.claim(claim));
+        jobs::claim(db, &picked.queued.iter().map(|job| job.id).collect_vec(), claim)?;
         Ok(picked)
     }
 
+    /// One that must pass a gate is left to be found in its queue.
     fn own_candidates(
         &self,
         ledger: &mut Ledger,
-        queues: &[Arc<str>],
-        done: &[&Done],
+        pick: &Pick,
         streaks: &mut HashMap<WorkflowId, u32>,
     ) -> Vec<Candidate> {
-        let fast =
-            done.iter().filter(|done| done.streak < LONGEST_STREAK && self.speeds.is_proven(&done.report.job.handler));
+        let fast = pick
+            .done
+            .iter()
+            .filter(|done| done.streak < LONGEST_STREAK && self.speeds.is_proven(&done.report.job.handler));
         streaks.extend(fast.filter_map(|done| Some((done.report.job.workflow()?, done.streak + 1))));
         let now = ledger.now;
-        let due = ledger.new_jobs().iter().enumerate().filter(|(_, job)| job.available_at <= now);
+        let due = ledger
+            .new_jobs()
+            .iter()
+            .enumerate()
+            .filter(|(_, job)| job.available_at <= now && gates::of_row(job, pick.settings).is_empty());
         let candidates = due.filter_map(|(index, job)| {
-            let queue = queues.iter().position(|queue| same_queue(queue, &job.queue))?;
+            let queue = pick.queues.iter().position(|queue| same_queue(queue, &job.queue))?;
             let expected = self.speeds.groupable(job);
             let follows_fast = job.workflow().is_some_and(|id| streaks.contains_key(&id));
             let standing = match expected {
@@ -134,21 +148,31 @@ impl Lineup {
         candidates.take(MOST_JOBS).collect()
     }
 
-    /// Locks the jobs at the front of the queues, and puts the whole line in order.
-    fn add_queued(&self, db: &mut Db, queues: &[Arc<str>], line: &mut Vec<Candidate>, room: usize) -> Result<Vec<Job>> {
+    /// Locks the jobs at the front of the queues, and puts the whole line in order. Also says whether any were parked.
+    fn add_queued(
+        &self,
+        db: &mut Db,
+        pick: &Pick,
+        turnstile: &mut Turnstile,
+        line: &mut Vec<Candidate>,
+        room: usize,
+    ) -> Result<(Vec<Job>, bool)> {
         let ahead = line.iter().filter(|candidate| candidate.standing < Standing::Queued).count();
         // Always one, to see whether something more urgent waits.
         let wanted = room.saturating_sub(ahead).clamp(1, self.reach);
-        let mut queued = Vec::new();
-        for (place, queue) in queues.iter().enumerate() {
-            if queued.len() == wanted {
+        let (mut queued, mut read) = (Vec::new(), 0);
+        for (place, queue) in pick.queues.iter().enumerate() {
+            if read == wanted {
                 break;
             }
-            for job in jobs::lock_next(db, queue, wanted - queued.len())? {
+            let next = jobs::lock_next(db, queue, wanted - read)?;
+            read += next.len();
+            for (job, gated) in turnstile.screen(db, next)? {
+                let expected = self.speeds.groupable(&job).filter(|_| !gated);
                 line.push(Candidate {
                     rank: rank(place, &job),
                     standing: Standing::Queued,
-                    expected: self.speeds.groupable(&job),
+                    expected,
                     index: queued.len(),
                 });
                 queued.push(job);
@@ -156,12 +180,13 @@ impl Lineup {
         }
         line.sort_by_key(|candidate| (candidate.rank, candidate.standing));
         // More may wait behind the last one read, and nothing may pass those.
-        if queued.len() == wanted {
+        if read == wanted {
             line.truncate(
                 line.iter().rposition(|candidate| candidate.standing == Standing::Queued).map_or(0, |last| last + 1),
             );
         }
-        Ok(queued)
+        let parked = read > queued.len();
+        Ok((queued, parked))
     }
 }
 

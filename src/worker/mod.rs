@@ -14,6 +14,7 @@ mod pump;
 mod runner;
 mod speeds;
 pub mod supervisor;
+mod turnstile;
 mod upkeep;
 mod watchdog;
 

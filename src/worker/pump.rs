@@ -70,6 +70,8 @@ impl<'a> Pump<'a> {
                         say("The database is back.");
                     }
                 }
+                // With nothing to commit, only its row is left, and that expires.
+                Err(_) if view.closing && self.results.is_empty() && !self.desk.has_results() => return Ok(()),
                 Err(error) => self.back_off(error, &view)?,
             }
         }
@@ -142,6 +144,7 @@ impl<'a> Pump<'a> {
             say("This worker was thought dead, and others have taken its jobs. It carries on with new ones.");
             self.lease.lose(self.desk);
         }
+        self.lineup.may_have_jobs |= self.results.iter().any(Done::is_given_back);
         for queue in self.db.announced() {
             self.lineup.may_have_jobs = true;
             self.lineup.may_have_callbacks |= matches!(&**queue, CALLBACK_QUEUE | EVERY_QUEUE);

@@ -11,7 +11,7 @@ use super::process::{self, StopSignals};
 use super::pump::Pump;
 use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
-use crate::model::{Error, Failure, Job, Outcome, Policy, Result};
+use crate::model::{Error, Failure, Gate, Job, Outcome, Policy, Result};
 use crate::store::bell::Bell;
 
 /// Unless `QUEUETY_WORKER_MAX_MEMORY` says otherwise, a worker may reach this, or grow by half of it.
@@ -32,6 +32,10 @@ pub struct Ran {
     pub fatal: bool,
     /// It was torn out of its work, so a process that can be replaced should be.
     pub torn: bool,
+    /// It took places at gates as it ran.
+    pub holds: bool,
+    /// The gate that kept it from running.
+    pub parked: Option<Gate>,
 }
 
 #[derive(Default)]
@@ -84,7 +88,7 @@ impl Crew {
             let started = Instant::now();
             let ran = handlers.run(&task, &self.desk);
             let took = started.elapsed();
-            summary.jobs += u64::from(!task.job.kind.is_callback());
+            summary.jobs += u64::from(!task.job.kind.is_callback() && ran.parked.is_none());
 
             let has_run = |most: Option<u64>| most.is_some_and(|most| summary.jobs >= most);
             let intake = match self.orders.shift {
@@ -97,6 +101,7 @@ impl Crew {
             };
             let mut done = task.ended(ran.outcome);
             (done.report.took, done.report.memory_kb, done.report.policy) = (took, ran.memory_kb, ran.policy);
+            (done.report.holds, done.report.parked) = (done.report.holds || ran.holds, ran.parked);
             self.desk.finish(done, intake);
         }
         summary

@@ -22,7 +22,7 @@ struct Speed {
 
 impl Speeds {
     pub fn record(&mut self, report: &Report) {
-        if matches!(report.outcome, Outcome::NotRun) {
+        if matches!(report.outcome, Outcome::NotRun) && report.parked.is_none() {
             return;
         }
         let speed = self.0.entry(report.job.handler.clone()).or_default();

@@ -6,7 +6,7 @@ use super::lease::Lease;
 use super::{Orders, Shift};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
-use crate::store::{Db, pulse, receipts};
+use crate::store::{Db, gates, pulse, receipts};
 
 const CHORE_INTERVAL: Duration = Duration::from_secs(60);
 const CHORE_ROWS: usize = 1000;
@@ -14,6 +14,7 @@ const CHORE_ROWS: usize = 1000;
 pub struct Upkeep {
     pub due: Instant,
     chores_due: Instant,
+    has_run: bool,
 }
 
 #[derive(Default)]
@@ -27,24 +28,31 @@ pub struct Findings {
 
 impl Upkeep {
     pub fn new() -> Self {
-        Self { due: Instant::now(), chores_due: Instant::now() }
+        Self { due: Instant::now(), chores_due: Instant::now(), has_run: false }
     }
 
     pub fn run(&mut self, db: &mut Db, orders: &Orders, lease: &Lease) -> Result<Findings> {
         let settings = &orders.settings;
         // First, so that an error here can't keep results from being committed.
         self.due = Instant::now() + settings.poll;
-        let pulse = db.attempt(|db| pulse::take(db, &orders.queues))?;
+        let mut pulse = db.attempt(|db| pulse::take(db, &orders.queues))?;
+        // A drain fires schedules once, or a frequent one could keep it from ever ending.
+        if std::mem::replace(&mut self.has_run, true) && !matches!(orders.shift, Shift::Endless { .. }) {
+            pulse.schedule = None;
+        }
         let now = db.now();
         let passed = |time: Option<Time>| time.is_some_and(|time| time <= now);
         let deadline = pulse.deadline.filter(|_| settings.deadlines);
-        if let Some(next) =
-            [deadline, pulse.alarm, pulse.job, pulse.callback].into_iter().flatten().filter(|&time| time > now).min()
+        if let Some(next) = [deadline, pulse.alarm, pulse.schedule, pulse.gate, pulse.job, pulse.callback]
+            .into_iter()
+            .flatten()
+            .filter(|&time| time > now)
+            .min()
         {
             self.due = self.due.min(Instant::now() + next.since(now).min(settings.poll));
         }
 
-        let mut acted = (passed(deadline) || passed(pulse.alarm)) && sweep::sweep(db, settings)?;
+        let mut acted = sweep::sweep(db, settings, &pulse, now)?;
         if passed(pulse.lease_end) && lease.may_take_over() {
             acted |= recover::expired_workers(db, settings)? > 0;
         }
@@ -60,7 +68,9 @@ impl Upkeep {
     fn do_chores(&mut self, db: &mut Db) -> Result<()> {
         if Instant::now() >= self.chores_due {
             self.chores_due = Instant::now() + CHORE_INTERVAL;
-            if db.attempt(|db| receipts::delete_old(db, CHORE_ROWS))? == CHORE_ROWS as u64 {
+            if db.attempt(|db| Ok(receipts::delete_old(db, CHORE_ROWS)?.max(gates::tidy(db, CHORE_ROWS)?)))?
+                == CHORE_ROWS as u64
+            {
                 self.chores_due = Instant::now();
             }
         }

@@ -34,7 +34,12 @@ pub unsafe extern "C" fn enter(frame: *mut ExecuteData, result: *mut Zval) {
         let key = unsafe { (*frame.func).common.arg_info } as usize;
         let bound = REGISTRY.get().and_then(|registry| registry.methods.get(&key));
         let (stub, method, handler) = bound.ok_or_else(|| Fail::Throw("Error", "This method is not bound.".into()))?;
-        handler(&Call::new(frame, stub, method)?)
+        let returned = Call::new(frame, stub, method).and_then(|call| handler(&call));
+        // An object that acts when it is destroyed must not act on half of what it was told.
+        if returned.is_err() && stub.methods.iter().any(|method| method.name == "__destruct") {
+            frame.get_self().into_iter().for_each(|this| object::spoil(this));
+        }
+        returned
     }));
     match outcome.unwrap_or_else(|_| Err(Fail::Throw("Error", "Queuety panicked. Please report this.".into()))) {
         Ok(value) => *result = value,
@@ -149,6 +154,14 @@ impl Call {
     pub fn case<T: FromStr + Default>(&self, name: &str) -> Res<T> {
         let value = invoke::property(self.value(name), "value")?;
         Ok(value.coerce_to_string().and_then(|text| text.parse().ok()).unwrap_or_default())
+    }
+
+    /// An optional string that names a variant.
+    pub fn choice<T: FromStr + strum::VariantNames>(&self, name: &str) -> Res<Option<T>> {
+        let unknown = |text: &str| {
+            Error::Invalid(format!("The {name} must be one of {}, but is '{text}'.", T::VARIANTS.join(", ")))
+        };
+        Ok(self.maybe_text(name)?.map(|text| text.parse().map_err(|_| unknown(text))).transpose()?)
     }
 
     pub fn this(&self) -> &Zval {

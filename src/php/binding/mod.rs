@@ -10,7 +10,7 @@ mod register;
 mod stub;
 
 pub use call::Call;
-pub use object::{data_of, new_object, value_object};
+pub use object::{data_of, new_object, value_object, value_objects};
 pub use register::register;
 
 use ext_php_rs::types::Zval;

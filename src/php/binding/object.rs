@@ -79,8 +79,7 @@ fn slot(object: &ZendObject) -> Option<&RefCell<Option<Box<dyn Data>>>> {
 unsafe extern "C" fn free(object: *mut ZendObject) {
     // SAFETY: PHP passes a live object, once.
     unsafe {
-        let data = slot(&*object).and_then(|slot| slot.try_borrow_mut().ok()?.take());
-        drop(data);
+        spoil(&*object);
         zend::zend_object_std_dtor(object);
     }
 }
@@ -94,6 +93,11 @@ unsafe extern "C" fn clone(original: *mut ZendObject) -> *mut ZendObject {
         }
         copy
     }
+}
+
+/// Drops the Rust value behind an object.
+pub fn spoil(object: &ZendObject) {
+    drop(slot(object).and_then(|slot| slot.try_borrow_mut().ok()?.take()));
 }
 
 fn unusable() -> Fail {
@@ -138,4 +142,8 @@ pub fn value_object(class: &str, view: &impl Serialize) -> Res<Zval> {
         unsafe { ffi::zend_update_property(object.ce, object, name.as_ptr().cast(), name.len(), &mut field) };
     }
     invoke::checked(value)
+}
+
+pub fn value_objects(class: &str, views: &[impl Serialize]) -> Res<Zval> {
+    views.iter().map(|view| value_object(class, view)).collect::<Res<Vec<_>>>().map(invoke::value)
 }

@@ -1,11 +1,20 @@
 //! The functions behind native methods. Each is named as its method is, and reads its arguments by their names.
 
 mod action_trigger;
+mod batches;
 mod builder;
 pub mod connection;
+mod discovery;
+mod fake;
 mod heartbeat;
 mod internal;
+mod jobs;
 mod logger;
+pub mod middleware;
+mod order;
+pub mod pending;
+mod pending_job;
+mod schedules;
 mod setup;
 mod templates;
 mod workers;
@@ -16,21 +25,45 @@ use super::binding::{Class, class};
 /// A class comes after what it extends or implements.
 pub const ALL: &[Class] = &[
     class!("Enums/BackoffStrategy"),
+    class!("Enums/ExpressionType"),
     class!("Enums/ForEachMode"),
+    class!("Enums/JobStatus"),
     class!("Enums/LogEvent"),
+    class!("Enums/OverlapPolicy"),
     class!("Enums/Priority"),
     class!("Enums/WaitMode"),
     class!("Enums/WorkflowStatus"),
+    class!("Exceptions/RateLimitExceededException"),
     class!("Exceptions/TimeoutException"),
+    class!("Contracts/Cache"),
     class!("Contracts/Compensation"),
     class!("Contracts/ForEachHandler"),
     class!("Contracts/ForEachReducer"),
+    class!("Contracts/Job"),
+    class!("Contracts/Middleware"),
     class!("Contracts/RepeatCondition"),
     class!("Handler"),
     class!("Step"),
     class!("Internal/Host"),
     class!("Internal/ActionTrigger", action_trigger::METHODS),
-    class!("Internal/Runtime", internal::METHODS),
+    class!("Internal/Runtime", internal::METHODS, discovery::INTERNAL, jobs::INTERNAL, schedules::INTERNAL),
+    class!("Internal/Next", middleware::NEXT),
+    class!("Middleware/RateLimited", middleware::RATE_LIMITED),
+    class!("Middleware/ThrottlesExceptions", middleware::THROTTLES),
+    class!("Middleware/Timeout", middleware::TIMEOUT),
+    class!("Middleware/UniqueJob", middleware::LOCK),
+    class!("Middleware/WithoutOverlapping", middleware::LOCK),
+    class!("Batch", batches::BATCH),
+    class!("BatchBuilder", batches::BUILDER),
+    class!("BatchManager", batches::MANAGER),
+    class!("ChainBuilder", batches::CHAIN),
+    class!("Job"),
+    class!("PendingJob", pending_job::METHODS, pending::METHODS),
+    class!("PendingSchedule", schedules::PENDING, pending::METHODS),
+    class!("RateLimiter", jobs::RATE_LIMITER),
+    class!("Schedule"),
+    class!("Scheduler", schedules::SCHEDULER),
+    class!("Schema", setup::SCHEMA),
     class!("Connection", connection::METHODS),
     class!("Heartbeat", heartbeat::METHODS),
     class!("Logger", logger::METHODS),
@@ -39,5 +72,18 @@ pub const ALL: &[Class] = &[
     class!("WorkflowRegistry", templates::REGISTRY),
     class!("WorkflowState"),
     class!("WorkflowTemplate", templates::TEMPLATE),
-    class!("Queuety", setup::FACADE, workflows::FACADE, templates::FACADE, action_trigger::FACADE, workers::FACADE),
+    class!(
+        "Queuety",
+        setup::FACADE,
+        workflows::FACADE,
+        templates::FACADE,
+        action_trigger::FACADE,
+        workers::FACADE,
+        jobs::FACADE,
+        pending_job::FACADE,
+        batches::FACADE,
+        schedules::FACADE,
+        discovery::FACADE,
+        fake::FACADE
+    ),
 ];

@@ -5,11 +5,10 @@ use ext_php_rs::types::Zval;
 use crate::client::{control, inspect};
 use crate::engine::Command;
 use crate::engine::signal_wait::Reply;
-use crate::model::{Error, Status, limits};
-use crate::php::binding::{Call, Methods, methods, value_object};
+use crate::model::{Status, limits};
+use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
 use crate::php::fail::Res;
-use crate::php::{constants, invoke, runtime, shift};
-use crate::worker::{Orders, Shift, identity};
+use crate::php::{invoke, runtime, shift};
 
 pub const FACADE: Methods = methods![
     workflow_status,
@@ -34,15 +33,9 @@ fn workflow_status(call: &Call) -> Res<Zval> {
 }
 
 fn list_workflows(call: &Call) -> Res<Zval> {
-    let unknown = |name: &str| {
-        Error::Invalid(format!(
-            "'{name}' is not a workflow status. These are: {}.",
-            <Status as strum::VariantNames>::VARIANTS.join(", ")
-        ))
-    };
-    let status = call.maybe_text("status")?.map(|name| name.parse().map_err(|_| unknown(name))).transpose()?;
+    let status = call.choice::<Status>("status")?;
     let views = runtime::with_db(|db, _| inspect::workflows(db, status, call.natural("limit")))?;
-    views.iter().map(|view| value_object(STATE, view)).collect::<Res<Vec<_>>>().map(invoke::value)
+    value_objects(STATE, &views)
 }
 
 fn command(call: &Call, command: Command) -> Res<Zval> {
@@ -63,18 +56,7 @@ fn retry_workflow(call: &Call) -> Res<Zval> {
 }
 
 fn cancel_workflow(call: &Call) -> Res<Zval> {
-    let handover = runtime::with_db(|db, settings| {
-        control::cancel(db, settings, call.natural("workflow_id"), &identity(settings, &[], None))
-    })?;
-    shift::recall_claims();
-    if let Some(control::Handover { worker, jobs }) = handover {
-        let (site, settings) = (runtime::site()?, constants::caller_settings()?);
-        shift::work(
-            Orders { site, settings, queues: Vec::new(), shift: Shift::Undo { worker }, supervised: None },
-            jobs,
-        )?;
-    }
-    Ok(Zval::null())
+    shift::clean_up(|db, settings, caller| control::cancel(db, settings, call.natural("workflow_id"), caller))
 }
 
 fn extend_deadline(call: &Call) -> Res<Zval> {

@@ -149,11 +149,9 @@ impl Post {
         }
         self.pulse = db.attempt(|db| pulse::take(db, &pool.queues))?;
         let (pulse, now, unattended) = (self.pulse, db.now(), !self.has_children());
-        let neglected =
-            |time: Option<Time>| time.is_some_and(|time| time + if unattended { Duration::ZERO } else { GRACE } <= now);
-        if neglected(pulse.deadline) || neglected(pulse.alarm) {
-            sweep::sweep(db, &pool.settings)?;
-        }
+        let by = if unattended { now } else { now - GRACE };
+        let neglected = |time: Option<Time>| time.is_some_and(|time| time <= by);
+        sweep::sweep(db, &pool.settings, &pulse, by)?;
         self.wants_helper = neglected(pulse.callback);
 
         let needs_first = unattended && (neglected(pulse.job) || neglected(pulse.lease_end));

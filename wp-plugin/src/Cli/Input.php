@@ -55,12 +55,14 @@ final class Input {
 	 */
 	public function choice( string $name, string $enum ): ?\BackedEnum {
 		$text = $this->text( $name );
-		foreach ( $enum::cases() as $case ) {
+		/** @var list<T> $cases */
+		$cases = call_user_func( [ $enum, 'cases' ] );
+		foreach ( $cases as $case ) {
 			if ( null !== $text && in_array( strtolower( trim( $text ) ), [ (string) $case->value, strtolower( $case->name ) ], true ) ) {
 				return $case;
 			}
 		}
-		$values = implode( ', ', array_column( $enum::cases(), 'value' ) );
+		$values = implode( ', ', array_column( $cases, 'value' ) );
 		return null === $text ? null : throw new \InvalidArgumentException( "--$name must be one of $values, but is '$text'." );
 	}
 

@@ -41,6 +41,10 @@ final class Output {
 		return (string) preg_replace( '/[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]/', "\u{fffd}", $text );
 	}
 
+	public static function time( ?\DateTimeInterface $time ): ?string {
+		return $time?->format( 'Y-m-d H:i:s' );
+	}
+
 	public static function json( mixed $value, int $flags = JSON_PRETTY_PRINT ): string {
 		return json_encode( $value, $flags | JSON_UNESCAPED_SLASHES | JSON_PRESERVE_ZERO_FRACTION | JSON_THROW_ON_ERROR, 4096 );
 	}

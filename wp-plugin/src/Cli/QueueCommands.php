@@ -97,4 +97,30 @@ final class QueueCommands {
 		$count = Queuety::logger()->purge( $days );
 		\WP_CLI::success( "Purged $count log entries older than $days days." );
 	}
+
+	/**
+	 * Has workers leave a queue's jobs where they are.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <queue>
+	 * : The queue's name.
+	 */
+	public function pause( Input $input ): void {
+		Queuety::pause( $input->required( 0 ) );
+		\WP_CLI::success( "Queue '{$input->required( 0 )}' paused." );
+	}
+
+	/**
+	 * Lets workers serve a paused queue again.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <queue>
+	 * : The queue's name.
+	 */
+	public function resume( Input $input ): void {
+		Queuety::resume( $input->required( 0 ) );
+		\WP_CLI::success( "Queue '{$input->required( 0 )}' resumed." );
+	}
 }

@@ -45,7 +45,7 @@ final class WorkerCommands {
 			null !== $fixed && null !== ( $least ?? $most ) => 'Use either --workers, or --min-workers with --max-workers.',
 			null !== $least && null === $most => '--min-workers needs --max-workers.',
 			$network && ! is_multisite() => '--network needs a multisite network.',
-			$input->flag( 'once' ) && ( $network || ( $fixed ?? $most ?? 1 ) > 1 ) => '--once runs one job in this process, so it takes no pool and no --network.',
+			$input->flag( 'once' ) && ( $network || ( $fixed ?? $most ?? 1 ) > 1 ) => '--once takes no pool and no --network.',
 			default => null,
 		};
 		if ( null !== $problem ) {

@@ -22,7 +22,7 @@ final class WorkflowCommands {
 	 */
 	public function status( Input $input ): void {
 		$flow     = $input->workflow();
-		$deadline = $flow->deadline_at?->format( 'Y-m-d H:i:s' );
+		$deadline = Output::time( $flow->deadline_at );
 		if ( 'table' !== $input->format() ) {
 			Output::record( $input->format(), [ ...get_object_vars( $flow ), 'status' => $flow->status->value, 'deadline_at' => $deadline ] );
 			return;
@@ -163,7 +163,7 @@ final class WorkflowCommands {
 	public function extend_deadline( Input $input ): void {
 		$part = static fn ( string $name ): int => $input->number( $name ) ?? 0;
 		Queuety::extend_deadline( $input->id(), $part( 'seconds' ), $part( 'minutes' ), $part( 'hours' ), $part( 'days' ) );
-		$deadline = (string) $input->workflow()->deadline_at?->format( 'Y-m-d H:i:s' );
+		$deadline = (string) Output::time( $input->workflow()->deadline_at );
 		\WP_CLI::success( "Workflow #{$input->id()} is now due at $deadline UTC." );
 	}
 }

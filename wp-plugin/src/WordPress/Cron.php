@@ -42,12 +42,18 @@ final class Cron {
 	private static function run(): void {
 		try {
 			if ( Runtime::is_installed() ) {
-				Runtime::drain( 'default', self::seconds() );
+				Runtime::drain( self::queues(), self::seconds() );
 			}
 		} catch ( \RuntimeException | \InvalidArgumentException $error ) {
 			// Thrown on, it would keep every later event from running.
 			error_log( 'Queuety: ' . $error->getMessage() );
 		}
+	}
+
+	/** @return list<string> */
+	private static function queues(): array {
+		/** @var list<string> */
+		return defined( 'QUEUETY_CRON_QUEUES' ) ? [ ...(array) constant( 'QUEUETY_CRON_QUEUES' ), 'default' ] : [ 'default' ];
 	}
 
 	/** Half of what the request has left, so that the last job to start can end. */

@@ -11,12 +11,13 @@ use ext_php_rs::types::Zval;
 pub use self::options::OPTIONS;
 pub use self::steps::STEPS;
 pub use self::waits::WAITS;
+use super::fake;
 use crate::client::dispatch as use_case;
 use crate::invalid;
 use crate::model::{Draft, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::fail::Res;
-use crate::php::{invoke, json, policies, runtime};
+use crate::php::{invoke, json, policies, runtime, wpdb};
 
 pub const DISPATCH: Methods = methods![dispatch, dispatch_many, build_runtime_definition];
 
@@ -34,7 +35,16 @@ fn count(call: &Call, parameter: &str) -> Res<Option<u32>> {
 }
 
 pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<WorkflowId> {
+    if let Some(fake) = fake::active() {
+        return fake::push_workflow(&fake, plan, state);
+    }
+    share_definition(plan)?;
     runtime::with_db(|db, settings| use_case::one(db, settings, plan, state, key))
+}
+
+/// Stored in a caller's open transaction, a new definition would hold up every other dispatch of it.
+fn share_definition(plan: &Arc<Plan>) -> Res<()> {
+    if wpdb::is_lent() { runtime::with_own_db(|db, _| use_case::definition(db, plan)) } else { Ok(()) }
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
@@ -56,6 +66,14 @@ fn dispatch_many(call: &Call) -> Res<Zval> {
         }
         json::state(payload, &what).map(|state| states.push(state))
     })?;
+    if let Some(fake) = fake::active() {
+        return states
+            .iter()
+            .map(|state| fake::push_workflow(&fake, &plan, state))
+            .collect::<Res<Vec<_>>>()
+            .map(invoke::value);
+    }
+    share_definition(&plan)?;
     runtime::with_db(|db, settings| use_case::many(db, settings, &plan, &states)).map(invoke::value)
 }
 

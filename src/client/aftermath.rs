@@ -1,0 +1,39 @@
+//! What follows from the end of a job that belongs to no workflow.
+
+use itertools::Itertools;
+
+use crate::engine::{Ledger, batch};
+use crate::model::{BatchId, Job, JobStatus, Result};
+use crate::store::keys::{self, Key};
+use crate::store::{Session, batches, followers, jobs};
+
+/// Writes the ledger's decisions, and all that follows from them.
+pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
+    ledger.settle(session)?;
+    let settled = std::mem::take(&mut session.settled);
+    for (job, _) in settled.iter().filter(|(_, status)| *status != JobStatus::Pending) {
+        job.extras().unique.clone().map(|key| keys::free(session.db, &Key(key), job.id)).transpose()?;
+    }
+    let completed = settled.iter().filter(|(_, status)| *status == JobStatus::Completed).map(|(job, _)| job.id);
+    let waiting = followers::of(session.db, &completed.collect_vec())?;
+    jobs::unblock(session.db, &waiting)?;
+
+    // Last, since every worker of a batch needs its row.
+    let by_batch = settled.iter().filter_map(|settled| Some((settled.0.batch?, settled))).into_group_map();
+    by_batch
+        .into_iter()
+        .sorted_by_key(|(id, _)| *id)
+        .try_for_each(|(id, settled)| count_in_batch(session, id, &settled))
+}
+
+fn count_in_batch(session: &mut Session, id: BatchId, settled: &[&(Job, JobStatus)]) -> Result<()> {
+    let Some(mut batch) = batches::lock(session.db, id)? else { return Ok(()) };
+    let those = |wanted: JobStatus| settled.iter().filter(move |(_, status)| *status == wanted).map(|(job, _)| job.id);
+    if batch.cancelled_at.is_some() {
+        jobs::drop_from_batch(session.db, &those(JobStatus::Pending).collect_vec())?;
+    }
+    let (succeeded, failed) = (those(JobStatus::Completed).count() as u64, those(JobStatus::Buried).count() as u64);
+    let callback = batch::count(&mut batch, succeeded, failed, session.db.now());
+    batches::update(session.db, &batch)?;
+    session.insert_jobs(callback.into_iter().collect())
+}

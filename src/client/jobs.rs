@@ -1,0 +1,219 @@
+//! Looking at single jobs, and steering them by hand.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::aftermath;
+use crate::engine::{Command, batch};
+use crate::model::{
+    BatchId, Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, State, Status, Time, WorkflowId,
+};
+use crate::refuse;
+use crate::store::jobs::{self, Record};
+use crate::store::workflows::{self, Lock};
+use crate::store::{Db, Session, batches, followers};
+
+/// `Queuety\Job`.
+#[derive(Serialize)]
+pub struct JobView {
+    id: JobId,
+    queue: Arc<str>,
+    handler: Arc<str>,
+    payload: State,
+    priority: u8,
+    status: String,
+    attempts: u32,
+    max_attempts: u32,
+    available_at: Time,
+    reserved_at: Option<Time>,
+    completed_at: Option<Time>,
+    failed_at: Option<Time>,
+    error_message: Option<String>,
+    workflow_id: Option<WorkflowId>,
+    step_index: Option<u32>,
+    created_at: Time,
+    payload_hash: Option<String>,
+    depends_on: Option<JobId>,
+    batch_id: Option<BatchId>,
+    heartbeat_data: Option<State>,
+    concurrency_group: Option<Arc<str>>,
+    concurrency_limit: Option<u32>,
+    cost_units: u32,
+}
+
+impl From<Record> for JobView {
+    fn from(record: Record) -> Self {
+        let (extras, job) = (record.job.extras().clone(), record.job);
+        let payload = match (job.kind, job.payload.as_deref()) {
+            (Kind::Item, Some(item)) => State::parse(&format!(r#"{{"item":{item}}}"#)).ok(),
+            (_, payload) => payload.and_then(|payload| State::parse(payload).ok()),
+        };
+        Self {
+            id: job.id,
+            workflow_id: job.workflow(),
+            step_index: job.place.map(|place| place.step),
+            queue: job.queue,
+            handler: job.handler,
+            payload: payload.unwrap_or_default(),
+            priority: job.priority,
+            status: record.status.to_string(),
+            attempts: job.attempts,
+            max_attempts: job.max_attempts,
+            available_at: job.available_at,
+            reserved_at: record.reserved_at,
+            completed_at: record.completed_at,
+            failed_at: record.failed_at,
+            error_message: record.error,
+            created_at: record.created_at,
+            payload_hash: extras.unique,
+            depends_on: record.depends_on,
+            batch_id: job.batch,
+            heartbeat_data: record.heartbeat.and_then(|data| State::parse(&data).ok()),
+            concurrency_group: extras.limits.group,
+            concurrency_limit: extras.limits.concurrency,
+            cost_units: extras.limits.cost.unwrap_or(1),
+        }
+    }
+}
+
+pub fn find(db: &mut Db, id: JobId) -> Result<Option<JobView>> {
+    db.read(|db| Ok(jobs::records(db, &[id])?.pop().map(JobView::from)))
+}
+
+/// The newest first.
+pub fn list(db: &mut Db, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobView>> {
+    db.read(|db| {
+        let ids = jobs::ids(db, queue, status, most)?;
+        Ok(jobs::records(db, &ids)?.into_iter().map(JobView::from).collect())
+    })
+}
+
+/// Locks a job, and before it its workflow, as everywhere.
+fn lock(db: &mut Db, id: JobId) -> Result<(Record, Option<crate::model::Workflow>)> {
+    let workflow = jobs::records(db, &[id])?.pop().and_then(|record| record.job.workflow());
+    let flow = workflows::load(db, workflow.as_slice(), Lock::Wait)?.pop();
+    Ok((jobs::lock(db, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?, flow))
+}
+
+/// A job that waits is made due. One that has ended gets its attempts again, or its workflow is retried.
+pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
+    db.transact(|db| {
+        let (record, flow) = lock(db, id)?;
+        match (record.status, flow) {
+            (JobStatus::Processing, _) => refuse!("Job {id} is running."),
+            (JobStatus::Pending, _) => jobs::make_due(db, id),
+            _ if record.job.kind == Kind::Job && revive(db, &[record])? == 1 => Ok(()),
+            (JobStatus::Buried, Some(flow)) if flow.at.status == Status::Failed => {
+                let (workflow, mut ledger) = (flow.id, super::ledger(db, settings));
+                ledger.open([flow]);
+                ledger.command(workflow, Command::Retry)?;
+                // A new job takes its place.
+                jobs::delete(db, &[id])?;
+                aftermath::settle(&mut ledger, &mut Session::new(db, None))
+            }
+            _ => refuse!("Job {id} can't be retried: what it belonged to has been cancelled or has moved on."),
+        }
+    })
+}
+
+/// Returns how many, which leaves out those of a cancelled batch.
+fn revive(db: &mut Db, records: &[Record]) -> Result<usize> {
+    let mut ids = Vec::new();
+    for (batch, records) in records.iter().into_group_map_by(|record| record.job.batch) {
+        if let Some(mut batch) = batch.map(|id| batches::lock(db, id)).transpose()?.flatten() {
+            if batch.cancelled_at.is_some() {
+                continue;
+            }
+            records.iter().for_each(|record| batch::uncount(&mut batch, record.status == JobStatus::Buried));
+            batches::update(db, &batch)?;
+        }
+        ids.extend(records.iter().map(|record| record.job.id));
+    }
+    jobs::revive(db, &ids).map(|()| ids.len())
+}
+
+/// Returns how many were retried. A step counts if its own failure is what failed its workflow.
+pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
+    let mut retried = 0;
+    for part in db.read(|db| jobs::ids(db, None, Some(JobStatus::Buried), u64::MAX))?.chunks(1000) {
+        let (revived, steps) = db.transact(|db| {
+            let buried = jobs::lock(db, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
+            let (lone, steps): (Vec<_>, Vec<_>) = buried.partition(|record| record.job.kind == Kind::Job);
+            let flows = workflows::standings(
+                db,
+                &steps.iter().filter_map(|record| record.job.workflow()).collect_vec(),
+                false,
+            )?;
+            let guilty = |record: &&Record| {
+                let flow = record.job.workflow().and_then(|id| flows.get(&id));
+                record.job.attempts > 0
+                    && flow.is_some_and(|flow| flow.status == Status::Failed && flow.error == record.error)
+            };
+            Ok((revive(db, &lone)?, steps.iter().filter(guilty).map(|record| record.job.id).collect_vec()))
+        })?;
+        retried += revived;
+        for id in steps {
+            match retry(db, settings, id) {
+                Err(Error::Refused(_)) => {}
+                outcome => retried += outcome.map(|()| 1)?,
+            }
+        }
+    }
+    Ok(retried)
+}
+
+/// Its batch counts it as failed, and its workflow fails. If it is running, its result is refused.
+pub fn bury(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
+    db.transact(|db| match stop(db, settings, id, "Manually buried via CLI.")? {
+        JobStatus::Pending | JobStatus::Processing => Ok(()),
+        status => refuse!("Job {id} is already {status}."),
+    })
+}
+
+/// Jobs that wait for it never could run, and are buried.
+pub fn delete(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
+    db.transact(|db| {
+        if stop(db, settings, id, "Deleted.")? != JobStatus::Completed {
+            let waiting = followers::of(db, &[id])?;
+            for &follower in &waiting {
+                stop(db, settings, follower, &format!("Job {id}, which it waited for, was deleted."))?;
+            }
+            // So that a retry can run them.
+            jobs::unblock(db, &waiting)?;
+        }
+        jobs::delete(db, &[id])
+    })
+}
+
+/// Buries a job unless it has ended, and returns the status it had.
+fn stop(db: &mut Db, settings: &Settings, id: JobId, reason: &str) -> Result<JobStatus> {
+    let (Record { mut job, status, .. }, flow) = lock(db, id)?;
+    if matches!(status, JobStatus::Pending | JobStatus::Processing) {
+        // Its handler has not failed, so no failure hook is called.
+        job.extras.iter_mut().for_each(|extras| Arc::make_mut(extras).callbacks.clear());
+        let mut ledger = super::ledger(db, settings);
+        ledger.open(flow);
+        ledger.report(&Report { holds: true, ..Report::new(job, Outcome::Unusable(Failure::new(reason))) });
+        aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+    }
+    Ok(status)
+}
+
+/// Deletes completed jobs, and returns how many.
+pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
+    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+    let (mut after, mut total) = (Some(0), 0);
+    while let Some(id) = after {
+        let stretch = db.read(|db| purge_stretch(db, id, cutoff))?;
+        (after, total) = (stretch.last, total + stretch.old.len() as u64);
+    }
+    Ok(total)
+}
+
+pub(super) fn purge_stretch(db: &mut Db, after: JobId, cutoff: Time) -> Result<jobs::Stretch> {
+    let stretch = jobs::stretch(db, after, cutoff, super::CHUNK)?;
+    jobs::delete_completed(db, &stretch.old).map(|()| stretch)
+}

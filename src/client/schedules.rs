@@ -1,0 +1,109 @@
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::engine::schedule;
+use crate::invalid;
+use crate::model::{Overlap, Result, Schedule, State, Terms, Time, Timing, json, limits};
+use crate::store::{Db, jobs, schedules};
+
+/// `Queuety\Schedule`.
+#[derive(Serialize)]
+pub struct ScheduleView {
+    id: u64,
+    handler: Arc<str>,
+    payload: State,
+    queue: Arc<str>,
+    expression: String,
+    expression_type: &'static str,
+    last_run: Option<Time>,
+    next_run: Time,
+    enabled: bool,
+    created_at: Time,
+    overlap_policy: Overlap,
+    timezone: Option<String>,
+}
+
+impl From<Schedule> for ScheduleView {
+    fn from(Schedule { id, handler, terms, last_run, next_run, enabled, created_at }: Schedule) -> Self {
+        let (expression_type, timezone) = match terms.timing {
+            Timing::Interval { .. } => ("interval", None),
+            Timing::Cron { zone, .. } => ("cron", zone),
+        };
+        let (payload, queue, expression) =
+            (State::parse(&terms.payload).unwrap_or_default(), terms.queue, terms.expression);
+        Self {
+            id,
+            handler,
+            payload,
+            queue,
+            expression,
+            expression_type,
+            last_run,
+            next_run,
+            enabled,
+            created_at,
+            overlap_policy: terms.overlap,
+            timezone,
+        }
+    }
+}
+
+pub fn list(db: &mut Db) -> Result<Vec<ScheduleView>> {
+    Ok(db.read(schedules::all)?.into_iter().map(ScheduleView::from).collect())
+}
+
+/// Meant for every request: it writes nothing if nothing changed, and moves the next run only with the timing.
+pub fn register(db: &mut Db, handler: &str, terms: &Terms) -> Result<u64> {
+    db.read(|db| {
+        let existing = schedules::find(db, handler)?;
+        if let Some(schedule) = existing.as_ref().filter(|schedule| schedule.terms == *terms) {
+            return Ok(schedule.id);
+        }
+        limits::data("schedule's payload", json(terms).get(), db.data_bytes())?;
+        let Some(next_run) = terms.timing.next_after(db.now(), db.now()) else {
+            invalid!("The schedule '{}' never comes due.", terms.expression)
+        };
+        schedules::put(
+            db,
+            handler,
+            terms,
+            next_run,
+            existing.is_some_and(|schedule| schedule.terms.timing != terms.timing),
+        )
+    })
+}
+
+/// Makes the schedules whose handlers start with `prefix` exactly these, next runs included.
+pub fn mirror(db: &mut Db, prefix: &str, wanted: &[(Arc<str>, Terms, Time)]) -> Result<()> {
+    db.read(|db| {
+        let mut existing = schedules::all(db)?;
+        existing.retain(|schedule| schedule.handler.starts_with(prefix));
+        for (handler, terms, next_run) in wanted {
+            let same = existing.extract_if(.., |schedule| schedule.handler == *handler).next();
+            if same.is_none_or(|schedule| schedule.terms != *terms || schedule.next_run != *next_run) {
+                schedules::put(db, handler, terms, *next_run, true)?;
+            }
+        }
+        existing.iter().try_for_each(|schedule| schedules::delete(db, &schedule.handler).map(drop))
+    })
+}
+
+pub fn remove(db: &mut Db, handler: &str) -> Result<bool> {
+    db.transact(|db| schedules::delete(db, handler))
+}
+
+/// Returns how many jobs were dispatched.
+pub fn tick(db: &mut Db) -> Result<usize> {
+    db.transact(fire_due)
+}
+
+pub(super) fn fire_due(db: &mut Db) -> Result<usize> {
+    let mut fired = Vec::new();
+    for mut due in schedules::lock_due(db)? {
+        let busy = due.terms.overlap != Overlap::Allow && jobs::is_busy(db, &due.handler)?;
+        fired.extend(schedule::fire(&mut due, busy, db.now()));
+        schedules::move_on(db, &due)?;
+    }
+    jobs::add(db, &fired).map(|()| fired.len())
+}

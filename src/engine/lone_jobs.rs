@@ -1,0 +1,38 @@
+//! Jobs that belong to no workflow, and the callbacks about them.
+
+use super::Rules;
+use super::attempts::{Fate, retry_or_bury, settle_callback};
+use super::turn::Outbox;
+use crate::model::{Entry, Extras, Failure, Job, JobStatus, Logged, Outcome, Report, Time};
+
+pub(super) fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
+    let job = &report.job;
+    if job.kind.is_callback() {
+        if settle_callback(report, now, rules, out).is_none() {
+            out.changes.new_jobs.extend(next_callback(job.extras().clone(), job, now));
+        }
+        return;
+    }
+    let status = match &report.outcome {
+        Outcome::Returned(_) => {
+            out.changes.completed.push(job.id);
+            out.changes.entries.push(Entry::of_attempt(Logged::Completed, report, now));
+            JobStatus::Completed
+        }
+        _ if retry_or_bury(report, false, now, rules, out) == Fate::Requeued => JobStatus::Pending,
+        outcome => {
+            let failure = outcome.failure().map(|failure| Failure { trace: None, ..failure.clone() });
+            let extras =
+                Extras { callbacks: job.extras().callbacks.clone(), about: Some(job.id), failure, ..Extras::default() };
+            out.changes.new_jobs.extend(next_callback(extras, job, now));
+            JobStatus::Buried
+        }
+    };
+    out.changes.settled.push((job.clone(), status));
+}
+
+/// The first of `extras.callbacks` as a job, which carries the rest.
+pub(super) fn next_callback(mut extras: Extras, after: &Job, now: Time) -> Option<Job> {
+    let (kind, handler) = (!extras.callbacks.is_empty()).then(|| extras.callbacks.remove(0))?;
+    Some(Job { payload: after.payload.clone(), extras: extras.stored(), ..Job::callback(kind, handler, now) })
+}

@@ -1,0 +1,36 @@
+//! What a schedule does when it is due.
+
+use std::time::Duration;
+
+use crate::model::{Job, Kind, Overlap, Schedule, Time};
+
+/// How soon a buffered run looks again whether the one before it has ended.
+const BUFFER_RETRY: Duration = Duration::from_millis(500);
+
+/// Moves the schedule on, and returns its job unless that is to be skipped or held back.
+/// `busy` says whether its handler has a job that is queued or running.
+pub fn fire(schedule: &mut Schedule, busy: bool, now: Time) -> Option<Job> {
+    let terms = &schedule.terms;
+    if busy && terms.overlap == Overlap::Buffer {
+        schedule.next_run = now + BUFFER_RETRY;
+        return None;
+    }
+    match terms.timing.next_after(schedule.next_run, now) {
+        Some(next) => schedule.next_run = next,
+        None => schedule.enabled = false,
+    }
+    if busy && terms.overlap == Overlap::Skip {
+        return None;
+    }
+    schedule.last_run = Some(now);
+    Some(Job {
+        kind: Kind::Job,
+        queue: terms.queue.clone(),
+        handler: schedule.handler.clone(),
+        payload: Some(terms.payload.clone()),
+        max_attempts: terms.max_attempts,
+        available_at: now,
+        extras: terms.extras.clone().stored(),
+        ..Job::default()
+    })
+}

@@ -1,0 +1,38 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{BatchId, JobId, Time, is_default};
+
+/// Serializes as `Queuety\Batch`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Batch {
+    pub id: BatchId,
+    pub name: Option<Arc<str>>,
+    pub total_jobs: u64,
+    pub pending_jobs: u64,
+    pub failed_jobs: u64,
+    /// Read only for callers.
+    pub failed_job_ids: Vec<JobId>,
+    pub options: BatchOptions,
+    pub cancelled_at: Option<Time>,
+    pub created_at: Time,
+    pub finished_at: Option<Time>,
+    /// Its `catch` has been called.
+    pub caught: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BatchOptions {
+    #[serde(skip_serializing_if = "is_default")]
+    pub then: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub catch: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub finally: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub allow_failures: bool,
+}
+
+pub const BATCH_CANCELLED: &str = "Batch cancelled";

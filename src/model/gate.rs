@@ -1,0 +1,82 @@
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Span, is_default, limits};
+
+/// What a job shares with others, and how much of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    #[serde(skip_serializing_if = "is_default")]
+    pub group: Option<Arc<str>>,
+    /// How many of the group may run at once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub concurrency: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rate: Option<Rate>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cost: Option<u32>,
+}
+
+impl Limits {
+    /// These, with `defaults` for what they leave out.
+    pub fn or(self, defaults: &Self) -> Self {
+        let (group, concurrency) = if self.group.is_some() {
+            (self.group, self.concurrency)
+        } else {
+            (defaults.group.clone(), defaults.concurrency)
+        };
+        Self { group, concurrency, rate: self.rate.or(defaults.rate), cost: self.cost.or(defaults.cost) }
+    }
+}
+
+/// At most so many in any window of so many seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rate {
+    pub most: u32,
+    pub seconds: u64,
+}
+
+impl Rate {
+    pub fn new(most: i64, seconds: i64) -> Result<Self> {
+        Ok(Self {
+            most: limits::count("A rate limit's maximum", most, u32::MAX)?,
+            seconds: Span::of_seconds(seconds).positive("rate limit's window")?,
+        })
+    }
+}
+
+/// Something with a limited number of places, shared by all workers: a rate limit, a concurrency group,
+/// a cost budget, a lock. A job that finds one full waits there, out of the way of its queue.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gate {
+    pub name: String,
+    pub places: u32,
+    /// How many of them this job takes.
+    pub weight: u32,
+    /// Its places are free again when its attempt ends, however it ends.
+    pub frees_with_attempt: bool,
+    /// Its places are free again after so many seconds.
+    pub frees_after: Option<u64>,
+}
+
+impl Gate {
+    pub fn concurrent(name: String, places: u32, weight: u32) -> Self {
+        Self { name, places, weight, frees_with_attempt: true, frees_after: None }
+    }
+
+    pub fn windowed(what: &str, handler: &str, Rate { most, seconds }: Rate) -> Self {
+        let name = format!("{what}:{most}/{seconds}:{handler}");
+        Self { name, places: most, weight: 1, frees_with_attempt: false, frees_after: Some(seconds) }
+    }
+
+    pub fn rate(handler: &str, rate: Rate) -> Self {
+        Self::windowed("rate", handler, rate)
+    }
+
+    /// A job that is heavier than the whole gate passes when it is empty, or it never would.
+    pub fn has_room(&self, taken: u64) -> bool {
+        taken == 0 || taken + u64::from(self.weight) <= u64::from(self.places)
+    }
+}

@@ -1,0 +1,152 @@
+use std::sync::Arc;
+
+use chrono::Months;
+use chrono_tz::Tz;
+use croner::Cron;
+use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Extras, Result, Time};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Overlap {
+    #[default]
+    Allow,
+    Skip,
+    Buffer,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Schedule {
+    pub id: u64,
+    pub handler: Arc<str>,
+    pub terms: Terms,
+    pub last_run: Option<Time>,
+    pub next_run: Time,
+    pub enabled: bool,
+    pub created_at: Time,
+}
+
+/// All that registering a schedule says about it, so that doing so again can be seen to change nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// As the caller wrote it.
+    pub expression: String,
+    pub timing: Timing,
+    pub overlap: Overlap,
+    pub queue: Arc<str>,
+    /// JSON.
+    pub payload: Arc<str>,
+    pub max_attempts: u32,
+    pub extras: Extras,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Timing {
+    Interval { months: u32, seconds: u64 },
+    Cron { pattern: String, zone: Option<String> },
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self::Interval { months: 0, seconds: 0 }
+    }
+}
+
+impl Timing {
+    pub fn cron(pattern: &str, zone: Option<&str>) -> Result<Self> {
+        let pattern = itertools::join(pattern.split_whitespace(), " ");
+        parse_cron(&pattern)?;
+        Ok(Self::Cron {
+            pattern,
+            zone: zone.map(|zone| parse_zone(zone).map(|zone| zone.name().to_owned())).transpose()?,
+        })
+    }
+
+    /// The first slot after `now`. Intervals count from `slot`, so they don't drift, and missed slots are passed over.
+    pub fn next_after(&self, slot: Time, now: Time) -> Option<Time> {
+        match *self {
+            Self::Interval { months: 0, seconds } => {
+                let slots = now.since(slot).as_secs().checked_div(seconds)? + 1;
+                Some(slot.plus_seconds(slots.saturating_mul(seconds)))
+            }
+            Self::Interval { months, seconds } => {
+                let slots = (1..).map(|count: u32| {
+                    let date = slot.utc().checked_add_months(Months::new(months.checked_mul(count)?))?;
+                    Some(Time::from(date).plus_seconds(seconds.saturating_mul(count.into())))
+                });
+                slots.map_while(|slot| slot).find(|&slot| slot > now)
+            }
+            Self::Cron { ref pattern, ref zone } => {
+                let zone = zone.as_deref().map_or(Ok(Tz::UTC), parse_zone).ok()?;
+                let next = parse_cron(pattern)
+                    .ok()?
+                    .find_next_occurrence(&now.whole_second().utc().with_timezone(&zone), false)
+                    .ok()?;
+                Some(next.to_utc().into())
+            }
+        }
+    }
+}
+
+pub fn parse_zone(name: &str) -> Result<Tz> {
+    let zone = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name.trim()));
+    zone.copied()
+        .ok_or_else(|| Error::Invalid(format!("'{name}' is not a time zone. Use a name such as 'Europe/Helsinki'.")))
+}
+
+fn parse_cron(pattern: &str) -> Result<Cron> {
+    let parser = CronParser::builder()
+        .seconds(Seconds::Disallowed)
+        .year(Year::Disallowed)
+        // As in Queuety 0.22, a day must match both its fields, and `5/15` is a step.
+        .dom_and_dow(true)
+        .sloppy_ranges(true)
+        // `30 3,15 * * *` too fires once in a skipped or repeated hour.
+        .fixed_time_rule(FixedTimeRule::NoWildcard);
+    parser
+        .build()
+        .parse(pattern)
+        .map_err(|error| Error::Invalid(format!("'{pattern}' is not a cron expression of five fields: {error}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Time, Timing};
+
+    fn at(text: &str) -> Time {
+        Time::parse(&format!("{text}:00")).unwrap()
+    }
+
+    fn slots(timing: &Timing, from: &str, count: usize) -> Vec<String> {
+        let slots = std::iter::successors(Some(at(from)), |&slot| timing.next_after(slot, slot));
+        slots.skip(1).take(count).map(|slot| slot.text()[..16].to_owned()).collect()
+    }
+
+    #[test]
+    fn a_wall_clock_time_fires_once_on_the_days_that_skip_or_repeat_it() {
+        let timing = Timing::cron("30 3 * * *", Some("europe/helsinki")).unwrap();
+        assert_eq!(slots(&timing, "2027-03-27 00:00", 3), ["2027-03-27 01:30", "2027-03-28 01:00", "2027-03-29 00:30"]);
+        assert_eq!(slots(&timing, "2027-10-30 00:00", 3), ["2027-10-30 00:30", "2027-10-31 00:30", "2027-11-01 01:30"]);
+    }
+
+    #[test]
+    fn missed_slots_are_passed_over_and_the_cadence_is_kept() {
+        let hourly = Timing::Interval { months: 0, seconds: 3600 };
+        assert_eq!(hourly.next_after(at("2027-01-01 10:15"), at("2027-01-03 12:20")), Some(at("2027-01-03 13:15")));
+        let monthly = Timing::Interval { months: 1, seconds: 0 };
+        assert_eq!(monthly.next_after(at("2027-01-15 10:00"), at("2027-04-20 00:00")), Some(at("2027-05-15 10:00")));
+    }
+
+    #[test]
+    fn broken_expressions_are_refused() {
+        for pattern in ["", "x", "* * * *", "* * * * * *", "61 * * * *", "*/0 * * * *"] {
+            assert!(Timing::cron(pattern, None).is_err(), "{pattern}");
+        }
+        assert!(Timing::cron("* * * * *", Some("Mars/Olympus")).is_err());
+        assert_eq!(Timing::cron("0 0 30 2 *", None).unwrap().next_after(Time(0), at("2027-01-01 00:00")), None);
+    }
+}

@@ -1,0 +1,54 @@
+//! `Queuety::fake()`: dispatches go to a PHP object, and nothing is stored.
+
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+
+use super::order::Described;
+use super::setup::plugin_class;
+use crate::model::{Plan, State};
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::invoke::{self, Kept};
+use crate::php::{json, runtime};
+
+pub const FACADE: Methods = methods![fake];
+
+#[derive(Default)]
+struct Fake(Option<Kept>);
+
+fn fake(_: &Call) -> Res<Zval> {
+    let made = invoke::instantiate(plugin_class("Queuety\\Testing\\QueueFake")?, [])?;
+    drop(runtime::slot(|fake: &mut Fake| fake.0.replace(Kept::of(&made))));
+    Ok(made)
+}
+
+pub fn active() -> Option<Kept> {
+    runtime::slot(|fake: &mut Fake| fake.0.clone())
+}
+
+/// Calls a recording method, which returns an id.
+pub fn record(fake: &Kept, method: &str, arguments: impl AsMut<[Zval]>) -> Res<u64> {
+    Ok(invoke::method(&fake.0, method, arguments)?.long().unwrap_or(0) as u64)
+}
+
+pub fn payload(job: &Described) -> Res<Zval> {
+    json::decode(job.order.job.payload.as_deref().unwrap_or("[]"))
+}
+
+pub fn push(fake: &Kept, job: &Described) -> Res<u64> {
+    let (handler, queue) = (invoke::value(&*job.order.job.handler), invoke::value(&*job.order.job.queue));
+    record(
+        fake,
+        "push",
+        [handler, payload(job)?, queue, job.instance.clone().map_or(Zval::null(), |instance| instance.0)],
+    )
+}
+
+pub fn push_all(fake: &Kept, jobs: &[Described]) -> Res<Vec<u64>> {
+    jobs.iter().map(|job| push(fake, job)).collect()
+}
+
+pub fn push_workflow(fake: &Kept, plan: &Arc<Plan>, state: &State) -> Res<u64> {
+    record(fake, "push_workflow", [invoke::value(&*plan.name), json::to_php(state)?, json::to_php(&plan.serialized())?])
+}

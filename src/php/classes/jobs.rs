@@ -1,0 +1,106 @@
+//! The facade's methods on queues, and on jobs that have been dispatched.
+
+use ext_php_rs::types::Zval;
+
+use super::logger::age;
+use crate::client::{admission, jobs, queues};
+use crate::model::{Gate, JobStatus, Rate, limits};
+use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
+use crate::php::fail::Res;
+use crate::php::registry::{self, Registry};
+use crate::php::{invoke, runtime, shift};
+
+pub const FACADE: Methods = methods![
+    retry,
+    retry_buried,
+    buried,
+    purge,
+    pause,
+    resume,
+    is_paused,
+    rate_limiter,
+    find_job,
+    bury_job,
+    delete_job
+];
+pub const INTERNAL: Methods = methods![jobs];
+pub const RATE_LIMITER: Methods = methods![register, is_allowed];
+
+const CLASS: &str = "Queuety\\Job";
+
+fn retry(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, settings| jobs::retry(db, settings, call.natural("job_id"))).map(invoke::value)
+}
+
+fn retry_buried(_: &Call) -> Res<Zval> {
+    runtime::with_db(jobs::retry_buried).map(invoke::value)
+}
+
+fn find_job(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| jobs::find(db, call.natural("job_id")))?
+        .map_or(Ok(Zval::null()), |job| value_object(CLASS, &job))
+}
+
+fn bury_job(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, settings| jobs::bury(db, settings, call.natural("job_id")))
+        .map(invoke::value)
+        .inspect(|_| shift::recall_claims())
+}
+
+fn delete_job(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, settings| jobs::delete(db, settings, call.natural("job_id")))
+        .map(invoke::value)
+        .inspect(|_| shift::recall_claims())
+}
+
+fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
+    let queue = call.maybe_text("queue")?;
+    value_objects(CLASS, &runtime::with_db(|db, _| jobs::list(db, queue, status, most))?)
+}
+
+fn buried(call: &Call) -> Res<Zval> {
+    list(call, Some(JobStatus::Buried), u64::MAX)
+}
+
+fn jobs(call: &Call) -> Res<Zval> {
+    list(call, call.choice("status")?, call.natural("limit"))
+}
+
+fn purge(call: &Call) -> Res<Zval> {
+    let age = call.maybe_int("older_than_days").map(age).transpose()?;
+    runtime::with_own_db(|db, settings| jobs::purge(db, age.unwrap_or(settings.job_retention))).map(invoke::value)
+}
+
+fn pause(call: &Call) -> Res<Zval> {
+    let queue = limits::queue(call.text("queue")?)?;
+    runtime::with_db(|db, _| queues::pause(db, &queue)).map(invoke::value).inspect(|_| shift::recall_claims())
+}
+
+fn resume(call: &Call) -> Res<Zval> {
+    let queue = limits::queue(call.text("queue")?)?;
+    runtime::with_db(|db, _| queues::resume(db, &queue)).map(invoke::value)
+}
+
+fn is_paused(call: &Call) -> Res<Zval> {
+    let queue = limits::queue(call.text("queue")?)?;
+    runtime::with_db(|db, _| queues::is_paused(db, &queue)).map(invoke::value)
+}
+
+fn rate_limiter(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\RateLimiter", ())
+}
+
+fn register(call: &Call) -> Res<Zval> {
+    let (handler, rate) =
+        (limits::class(call.text("handler")?)?, Rate::new(call.int("max_executions"), call.int("window_seconds"))?);
+    runtime::slot(|registry: &mut Registry| registry.rates.insert(handler, rate));
+    Ok(Zval::null())
+}
+
+fn is_allowed(call: &Call) -> Res<Zval> {
+    let handler = limits::class(call.text("handler")?)?;
+    let Some(rate) = registry::rate_of(&handler).or(registry::policy_of(&handler)?.limits.rate) else {
+        return Ok(invoke::value(true));
+    };
+    runtime::with_db(|db, _| admission::has_room(db, &Gate::rate(&handler, rate))).map(invoke::value)
+}

@@ -1,0 +1,153 @@
+//! The pipeline around a job object's `handle()`, and the middleware that comes with Queuety.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+
+use crate::client::admission;
+use crate::invalid;
+use crate::model::{Gate, Job, Rate, Span, limits};
+use crate::php::binding::{Call, Methods, methods, new_object};
+use crate::php::fail::{Fail, Res};
+use crate::php::invoke::{self, Kept};
+use crate::php::{passage, runtime, shift, throwable};
+
+pub const NEXT: Methods = methods![__invoke];
+pub const RATE_LIMITED: Methods = &[("__construct", new_rate_limit), ("handle", limit_rate)];
+pub const THROTTLES: Methods = &[("__construct", new_throttle), ("handle", throttle)];
+pub const TIMEOUT: Methods = &[("__construct", new_timeout), ("handle", limit_time)];
+pub const LOCK: Methods = &[("__construct", new_lock), ("handle", lock)];
+
+const RATE_EXCEEDED: &str = "Queuety\\Exceptions\\RateLimitExceededException";
+/// No worker frees a lock that was taken outside one, so a crash must not keep it for ever.
+const LOOSE_LOCK_SECONDS: u64 = 3600;
+
+/// The rest of a pipeline.
+#[derive(Clone)]
+struct Next {
+    layers: Rc<Vec<Kept>>,
+    from: usize,
+}
+
+pub fn run(job: &Zval) -> Res<()> {
+    let has_layers = invoke::class_of(job).is_some_and(|class| invoke::has_public_method(class, "middleware"));
+    let layers = if has_layers { invoke::method(job, "middleware", [])? } else { Zval::new_array() };
+    if !layers.is_array() || !invoke::values(&layers).all(Zval::is_object) {
+        invalid!("A job's middleware() must return a list of middleware objects.");
+    }
+    Next { layers: Rc::new(invoke::values(&layers).map(Kept::of).collect()), from: 0 }.run(job)
+}
+
+impl Next {
+    fn run(&self, job: &Zval) -> Res<()> {
+        let Some(layer) = self.layers.get(self.from) else { return invoke::method(job, "handle", []).map(drop) };
+        let rest = new_object("Queuety\\Internal\\Next", Self { layers: self.layers.clone(), from: self.from + 1 })?;
+        invoke::method(&layer.0, "handle", [job.shallow_clone(), invoke::function("Closure::fromCallable", [rest])?])
+            .map(drop)
+    }
+}
+
+fn __invoke(call: &Call) -> Res<Zval> {
+    call.own::<Next>()?.run(call.value("job")).map(invoke::value)
+}
+
+fn next(call: &Call) -> Res<Zval> {
+    invoke::callable(call.value("next"), [call.value("job").shallow_clone()]).map(|_| Zval::null())
+}
+
+fn job_class(call: &Call) -> &'static str {
+    invoke::class_of(call.value("job")).and_then(|class| class.name()).unwrap_or_default()
+}
+
+/// The running job, or a stand-in where middleware is called outside a worker.
+fn holder() -> Job {
+    shift::current().map_or_else(|| Job { id: fastrand::u64(1 << 62..1 << 63), ..Job::default() }, |(job, _)| job)
+}
+
+fn new_rate_limit(call: &Call) -> Res<Zval> {
+    call.construct(Rate::new(call.int("max"), call.int("window"))?)
+}
+
+fn limit_rate(call: &Call) -> Res<Zval> {
+    let (rate, class) = (call.own::<Rate>()?, job_class(call));
+    if passage::enter_or_park(&holder(), vec![Gate::rate(class, rate)])? {
+        return next(call);
+    }
+    Err(Fail::Throw(
+        RATE_EXCEEDED,
+        format!("{class} has reached its rate limit of {} in {} seconds.", rate.most, rate.seconds),
+    ))
+}
+
+fn new_throttle(call: &Call) -> Res<Zval> {
+    call.construct(Rate::new(call.int("max_attempts"), call.int("decay_minutes").saturating_mul(60))?)
+}
+
+/// Each exception takes a place at a gate, and jobs wait while it is full.
+fn throttle(call: &Call) -> Res<Zval> {
+    let (rate, class) = (call.own::<Rate>()?, job_class(call));
+    let gate = Gate::windowed("exceptions", class, rate);
+    if !runtime::with_own_db(|db, _| admission::has_room(db, &gate))? {
+        passage::park(gate);
+        return Err(Fail::Throw(
+            "RuntimeException",
+            format!("{class} is throttled after {} exceptions in {} seconds.", rate.most, rate.seconds),
+        ));
+    }
+    let site = runtime::site()?;
+    next(call).inspect_err(|_| {
+        if !passage::is_parked() && !throwable::pending_is_exit() {
+            // The job's own exception is the one to report.
+            let _ = runtime::on_site(&site, |db| admission::count(db, &gate));
+        }
+    })
+}
+
+fn new_timeout(call: &Call) -> Res<Zval> {
+    call.construct(Span::of_seconds(call.int("seconds")).positive("timeout")?)
+}
+
+fn limit_time(call: &Call) -> Res<Zval> {
+    let (seconds, Some(desk)) = (call.own::<u64>()?, shift::desk()) else { return next(call) };
+    let outer = desk.lift_limit();
+    desk.limit_time(seconds, None);
+    let result = next(call);
+    desk.restore_limit(outer);
+    result
+}
+
+#[derive(Clone)]
+struct Lock {
+    key: Option<Arc<str>>,
+    seconds: Option<u64>,
+}
+
+fn new_lock(call: &Call) -> Res<Zval> {
+    let seconds =
+        call.has("release_after").then(|| Span::of_seconds(call.int("release_after")).positive("lock's release_after"));
+    call.construct(Lock {
+        key: call.maybe_checked("key", |key| limits::key("lock key", key))?,
+        seconds: seconds.transpose()?,
+    })
+}
+
+/// A job that finds the lock held is skipped.
+fn lock(call: &Call) -> Res<Zval> {
+    let (Lock { key, seconds }, holder) = (call.own()?, holder());
+    let name = format!(
+        "{}:{}",
+        if seconds.is_some() { "overlap" } else { "unique" },
+        key.as_deref().unwrap_or(job_class(call))
+    );
+    let frees_after = seconds.or(holder.claim.is_none().then_some(LOOSE_LOCK_SECONDS));
+    if passage::enter(&holder, vec![Gate { frees_after, ..Gate::concurrent(name, 1, 1) }])?.is_some() {
+        return Ok(Zval::null());
+    }
+    if holder.claim.is_some() {
+        return next(call);
+    }
+    let (site, result) = (runtime::site()?, next(call));
+    let left = runtime::on_site(&site, |db| admission::leave(db, holder.id));
+    result.and_then(|value| Ok(left.map(|()| value)?))
+}

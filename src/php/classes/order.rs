@@ -1,0 +1,123 @@
+//! The ways in which callers describe a job.
+
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+
+use crate::client::enqueue::Order;
+use crate::invalid;
+use crate::model::{
+    BULKY_BYTES, DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Extras, Job, Kind, Policy, Result, Span, limits, whole_number,
+};
+use crate::php::fail::{Fail, Res};
+use crate::php::invoke::{self, Kept};
+use crate::php::{job_class, json, registry};
+
+/// An order, with the job object that it was made from, which the fake shows.
+#[derive(Clone)]
+pub struct Described {
+    pub order: Order,
+    pub instance: Option<Kept>,
+    /// Its queue was named for this very job.
+    pub has_queue: bool,
+    /// `$tries` goes before `max_attempts()`.
+    has_tries: bool,
+}
+
+impl Described {
+    /// `handler` is a name, a class name or a job object, which brings its own payload.
+    pub fn new(handler: &Zval, payload: &Zval) -> Res<Self> {
+        let class = invoke::class_of(handler).filter(|class| invoke::implements(class, job_class::CONTRACT));
+        let Some(name) = class.and_then(|class| class.name()).or(handler.str()) else {
+            invalid!("A job's handler must be a name in UTF-8, or an object that implements {}.", job_class::CONTRACT);
+        };
+        let shape = class.map(job_class::shape).transpose()?;
+        let name = limits::class(name)?;
+        let (mut policy, payload) = match &shape {
+            Some(shape) => (shape.policy(handler)?, shape.payload(handler)?),
+            None => (Policy::default(), payload.shallow_clone()),
+        };
+        let (has_tries, declared) = (policy.max_attempts.is_some(), registry::policy_of(&name)?);
+        policy.limits.rate = registry::rate_of(&name);
+        let payload: Arc<str> = json::encode(&payload, "The job's payload", |json| Ok(json.into()))?;
+        let hooked = class.or_else(|| registry::resolve(&name).ok()).is_some_and(|class| {
+            invoke::has_public_method(class, "failed") && invoke::implements(class, job_class::CONTRACT)
+        });
+        let callbacks = hooked.then(|| (Kind::FailedHook, name.clone())).into_iter().collect();
+        let job = Job {
+            kind: Kind::Job,
+            queue: declared.queue.unwrap_or_else(|| DEFAULT_QUEUE.into()),
+            handler: name,
+            max_attempts: policy.max_attempts.or(declared.max_attempts).unwrap_or(DEFAULT_ATTEMPTS),
+            alone: policy.alone || declared.alone || payload.len() > BULKY_BYTES,
+            payload: Some(payload),
+            extras: Extras { limits: policy.limits.or(&declared.limits), callbacks, ..Extras::default() }.stored(),
+            ..Job::default()
+        };
+        let order = Order { job, ..Order::default() };
+        invoke::checked(Self { order, instance: class.map(|_| Kept::of(handler)), has_queue: false, has_tries })
+    }
+
+    /// A job object, or an array with `handler` and any of `payload`, `queue`, `priority`, `delay` and `max_attempts`.
+    fn from_item(item: &Zval) -> Res<Self> {
+        let Some(fields) = item.array() else { return Self::new(item, &Zval::new_array()) };
+        let field = |name: &str| fields.get(name).map(Zval::dereference).filter(|value| !value.is_null());
+        let number = |name: &str| {
+            field(name).map(|value| Ok::<_, Fail>(whole_number(name, &json::parse(value, name)?)?)).transpose()
+        };
+        let empty = Zval::new_array();
+        let payload = field("payload").unwrap_or(&empty);
+        let Some(handler) = field("handler").filter(|_| payload.is_array()) else {
+            invalid!("It needs a 'handler', and its 'payload' must be an array.")
+        };
+        let mut job = Self::new(handler, payload)?;
+        field("queue").map(|queue| job.set_queue(&queue.coerce_to_string().unwrap_or_default())).transpose()?;
+        number("max_attempts")?.map(|most| job.set_attempts(most)).transpose()?;
+        job.order.delay = Span::of_seconds(number("delay")?.unwrap_or(0)).delay("delay")?;
+        match number("priority")?.unwrap_or(0) {
+            priority @ 0..=3 => job.order.job.priority = priority as u8,
+            priority => invalid!("The priority must be between 0 and 3, but is {priority}."),
+        }
+        Ok(job)
+    }
+
+    pub fn from_list(items: &Zval) -> Res<Vec<Self>> {
+        let named = |index: usize, fail| match fail {
+            Fail::Error(Error::Invalid(cause)) => Error::Invalid(format!("Job {index} of the list: {cause}")).into(),
+            other => other,
+        };
+        invoke::values(items)
+            .enumerate()
+            .map(|(index, item)| Self::from_item(item).map_err(|fail| named(index, fail)))
+            .collect()
+    }
+
+    pub fn set_queue(&mut self, queue: &str) -> Result<()> {
+        (self.order.job.queue, self.has_queue) = (limits::queue(queue)?, true);
+        Ok(())
+    }
+
+    /// Unless the job has a queue of its own.
+    pub fn default_to(&mut self, queue: &Arc<str>) {
+        if !self.has_queue {
+            self.order.job.queue = queue.clone();
+        }
+    }
+
+    pub fn set_attempts(&mut self, most: i64) -> Result<()> {
+        let most = limits::attempts(most)?;
+        if !self.has_tries {
+            self.order.job.max_attempts = most;
+            self.extras().own_attempts = true;
+        }
+        Ok(())
+    }
+
+    pub fn extras(&mut self) -> &mut Extras {
+        Arc::make_mut(self.order.job.extras.get_or_insert_default())
+    }
+}
+
+pub fn orders(jobs: Vec<Described>) -> Vec<Order> {
+    jobs.into_iter().map(|job| job.order).collect()
+}

@@ -1,0 +1,98 @@
+//! What `PendingJob` and `PendingSchedule` share: they are sent once, when asked for their id or else when destroyed.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use ext_php_rs::types::Zval;
+
+use super::order::Described;
+use super::schedules::Recurrence;
+use crate::model::{Error, Result};
+use crate::php::binding::{Call, Methods, methods, new_object};
+use crate::php::fail::{Fail, Res};
+use crate::php::{invoke, runtime};
+use crate::store::Site;
+
+pub const METHODS: Methods = methods![id, __destruct];
+
+pub struct Draft {
+    pub job: Described,
+    pub recurrence: Recurrence,
+    /// As it was when this was made, so that it outlasts a `restore_current_blog()`. None under the fake.
+    pub site: Option<Site>,
+    pub send: fn(Self) -> Res<u64>,
+}
+
+enum Stage {
+    Unsent(Box<Draft>),
+    Sent(u64),
+    /// It is being sent, or that failed.
+    Gone,
+}
+
+/// Clones share it, so that it is still sent once.
+#[derive(Clone)]
+struct Pending(Rc<RefCell<Stage>>);
+
+/// Those made inside the `with_wpdb()` that is running.
+#[derive(Default)]
+pub struct Scope(Option<Vec<Weak<RefCell<Stage>>>>);
+
+pub fn create(class: &str, job: Described, send: fn(Draft) -> Res<u64>) -> Res<Zval> {
+    let site = super::fake::active().is_none().then(runtime::site).transpose()?;
+    let pending = Pending(Rc::new(RefCell::new(Stage::Unsent(Box::new(Draft {
+        job,
+        recurrence: Recurrence::default(),
+        site,
+        send,
+    })))));
+    runtime::lasting_slot(|scope: &mut Scope| scope.0.iter_mut().for_each(|made| made.push(Rc::downgrade(&pending.0))));
+    new_object(class, pending)
+}
+
+/// Changes what is to be sent, and returns `$this`.
+pub fn change(call: &Call, change: impl FnOnce(&mut Draft) -> Result<()>) -> Res<Zval> {
+    call.fluent(|pending: &mut Pending| match &mut *pending.0.borrow_mut() {
+        Stage::Unsent(draft) => change(draft),
+        _ => Err(Error::Refused("It has been dispatched already, so it can no longer be changed.".into())),
+    })
+}
+
+fn send(stage: &RefCell<Stage>) -> Res<Option<u64>> {
+    let id = match stage.replace(Stage::Gone) {
+        Stage::Unsent(draft) => (draft.send)(*draft)?,
+        Stage::Sent(id) => id,
+        Stage::Gone => return Ok(None),
+    };
+    stage.replace(Stage::Sent(id));
+    Ok(Some(id))
+}
+
+fn id(call: &Call) -> Res<Zval> {
+    let id = send(&call.own::<Pending>()?.0)?;
+    Ok(invoke::value(id.ok_or_else(|| Error::Refused("It could not be dispatched.".into()))?))
+}
+
+fn __destruct(call: &Call) -> Res<Zval> {
+    match call.own::<Pending>().map_or(Ok(None), |pending| send(&pending.0)) {
+        // Schedules are registered on every request, and must not take down a site that is yet to be switched over.
+        Err(Fail::Error(error @ Error::Foreign(_))) if invoke::is_a(call.this(), "Queuety\\PendingSchedule") => {
+            invoke::function("error_log", [invoke::value(format!("Queuety: a schedule was not registered. {error}"))])
+        }
+        sent => sent.map(|_| Zval::null()),
+    }
+}
+
+pub fn begin_scope() -> Scope {
+    runtime::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, Scope(Some(Vec::new()))))
+}
+
+/// Sends all that was made since `begin_scope`, and is still held somewhere.
+pub fn end_scope(outer: Scope) -> Res<()> {
+    let made = runtime::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, outer)).0.unwrap_or_default();
+    let mut unsent = made.iter().filter_map(Weak::upgrade);
+    let sent = unsent.try_for_each(|stage| send(&stage).map(drop));
+    // After an error, the rest must not be sent outside the transaction.
+    unsent.for_each(|stage| drop(stage.replace(Stage::Gone)));
+    sent
+}

@@ -1,0 +1,157 @@
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::order::Described;
+use super::pending::{self, Draft, change};
+use super::pending_job::on_queue;
+use crate::client::schedules;
+use crate::model::{DEFAULT_QUEUE, Extras, Limits, Overlap, Span, Terms, Time, Timing, limits, parse_zone};
+use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
+use crate::php::fail::Res;
+use crate::php::{invoke, json, registry, runtime};
+use crate::{invalid, refuse};
+
+pub const FACADE: Methods = methods![schedule, scheduler];
+pub const PENDING: Methods = methods![every, cron, timezone, overlap, on_queue];
+pub const SCHEDULER: Methods = methods![list, remove, tick];
+pub const INTERNAL: Methods = methods![mirror_cron];
+
+#[derive(Default)]
+pub struct Recurrence {
+    timing: Option<(String, Timing)>,
+    zone: Option<String>,
+    overlap: Overlap,
+}
+
+fn schedule(call: &Call) -> Res<Zval> {
+    let mut job = Described::new(call.value("handler"), call.value("payload"))?;
+    job.default_to(&DEFAULT_QUEUE.into());
+    pending::create("Queuety\\PendingSchedule", job, send)
+}
+
+fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
+    let (expression, timing) = match (recurrence.timing, recurrence.zone) {
+        (None, _) => refuse!("A schedule needs every() or cron()."),
+        (Some((expression, Timing::Cron { pattern, .. })), zone) => {
+            (expression, Timing::cron(&pattern, zone.as_deref())?)
+        }
+        (Some(_), Some(_)) => invalid!("timezone() goes with cron(). An interval does not follow the wall clock."),
+        (Some(interval), None) => interval,
+    };
+    let job = job.order.job;
+    let (extras, payload) = (job.extras().clone(), job.payload.unwrap_or_default());
+    let terms = Terms {
+        expression,
+        timing,
+        overlap: recurrence.overlap,
+        queue: job.queue,
+        payload,
+        max_attempts: job.max_attempts,
+        extras,
+    };
+    site.map_or(Ok(0), |site| runtime::with_db_of(&site, |db, _| schedules::register(db, &job.handler, &terms)))
+}
+
+/// Reads what `DateTimeImmutable::modify()` would, with PHP's own parser.
+fn interval(expression: &str) -> Res<Timing> {
+    let parsed: Value = json::parse(
+        &invoke::function("date_parse", [invoke::value(format!("+{}", expression.trim_start_matches('+')))])?,
+        "The interval",
+    )?;
+    let (relative, absolute) =
+        (&parsed["relative"], ["year", "month", "day", "hour"].iter().any(|part| parsed[part] != false));
+    let part = |name: &str| relative[name].as_i64().unwrap_or(0);
+    let only_units = relative.as_object().is_some_and(|parts| parts.len() == 6);
+    let months = u32::try_from(part("year").saturating_mul(12).saturating_add(part("month")))
+        .ok()
+        .filter(|&months| months <= 1200);
+    let span = Span { seconds: part("second"), minutes: part("minute"), hours: part("hour"), days: part("day") };
+    match months.filter(|_| parsed["error_count"] == 0 && parsed["is_localtime"] == false && only_units && !absolute) {
+        Some(0) => Ok(Timing::Interval { months: 0, seconds: span.positive("schedule's interval")? }),
+        Some(months) => Ok(Timing::Interval { months, seconds: span.delay("schedule's interval")? }),
+        None => invalid!(
+            "'{expression}' is not an interval. Write one such as '30 minutes' or '1 day', or use cron() for a time of day."
+        ),
+    }
+}
+
+fn set_timing(call: &Call, expression: &str, timing: Timing) -> Res<Zval> {
+    change(call, |draft| {
+        draft.recurrence.timing = Some((expression.to_owned(), timing));
+        Ok(())
+    })
+}
+
+fn every(call: &Call) -> Res<Zval> {
+    let expression = limits::key("interval", call.text("interval")?)?;
+    set_timing(call, &expression, interval(&expression)?)
+}
+
+fn cron(call: &Call) -> Res<Zval> {
+    let expression = limits::key("cron expression", call.text("expression")?)?;
+    set_timing(call, &expression, Timing::cron(&expression, None)?)
+}
+
+fn timezone(call: &Call) -> Res<Zval> {
+    let zone = call.text("zone")?;
+    change(call, |draft| parse_zone(zone).map(|_| draft.recurrence.zone = Some(zone.to_owned())))
+}
+
+fn overlap(call: &Call) -> Res<Zval> {
+    let policy = call.case("policy")?;
+    change(call, |draft| {
+        draft.recurrence.overlap = policy;
+        Ok(())
+    })
+}
+
+fn scheduler(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\Scheduler", ())
+}
+
+fn list(_: &Call) -> Res<Zval> {
+    value_objects("Queuety\\Schedule", &runtime::with_db(|db, _| schedules::list(db))?)
+}
+
+fn remove(call: &Call) -> Res<Zval> {
+    let handler = limits::class(call.text("handler")?)?;
+    runtime::with_db(|db, _| schedules::remove(db, &handler)).map(invoke::value)
+}
+
+fn tick(_: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| schedules::tick(db)).map(invoke::value)
+}
+
+#[derive(Deserialize)]
+struct CronEvent {
+    suffix: String,
+    interval: u64,
+    next_run: i64,
+    payload: crate::model::Json,
+}
+
+fn mirror_cron(call: &Call) -> Res<Zval> {
+    // One at a time, as under WP-Cron's lock: each of them rewrites the one option that holds them all.
+    let limits = Limits { group: Some(registry::CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
+    let wanted = call.parsed::<Vec<CronEvent>>("events")?.into_iter().map(|event| {
+        let terms = Terms {
+            expression: format!("{} seconds", event.interval),
+            timing: Timing::Interval { months: 0, seconds: event.interval.max(1) },
+            overlap: Overlap::Buffer,
+            queue: DEFAULT_QUEUE.into(),
+            payload: event.payload.get().into(),
+            max_attempts: 1,
+            extras: Extras { limits: limits.clone(), ..Extras::default() },
+        };
+        (
+            Arc::from(format!("{}{}", registry::CRON_PREFIX, event.suffix)),
+            terms,
+            Time(0).plus_seconds(event.next_run.max(0) as u64),
+        )
+    });
+    let wanted: Vec<_> = wanted.collect();
+    runtime::with_own_db(|db, _| schedules::mirror(db, registry::CRON_PREFIX, &wanted)).map(invoke::value)
+}

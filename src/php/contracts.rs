@@ -1,0 +1,219 @@
+//! How each kind of job calls its handler: which method, with which arguments, and what its return means.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::ClassEntry;
+
+use super::binding::value_object;
+use super::classes::middleware;
+use super::fail::Res;
+use super::handlers::memory_in_use;
+use super::{invoke, job_class, json, passage, policies, registry, runtime};
+use crate::client::{batches, jobs};
+use crate::engine::gates;
+use crate::model::{Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, WorkflowId, limits};
+use crate::worker::{Desk, Task};
+use crate::{invalid, refuse};
+
+pub struct Contracts {
+    pub settings: Settings,
+    /// That of the job last called.
+    pub policy: Option<Arc<Policy>>,
+    data_bytes: usize,
+    policies: HashMap<Arc<str>, Arc<Policy>>,
+    decoded: Option<Decoded>,
+    /// The last exception of a job that has a failure hook.
+    thrown: Option<(JobId, Zval)>,
+}
+
+/// The state that the items of one `for_each` share.
+struct Decoded {
+    of: (Option<WorkflowId>, u64),
+    state: Zval,
+    bytes: u64,
+}
+
+fn payload(job: &Job) -> Res<Zval> {
+    json::decode(job.payload.as_deref().unwrap_or("[]"))
+}
+
+/// It looks before anything is constructed, since a row must not be able to name just any class.
+fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
+    let class = invoke::class(class_name)?;
+    if !invoke::has_public_method(class, method) {
+        refuse!("The class {class_name} has no public {method}() method.");
+    }
+    invoke::instantiate(class, [])
+}
+
+impl Contracts {
+    pub fn new(settings: Settings, data_bytes: usize) -> Self {
+        Self { settings, policy: None, data_bytes, policies: HashMap::new(), decoded: None, thrown: None }
+    }
+
+    pub fn cached_bytes(&self) -> u64 {
+        self.decoded.as_ref().map_or(0, |decoded| decoded.bytes)
+    }
+
+    pub fn keep_exception(&mut self, job: &Job, exception: Option<Zval>) {
+        if !job.kind.is_callback() {
+            self.thrown = exception.filter(|_| !job.extras().callbacks.is_empty()).map(|exception| (job.id, exception));
+        }
+    }
+
+    pub fn call(&mut self, task: &Task, desk: &Desk) -> Res<State> {
+        match task.job.kind {
+            Kind::Job => self.call_job(&task.job, desk).map(|()| State::default()),
+            kind if kind.is_callback() => self.call_back(&task.job).map(|_| State::default()),
+            _ => self.call_step(task, desk),
+        }
+    }
+
+    fn call_job(&mut self, job: &Job, desk: &Desk) -> Res<()> {
+        let class = registry::resolve(&job.handler)?;
+        let (handler, arguments) = registry::build(class, payload(job)?)?;
+        let is_job_class = arguments.is_empty();
+        let mut policy = if is_job_class {
+            Arc::new(job_class::shape(class)?.policy(&handler)?)
+        } else {
+            self.config_of(job, &handler, Some(class))?
+        };
+        if job.extras().own_attempts && !is_job_class {
+            Arc::make_mut(&mut policy).max_attempts = None;
+        }
+        if !self.admit(job, policy, desk)? {
+            return Ok(());
+        }
+        if is_job_class { middleware::run(&handler) } else { invoke::method(&handler, "handle", arguments).map(drop) }
+    }
+
+    fn call_back(&mut self, job: &Job) -> Res<Zval> {
+        let about = job.extras().about.unwrap_or(0);
+        let arguments = match job.kind {
+            Kind::FailedHook => {
+                let (handler, _) = registry::build(registry::resolve(&job.handler)?, payload(job)?)?;
+                return invoke::method(&handler, "failed", [self.exception(job)?]);
+            }
+            Kind::ChainCatch => match runtime::with_own_db(|db, _| jobs::find(db, about))? {
+                Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
+                None => refuse!("Job {about} has been deleted."),
+            },
+            Kind::BatchCallback => match runtime::with_own_db(|db, _| batches::find(db, about))? {
+                Some(batch) => vec![value_object("Queuety\\Batch", &batch)?],
+                None => refuse!("Batch {about} has been deleted."),
+            },
+            _ => vec![payload(job)?],
+        };
+        invoke::method(&handler_with(&job.handler, "handle")?, "handle", arguments)
+    }
+
+    /// The very exception if this process saw it thrown, and otherwise one with its message.
+    fn exception(&self, callback: &Job) -> Res<Zval> {
+        let extras = callback.extras();
+        if let Some((_, exception)) = self.thrown.as_ref().filter(|(job, _)| Some(*job) == extras.about) {
+            return Ok(exception.shallow_clone());
+        }
+        let failure = extras.failure.clone().unwrap_or_default();
+        let class =
+            if failure.class.as_deref() == Some(TIMEOUT_EXCEPTION) { TIMEOUT_EXCEPTION } else { "RuntimeException" };
+        invoke::instantiate(invoke::class(class)?, [invoke::value(failure.message)])
+    }
+
+    fn call_step(&mut self, task: &Task, desk: &Desk) -> Res<State> {
+        let job = &task.job;
+        let method = match job.kind {
+            Kind::Item => "handle_item",
+            Kind::Reducer => "reduce",
+            Kind::Condition => "matches",
+            _ => "handle",
+        };
+        let handler = handler_with(&job.handler, method)?;
+        let policy = self.config_of(job, &handler, None)?;
+        if !self.admit(job, policy, desk)? {
+            return Ok(State::default());
+        }
+        let state = task.state.as_ref().map(|(_, state)| state.clone()).unwrap_or_default();
+        let arguments = match job.kind {
+            Kind::Item => vec![
+                self.shared_state(task, &state)?,
+                payload(job)?,
+                invoke::value(job.place.map_or(0, |place| place.branch)),
+            ],
+            Kind::Reducer => {
+                let (state, key) = (self.own_state(&state)?, payload(job)?);
+                let results = state
+                    .array()
+                    .and_then(|state| state.get(key.str()?))
+                    .map_or_else(Zval::new_array, Zval::shallow_clone);
+                vec![state, results]
+            }
+            Kind::Condition => vec![self.own_state(&state.public())?],
+            _ => vec![self.own_state(&state)?],
+        };
+        let returned = invoke::method(&handler, method, arguments)?;
+        match job.kind {
+            Kind::Condition => Ok(State::of("matches", &returned.coerce_to_bool())),
+            _ => self.output(&returned, &job.handler, method),
+        }
+    }
+
+    /// Read once for each handler. `attributed` is the class whose attribute counts too.
+    fn config_of(&mut self, job: &Job, handler: &Zval, attributed: Option<&ClassEntry>) -> Res<Arc<Policy>> {
+        if let Some(policy) = self.policies.get(&job.handler) {
+            return Ok(policy.clone());
+        }
+        let config = policies::of(handler)?;
+        let policy = Arc::new(attributed.map_or(Ok(config.clone()), |class| registry::with_attribute(class, config))?);
+        self.policies.insert(job.handler.clone(), policy.clone());
+        Ok(policy)
+    }
+
+    /// Applies what the handler asks for, and says whether it may run. Its dispatcher may not have known all of that.
+    fn admit(&mut self, job: &Job, policy: Arc<Policy>, desk: &Desk) -> Res<bool> {
+        if *policy != Policy::default() {
+            desk.limit_time(policy.timeout.unwrap_or(self.settings.timeout), Some(&policy));
+        }
+        let own = Limits { rate: registry::rate_of(&job.handler).or(policy.limits.rate), ..policy.limits.clone() };
+        self.policy = Some(policy);
+        if own == Limits::default() {
+            return Ok(true);
+        }
+        let known = gates::of_row(job, &self.settings);
+        let mut wanted = gates::of(job, &job.extras().limits.clone().or(&own), &self.settings);
+        wanted.retain(|gate| known.iter().all(|known| known.name != gate.name));
+        passage::enter_or_park(job, wanted)
+    }
+
+    fn output(&self, returned: &Zval, class: &str, method: &str) -> Res<State> {
+        if !returned.is_array() {
+            invalid!(
+                "{class}::{method}() must return an array, but returned {}.",
+                returned.get_type().to_string().to_lowercase()
+            );
+        }
+        let output = json::state(returned, "The step's output")?;
+        limits::state("step's output", &output, self.data_bytes)?;
+        Ok(output)
+    }
+
+    fn own_state(&mut self, state: &State) -> Res<Zval> {
+        self.decoded = None;
+        json::to_php(state)
+    }
+
+    /// PHP copies an array when it is written to, so no item sees another's changes.
+    fn shared_state(&mut self, task: &Task, state: &State) -> Res<Zval> {
+        let of = (task.job.workflow(), task.state.as_ref().map_or(0, |(version, _)| *version));
+        if let Some(decoded) = self.decoded.as_ref().filter(|decoded| decoded.of == of) {
+            return Ok(decoded.state.shallow_clone());
+        }
+        self.decoded = None;
+        let before = memory_in_use();
+        let state = json::to_php(state)?;
+        self.decoded =
+            Some(Decoded { of, state: state.shallow_clone(), bytes: memory_in_use().saturating_sub(before) });
+        Ok(state)
+    }
+}

@@ -1,0 +1,76 @@
+//! The gates that a job meets as it runs: those of its middleware, and those that only the worker's code knows.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use super::fail::Res;
+use super::{runtime, shift};
+use crate::client::admission;
+use crate::model::{Gate, Job};
+
+/// A long line of jobs is parked without asking about each. Parking has the gate looked at anyway.
+const STAYS_FULL: Duration = Duration::from_millis(50);
+
+/// What has become of the running job.
+#[derive(Default)]
+pub struct Passage {
+    pub passed: Vec<Gate>,
+    pub parked: Option<Gate>,
+}
+
+#[derive(Default)]
+struct Full(HashMap<String, Instant>);
+
+thread_local! {
+    static CURRENT: RefCell<Passage> = RefCell::default();
+}
+
+/// Returns the one that it replaces.
+pub fn swap(passage: Passage) -> Passage {
+    CURRENT.replace(passage)
+}
+
+/// Takes a place at each gate, unless one is full, which it returns.
+pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
+    CURRENT.with_borrow(|current| wanted.retain(|gate| holder.claim.is_none() || !current.passed.contains(gate)));
+    if wanted.is_empty() {
+        return Ok(None);
+    }
+    let full = match shift::current() {
+        Some((_, site)) => {
+            shift::await_commits();
+            runtime::on_site(&site, |db| admission::pass(db, holder, &wanted))?
+        }
+        None => runtime::with_own_db(|db, _| admission::pass(db, holder, &wanted))?,
+    };
+    if full.is_none() && holder.claim.is_some() {
+        CURRENT.with_borrow_mut(|current| current.passed.extend(wanted));
+    }
+    Ok(full)
+}
+
+/// Whether the job may go on. If not, it is parked when it returns, and spends no attempt.
+pub fn enter_or_park(holder: &Job, wanted: Vec<Gate>) -> Res<bool> {
+    let recent = |gate: &&Gate| {
+        runtime::slot(|full: &mut Full| full.0.get(&gate.name).is_some_and(|since| since.elapsed() < STAYS_FULL))
+    };
+    let full = match wanted.iter().find(recent).filter(|_| holder.claim.is_some()) {
+        Some(gate) => Some(gate.clone()),
+        None => enter(holder, wanted)?.inspect(|gate| {
+            runtime::slot(|full: &mut Full| {
+                full.0.retain(|_, since| since.elapsed() < STAYS_FULL);
+                full.0.insert(gate.name.clone(), Instant::now());
+            });
+        }),
+    };
+    Ok(full.map(park).is_none())
+}
+
+pub fn park(gate: Gate) {
+    CURRENT.with_borrow_mut(|current| current.parked = Some(gate));
+}
+
+pub fn is_parked() -> bool {
+    CURRENT.with_borrow(|current| current.parked.is_some())
+}

@@ -1,0 +1,110 @@
+//! Which class a job's handler name stands for, and what that class asks for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::ClassEntry;
+
+use super::fail::Res;
+use super::{invoke, job_class, json, policies, runtime};
+use crate::model::{Error, Policy, Rate, State};
+use crate::refuse;
+
+pub const ATTRIBUTE: &str = "Queuety\\Attributes\\QueuetyHandler";
+/// Handlers of this name, with anything after it, run WordPress's cron events.
+pub const CRON_PREFIX: &str = "__queuety_cron";
+
+#[derive(Default)]
+pub struct Registry {
+    pub classes: HashMap<Arc<str>, Arc<str>>,
+    pub rates: HashMap<Arc<str>, Rate>,
+    policies: HashMap<Arc<str>, Policy>,
+}
+
+pub fn register(name: Arc<str>, class: Arc<str>) {
+    runtime::slot(|registry: &mut Registry| {
+        registry.policies.remove(&name);
+        registry.classes.insert(name, class);
+    });
+}
+
+pub fn rate_of(name: &str) -> Option<Rate> {
+    runtime::slot(|registry: &mut Registry| registry.rates.get(name).copied())
+}
+
+/// A name in a row leads only to a class that was registered, or that says it is a job or a handler.
+pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
+    let registered = runtime::slot(|registry: &mut Registry| registry.classes.get(name).cloned());
+    let class_name = registered.as_deref().unwrap_or(if name.starts_with(CRON_PREFIX) {
+        "Queuety\\WordPress\\CronEvents"
+    } else {
+        name
+    });
+    let Some(class) = invoke::find_class(class_name)? else {
+        refuse!(
+            "Handler not found: {name}. Register it with Queuety::register(), or make sure that its class can be loaded."
+        );
+    };
+    let declared = registered.is_some()
+        || [job_class::CONTRACT, "Queuety\\Handler", "Queuety\\Step"]
+            .iter()
+            .any(|contract| invoke::implements(class, contract));
+    if !declared || !invoke::has_public_method(class, "handle") {
+        refuse!(
+            "The class {class_name} is not a job handler: it must implement Queuety\\Handler or Queuety\\Contracts\\Job."
+        );
+    }
+    Ok(class)
+}
+
+/// The arguments of a class's `#[QueuetyHandler]`, by name. The attribute's own class need not be loaded.
+pub fn attribute(class: &ClassEntry) -> Res<Option<State>> {
+    let reflection = invoke::instantiate(invoke::class("ReflectionClass")?, [invoke::value(class.name())])?;
+    let attributes = invoke::method(&reflection, "getAttributes", [invoke::value(ATTRIBUTE)])?;
+    let Some(attribute) = invoke::values(&attributes).next() else { return Ok(None) };
+    let mut arguments = json::state(&invoke::method(attribute, "getArguments", [])?, ATTRIBUTE)?;
+    for (position, name) in ["name", "queue", "max_attempts"].iter().enumerate() {
+        if let Some(value) = arguments.get(&position.to_string()).cloned() {
+            arguments = arguments.with(name, &value);
+        }
+    }
+    Ok(Some(arguments))
+}
+
+/// `config()` goes before the attribute.
+pub fn with_attribute(class: &ClassEntry, config: Policy) -> Res<Policy> {
+    let attribute = Policy::from_config(&attribute(class)?.unwrap_or_default())?;
+    Ok(Policy {
+        queue: config.queue.or(attribute.queue),
+        max_attempts: config.max_attempts.or(attribute.max_attempts),
+        ..config
+    })
+}
+
+/// What a handler asks for, as far as this process can tell. The worker asks again.
+pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
+    if let Some(policy) = runtime::slot(|registry: &mut Registry| registry.policies.get(name).cloned()) {
+        return Ok(policy);
+    }
+    let class = match resolve(name) {
+        Err(super::fail::Fail::Error(Error::Refused(_))) => return Ok(Policy::default()),
+        other => other?,
+    };
+    let config = if invoke::implements(class, job_class::CONTRACT) {
+        None
+    } else {
+        policies::of_class(class.name().unwrap_or_default())?
+    };
+    let policy = with_attribute(class, config.unwrap_or_default())?;
+    runtime::slot(|registry: &mut Registry| registry.policies.insert(name.clone(), policy.clone()));
+    Ok(policy)
+}
+
+/// A handler object, and the arguments of its `handle()`.
+pub fn build(class: &ClassEntry, payload: Zval) -> Res<(Zval, Vec<Zval>)> {
+    if invoke::implements(class, job_class::CONTRACT) {
+        return Ok((job_class::shape(class)?.restore(&payload)?, Vec::new()));
+    }
+    Ok((invoke::instantiate(class, [])?, vec![payload]))
+}

@@ -1,0 +1,99 @@
+//! `Queuety::with_wpdb()`: WordPress's own connection, as a wire for our statements.
+
+use ext_php_rs::types::Zval;
+
+use super::classes::pending;
+use super::fail::{Fail, Res};
+use super::invoke::{self, Kept};
+use super::{runtime, throwable};
+use crate::model::{Error, Fault, Result};
+use crate::refuse;
+use crate::store::{Db, Reply, Row, Wire, fault_of};
+
+/// It goes round `$wpdb->query()`, which would connect again by itself, and so leave the transaction unseen.
+struct WpdbWire(Kept);
+
+impl WpdbWire {
+    fn query(&self, statement: &str) -> Res<Reply> {
+        let link = invoke::property(&self.0.0, "dbh")?;
+        if !invoke::is_a(&link, "mysqli") {
+            return Err(Error::Database(Fault::Unavailable, "$wpdb has no mysqli connection.".into()).into());
+        }
+        let number =
+            |name: &str| Ok::<_, Fail>(invoke::property(&link, name)?.coerce_to_long().unwrap_or(0).max(0) as u64);
+        let result = match invoke::silently(|| invoke::method(&link, "query", [invoke::value(statement)])) {
+            Err(Fail::Pending) if throwable::pending_is("mysqli_sql_exception") => {
+                throwable::clear();
+                invoke::value(false)
+            }
+            other => other?,
+        };
+        if result.is_false() {
+            let (code, message) = (number("errno")?, invoke::property(&link, "error")?.string().unwrap_or_default());
+            return Err(Error::Database(fault_of(code as u16), format!("{message} ({code})")).into());
+        }
+        if !result.is_object() {
+            return Ok(Reply { rows: Vec::new(), insert_id: number("insert_id")?, changed: number("affected_rows")? });
+        }
+        let cell = |cell: &Zval| {
+            cell.zend_str().map(|text| text.as_bytes().to_vec()).or(cell.long().map(|number| number.to_string().into()))
+        };
+        let rows = invoke::values(&invoke::method(&result, "fetch_all", [])?)
+            .map(|row| Row::new(invoke::values(row).map(cell).collect()))
+            .collect();
+        Ok(Reply { rows, ..Reply::default() })
+    }
+}
+
+impl Wire for WpdbWire {
+    fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
+        statements.iter().map(|statement| self.query(statement)).collect::<Res<_>>().map_err(Fail::into_error)
+    }
+}
+
+/// The borrowed connection, while `with_wpdb()` runs and nothing is using it.
+#[derive(Default)]
+struct Loaned(Option<Db>);
+
+pub fn is_lent() -> bool {
+    runtime::lasting_slot(|loaned: &mut Loaned| loaned.0.is_some())
+}
+
+fn exchange(db: Option<Db>) -> Option<Db> {
+    runtime::lasting_slot(|loaned: &mut Loaned| std::mem::replace(&mut loaned.0, db))
+}
+
+/// Gives `work` back if there is no loan.
+pub fn on_loan<T, F: FnOnce(&mut Db) -> T>(work: F) -> Result<T, F> {
+    let Some(mut db) = exchange(None) else { return Err(work) };
+    let result = work(&mut db);
+    exchange(Some(db));
+    Ok(result)
+}
+
+/// Runs `work` as if outside `with_wpdb()`, as the jobs of a worker must.
+pub fn without_loan<T>(work: impl FnOnce() -> T) -> T {
+    let loaned = exchange(None);
+    let result = work();
+    exchange(loaned);
+    result
+}
+
+pub fn lend(callback: &Zval) -> Res<Zval> {
+    if is_lent() {
+        return invoke::callable(callback, []);
+    }
+    let wpdb = invoke::evaluate(c"$GLOBALS['wpdb'] ?? null")?;
+    if !wpdb.is_object() {
+        refuse!("Queuety::with_wpdb() needs WordPress's $wpdb.");
+    }
+    let mut db = runtime::with_own_db(|db, _| db.read(|db| Ok(db.borrowing(WpdbWire(Kept::of(&wpdb))))))?;
+    db.is_in_callers_transaction()?;
+    exchange(Some(db));
+    let outer = pending::begin_scope();
+    let returned = invoke::callable(callback, []);
+    // Also after a throw: sent later, they would be outside the transaction that the caller is about to roll back.
+    let sent = if throwable::pending_is_exit() { Ok(()) } else { throwable::aside(|| pending::end_scope(outer)) };
+    let intact = exchange(None).filter(|_| returned.is_ok()).map(|mut db| db.is_in_callers_transaction()).transpose();
+    sent.and(intact.map_err(Fail::from)).map_or_else(|fail| invoke::checked(()).and(Err(fail)), |_| returned)
+}

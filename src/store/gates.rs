@@ -1,0 +1,139 @@
+//! Gates, the places taken at them, and the jobs that wait there. A gate's row is its lock.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::keys::Key;
+use super::sql::{At, Opt, list};
+use super::{Db, jobs};
+use crate::model::{Gate, Job, JobId, Result, Time};
+
+/// A job starts a moment after its claim, and that must not bring two windows closer than they may be.
+const START_MARGIN: Duration = Duration::from_millis(25);
+/// A job that was let go may never come back, as when its queue is paused. So a gate with a line is looked at this often.
+const RECHECK: Duration = Duration::from_secs(1);
+
+fn id(gate: &Gate) -> String {
+    Key::of(&gate.name).literal()
+}
+
+/// How a gate stands.
+pub struct Usage {
+    pub taken: u64,
+    /// When the first place runs out by itself.
+    pub frees_at: Option<Time>,
+}
+
+fn usage(db: &mut Db, gate: &str) -> Result<Usage> {
+    let query = format!(
+        "SELECT SUM(weight), MIN(until) FROM {} WHERE gate = {gate} AND (until IS NULL OR until > {})",
+        db.tables.gate_places,
+        At(db.now())
+    );
+    let mut row = db.row(query)?.unwrap_or_default();
+    Ok(Usage { taken: row.get(), frees_at: row.time() })
+}
+
+pub fn lock(db: &mut Db, gate: &Gate) -> Result<Usage> {
+    let (id, places) = (id(gate), gate.places);
+    db.send(format!(
+        "INSERT INTO {} (gate, places) VALUES ({id}, {places}) ON DUPLICATE KEY UPDATE places = {places}",
+        db.tables.gates
+    ))?;
+    usage(db, &id)
+}
+
+pub fn peek(db: &mut Db, gate: &Gate) -> Result<Usage> {
+    usage(db, &id(gate))
+}
+
+/// The gate must be locked.
+pub fn take_place(db: &mut Db, gate: &Gate, job: JobId) -> Result<()> {
+    let until = Opt(gate.frees_after.map(|seconds| At(db.now().plus_seconds(seconds) + START_MARGIN)));
+    let job = Opt(gate.frees_with_attempt.then_some(job));
+    db.send(format!(
+        "INSERT INTO {} (gate, job_id, weight, until) VALUES ({}, {job}, {}, {until})",
+        db.tables.gate_places,
+        id(gate),
+        gate.weight
+    ))
+}
+
+/// Puts jobs that the caller has taken out of their lanes in line at a gate, and has it looked at soon.
+pub(super) fn line_up(db: &mut Db, gate: &Gate, waiting: &[&Job]) -> Result<()> {
+    let (id, places, now) = (id(gate), gate.places, At(db.now()));
+    db.send(format!(
+        "INSERT INTO {} VALUES ({id}, {places}, {now}) ON DUPLICATE KEY UPDATE places = {places}, check_at = {now}",
+        db.tables.gates
+    ))?;
+    let head = format!("INSERT IGNORE INTO {}", db.tables.gate_lines);
+    db.insert(&head, "", waiting, |out, job| write!(out, "{id},{},{}", jobs::lane(job.priority), job.id))
+}
+
+/// For jobs that a claim has locked.
+pub fn park(db: &mut Db, gate: &Gate, waiting: &[&Job]) -> Result<()> {
+    jobs::park(db, &waiting.iter().map(|job| job.id).collect_vec())?;
+    line_up(db, gate, waiting)
+}
+
+/// Frees the places that these jobs' attempts took, and lets others in.
+pub fn release(db: &mut Db, ids: &[JobId]) -> Result<()> {
+    let table = db.tables.gate_places.clone();
+    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, HEX(gate) FROM {table} WHERE job_id IN ({ids})"))?;
+    let (places, gates): (Vec<u64>, Vec<String>) =
+        rows.into_iter().map(|mut row| (row.get::<u64>(), row.get::<String>())).unzip();
+    db.for_ids(&places, |ids| format!("DELETE FROM {table} WHERE id IN ({ids})"))?;
+    gates.into_iter().sorted().dedup().try_for_each(|gate| let_in(db, &Key(gate).literal()))
+}
+
+/// Looks at the gates whose time has come, and says whether there were any.
+pub fn check_due(db: &mut Db) -> Result<bool> {
+    let due = format!(
+        "SELECT HEX(gate) FROM {} WHERE check_at <= {} ORDER BY check_at LIMIT 100 FOR UPDATE SKIP LOCKED",
+        db.tables.gates,
+        At(db.now())
+    );
+    let gates = db.rows(due, |mut row| Key(row.get()))?;
+    gates.iter().try_for_each(|gate| let_in(db, &gate.literal()))?;
+    Ok(!gates.is_empty())
+}
+
+/// Sends as many waiting jobs back to their queues as there are free places. They must still pass the gate.
+fn let_in(db: &mut Db, gate: &str) -> Result<()> {
+    let (gates, lines) = (db.tables.gates.clone(), db.tables.gate_lines.clone());
+    let row = db.row(format!("SELECT places FROM {gates} WHERE gate = {gate} AND check_at IS NOT NULL FOR UPDATE"))?;
+    let Some(places) = row.map(|mut row| row.get::<u64>()) else { return Ok(()) };
+    let Usage { taken, frees_at } = usage(db, gate)?;
+    let mut free = places.saturating_sub(taken).min(1000);
+    let more_wait = loop {
+        let mut next = db.rows(
+            format!("SELECT lane, job_id FROM {lines} WHERE gate = {gate} ORDER BY lane, job_id LIMIT {}", free + 1),
+            |mut row| (row.get::<u8>(), row.get::<JobId>()),
+        )?;
+        let more = next.len() as u64 > free;
+        next.truncate(free as usize);
+        for (lane, ids) in next.iter().copied().into_group_map() {
+            db.send(format!(
+                "DELETE FROM {lines} WHERE gate = {gate} AND lane = {lane} AND job_id IN ({})",
+                list(ids)
+            ))?;
+        }
+        // Some may have been cancelled or deleted as they waited.
+        free -= jobs::unpark(db, &next.iter().map(|(_, id)| *id).collect_vec())?;
+        if !more || free == 0 {
+            break more;
+        }
+    };
+    let soon = db.now() + RECHECK;
+    let check_at = frees_at.map_or(soon, |at| if taken >= places { at } else { at.min(soon) });
+    db.send(format!("UPDATE {gates} SET check_at = {} WHERE gate = {gate}", Opt(more_wait.then_some(At(check_at)))))
+}
+
+/// Deletes up to `most` places that have run out and gates that nobody waits at, and returns the larger count.
+pub fn tidy(db: &mut Db, most: usize) -> Result<u64> {
+    let (gates, places, now) = (db.tables.gates.clone(), db.tables.gate_places.clone(), At(db.now()));
+    let spent = db.execute(format!("DELETE FROM {places} WHERE until < {now} ORDER BY id LIMIT {most}"))?.changed;
+    Ok(spent.max(db.execute(format!("DELETE FROM {gates} WHERE check_at IS NULL ORDER BY gate LIMIT {most}"))?.changed))
+}

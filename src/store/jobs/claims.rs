@@ -1,0 +1,77 @@
+//! Taking jobs, and proving that they are still one's own.
+
+use std::collections::HashSet;
+
+use super::{FIELDS, OPEN_LANES, read, update};
+use crate::model::{Claim, Job, JobId, Result, WorkerId};
+use crate::store::sql::{Text, list, second, text_or_null};
+use crate::store::{Db, Ticket};
+
+/// Locks the jobs that are next in a queue, and reads no others.
+pub fn lock_next(db: &mut Db, queue: &str, most: usize) -> Result<Vec<Job>> {
+    let query = format!(
+        "SELECT {FIELDS} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane IN ({}) \
+         AND available_at <= UTC_TIMESTAMP(6) ORDER BY lane, available_at, id LIMIT {most} FOR UPDATE SKIP LOCKED",
+        db.tables.jobs,
+        Text(queue),
+        list(OPEN_LANES),
+    );
+    db.rows(query, |mut row| read(&mut row))
+}
+
+/// Records the claim on jobs that this transaction has locked.
+pub fn claim(db: &mut Db, ids: &[JobId], claim: Claim) -> Result<()> {
+    let set = format!(
+        "status = 'processing', attempts = attempts + 1, worker_id = {}, grouped = {}, reserved_at = {}",
+        claim.worker,
+        u8::from(claim.grouped),
+        second(db.now())
+    );
+    update(db, ids, &set)
+}
+
+/// The query that tells which of a worker's jobs are still its own, and locks them.
+pub struct Fence(Vec<Ticket>);
+
+pub fn fence(db: &mut Db, ids: &[JobId], worker: WorkerId) -> Result<Fence> {
+    let table = db.tables.jobs.clone();
+    let query = |ids: &str| {
+        format!(
+            "SELECT id, attempts FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND status = 'processing' AND worker_id = {worker} FOR UPDATE"
+        )
+    };
+    db.for_ids(ids, query).map(Fence)
+}
+
+impl Fence {
+    /// Each job with its attempt, which tells one claim on it from the next.
+    pub fn read(self, db: &mut Db) -> Result<HashSet<(JobId, u32)>> {
+        Ok(db.all_rows(self.0)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
+    }
+}
+
+/// A worker's jobs. Its row must be locked, so that they stay as they are.
+pub fn claimed_by(db: &mut Db, worker: WorkerId) -> Result<Vec<Job>> {
+    let query = format!(
+        "SELECT {FIELDS}, grouped FROM {} FORCE INDEX (by_turn) WHERE status = 'processing' AND worker_id = {worker}",
+        db.tables.jobs
+    );
+    db.rows(query, |mut row| {
+        let job = read(&mut row);
+        Job { claim: Some(Claim { worker, grouped: row.flag() }), ..job }
+    })
+}
+
+/// One of a group turned slow, and is now the only job its worker holds.
+pub fn ungroup(db: &mut Db, id: JobId, worker: WorkerId) -> Result<()> {
+    db.send(format!("UPDATE {} SET grouped = 0 WHERE id = {id} AND worker_id = {worker}", db.tables.jobs))
+}
+
+pub fn beat(db: &mut Db, id: JobId, worker: WorkerId, progress: Option<&str>) -> Result<()> {
+    db.send(format!(
+        "UPDATE {} SET reserved_at = {}, heartbeat_data = COALESCE({}, heartbeat_data) WHERE id = {id} AND status = 'processing' AND worker_id = {worker}",
+        db.tables.jobs,
+        second(db.now()),
+        text_or_null(progress)
+    ))
+}

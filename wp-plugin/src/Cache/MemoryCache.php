@@ -1,0 +1,44 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Cache;
+
+use Queuety\Contracts\Cache;
+
+/** Lasts as long as the request or the worker. */
+final class MemoryCache implements Cache {
+	/** @var array<array-key, array{mixed, float}> Each value with its expiry. */
+	private array $entries = [];
+
+	public function get( string $key ): mixed {
+		return $this->has( $key ) ? $this->entries[ $key ][0] : null;
+	}
+
+	public function set( string $key, mixed $value, int $ttl = 0 ): void {
+		$this->entries[ $key ] = [ $value, $ttl > 0 ? microtime( true ) + $ttl : INF ];
+	}
+
+	public function delete( string $key ): void {
+		unset( $this->entries[ $key ] );
+	}
+
+	public function has( string $key ): bool {
+		if ( ( $this->entries[ $key ][1] ?? 0.0 ) <= microtime( true ) ) {
+			$this->delete( $key );
+		}
+		return isset( $this->entries[ $key ] );
+	}
+
+	public function add( string $key, mixed $value, int $ttl = 0 ): bool {
+		if ( $this->has( $key ) ) {
+			return false;
+		}
+		$this->set( $key, $value, $ttl );
+		return true;
+	}
+
+	public function flush(): void {
+		$this->entries = [];
+	}
+}

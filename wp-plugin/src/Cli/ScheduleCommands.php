@@ -1,0 +1,90 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Cli;
+
+use Queuety\Queuety;
+use Queuety\Schedule;
+
+final class ScheduleCommands {
+	/**
+	 * Lists the schedules.
+	 *
+	 * ## OPTIONS
+	 *
+	 * [--format=<format>]
+	 * : table, json, csv, yaml or count.
+	 */
+	public function list( Input $input ): void {
+		$row = static fn ( Schedule $schedule ): array => [
+			'ID'         => $schedule->id,
+			'Handler'    => $schedule->handler,
+			'Expression' => $schedule->expression . ( null === $schedule->timezone ? '' : " ($schedule->timezone)" ),
+			'Type'       => $schedule->expression_type->value,
+			'Queue'      => $schedule->queue,
+			'Enabled'    => $schedule->enabled ? 'yes' : 'no',
+			'Last Run'   => Output::time( $schedule->last_run ) ?? '—',
+			'Next Run'   => Output::time( $schedule->next_run ),
+		];
+		$columns = [ 'ID', 'Handler', 'Expression', 'Type', 'Queue', 'Enabled', 'Last Run', 'Next Run' ];
+		Output::rows( $input->format(), array_map( $row, Queuety::scheduler()->list() ), $columns );
+	}
+
+	/**
+	 * Adds a handler's schedule, or changes it.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <handler>
+	 * : The handler's name or class.
+	 *
+	 * [--every=<interval>]
+	 * : Such as "30 minutes".
+	 *
+	 * [--cron=<expression>]
+	 * : Five fields, such as "0 3 * * *".
+	 *
+	 * [--timezone=<zone>]
+	 * : The zone that --cron follows. By default UTC.
+	 *
+	 * [--payload=<json>]
+	 * : A JSON object.
+	 *
+	 * [--queue=<queue>]
+	 * : By default `default`.
+	 */
+	public function add( Input $input ): void {
+		[ $every, $cron, $zone, $queue ] = array_map( $input->text( ... ), [ 'every', 'cron', 'timezone', 'queue' ] );
+		if ( ( null === $every ) === ( null === $cron ) ) {
+			throw new \InvalidArgumentException( 'Give either --every or --cron.' );
+		}
+		$schedule = Queuety::schedule( $input->required( 0 ), $input->json( 'payload' ) )->on_queue( $queue ?? 'default' );
+		$schedule = null === $every ? $schedule->cron( (string) $cron ) : $schedule->every( $every );
+		$id       = ( null === $zone ? $schedule : $schedule->timezone( $zone ) )->id();
+		\WP_CLI::success( "Schedule #$id added for handler '{$input->required( 0 )}'." );
+	}
+
+	/**
+	 * Removes a handler's schedule.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <handler>
+	 * : The handler's name or class.
+	 */
+	public function remove( Input $input ): void {
+		if ( ! Queuety::scheduler()->remove( $input->required( 0 ) ) ) {
+			throw new \RuntimeException( "No schedule found for handler '{$input->required( 0 )}'." );
+		}
+		\WP_CLI::success( "Schedule for handler '{$input->required( 0 )}' removed." );
+	}
+
+	/**
+	 * Dispatches the jobs of the schedules that are due.
+	 */
+	public function run(): void {
+		$count = Queuety::scheduler()->tick();
+		\WP_CLI::success( "Scheduler tick complete. Enqueued $count jobs." );
+	}
+}
