@@ -7,9 +7,6 @@ use super::Event;
 use super::turn::{Need, Turn};
 use crate::model::{Definition, Logged, Parent, Plan, Start, State, Status, StepKind, Workflow, WorkflowId};
 
-/// The group, which no definition can name, of workflows that were started but whose ids the state could not take.
-pub(super) const UNRECORDED: &str = "";
-
 impl Turn<'_> {
     pub fn open_child(&mut self, name: &Arc<str>, definition: &Definition) {
         if let Some(child) = self.flow.at.progress.visit.child {
@@ -21,7 +18,7 @@ impl Turn<'_> {
     }
 
     pub fn open_start(&mut self, start: &Start) {
-        if let Some(ids) = self.flow.at.progress.groups.remove(UNRECORDED) {
+        if let Some(ids) = self.flow.at.progress.visit.started.take() {
             return self.children_started(ids);
         }
         let items =
@@ -54,7 +51,7 @@ impl Turn<'_> {
                 let visit = turn.visit();
                 turn.finish_step(Logged::StepCompleted, output, 0);
                 if turn.visit() == visit {
-                    turn.flow.at.progress.groups.insert(UNRECORDED.into(), ids);
+                    turn.flow.at.progress.visit.started = Some(ids);
                 }
             }
             _ => {
@@ -66,7 +63,11 @@ impl Turn<'_> {
 
     /// A child that failed is left as it is unless its parent was cancelled, so that both can be retried.
     pub fn parent_ended(&mut self, cancelled: bool) {
-        self.flow.at.progress.unwinding.parent_awaits = true;
+        let was_cancelled = self.status() == Status::Cancelled;
+        let unwinding = &mut self.flow.at.progress.unwinding;
+        unwinding.parent_awaits = true;
+        // One that a caller cancelled has gone ahead already, and no longer hears of its items.
+        unwinding.patient = !cancelled && (unwinding.patient || !was_cancelled);
         if !self.has_ended() || (cancelled && self.status() == Status::Failed) {
             self.cancel();
         } else {

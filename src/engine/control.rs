@@ -12,7 +12,10 @@ impl Turn<'_> {
             Command::Cancel if matches!(status, Status::Completed | Status::Cancelled) => {
                 refuse!("Workflow {id} is already {status}.")
             }
-            Command::Cancel => self.cancel(),
+            Command::Cancel => {
+                self.flow.at.progress.unwinding.patient = false;
+                self.cancel();
+            }
             _ if self.flow.damage.is_some() => refuse!("{}", self.flow.damage.as_deref().unwrap_or_default()),
             Command::Pause if status.has_ended() => refuse!("Workflow {id} is not running: it is {status}."),
             Command::Pause if status == Status::Running => self.pause(),

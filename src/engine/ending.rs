@@ -48,7 +48,7 @@ impl Turn<'_> {
     fn abandon(&mut self, status: Status) {
         self.end(status);
         self.write(Write::DropJobs(self.visit(), self.drop_reason()));
-        let still_counts = status == Status::Failed || self.flow.at.progress.unwinding.compensates;
+        let still_counts = self.waits_for_step() || self.flow.at.progress.unwinding.compensates;
         match self.flow.step().map(|step| &step.kind) {
             // A retry needs the items' results, and a compensation must hear of each item that still ends.
             Some(StepKind::ForEach(_)) if still_counts => self.write(Write::SetTally(self.visit(), Tally::default())),
@@ -59,7 +59,7 @@ impl Turn<'_> {
         }
         if let Some(child) = self.flow.at.progress.visit.child {
             self.flow.at.progress.unwinding.awaits_child = true;
-            self.send(child, Event::ParentEnded { cancelled: status == Status::Cancelled });
+            self.send(child, Event::ParentEnded { cancelled: !self.waits_for_step() });
         }
         self.unwind();
     }

@@ -4,7 +4,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::children::UNRECORDED;
 use super::turn::Turn;
 use super::{Ask, Event, Undo, Write};
 use crate::model::{Job, Kind, Place, State, Status, StepKind};
@@ -46,7 +45,7 @@ impl Turn<'_> {
             // The items have had their effects, whatever becomes of the reducer.
             StepKind::ForEach(_) => progress.visit.reducing.then(State::default),
             StepKind::StartWorkflows(start) => {
-                progress.groups.get(UNRECORDED).map(|ids| State::of(&start.result_key, ids))
+                progress.visit.started.as_ref().map(|ids| State::of(&start.result_key, ids))
             }
             _ => None,
         }
@@ -58,7 +57,7 @@ impl Turn<'_> {
         if !self.has_ended() || unwinding.busy || unwinding.awaits_child {
             return;
         }
-        if unwinding.compensates {
+        if unwinding.compensates || unwinding.patient {
             self.ask(Ask::LiveJobs);
         } else {
             self.run_undo(None);
@@ -67,7 +66,17 @@ impl Turn<'_> {
 
     /// A failed workflow waits for its running step, so that steps are undone in order. A cancel can't:
     /// its caller is waiting, and may be that very step.
+    pub fn waits_for_step(&self) -> bool {
+        self.status() == Status::Failed || self.flow.at.progress.unwinding.patient
+    }
+
     pub fn unwind_beside(&mut self, live: &HashSet<u32>) {
+        if !live.is_empty() && self.waits_for_step() {
+            return;
+        }
+        if !self.flow.at.progress.unwinding.compensates {
+            return self.run_undo(None);
+        }
         if live.is_empty() && self.may_owe_undo() {
             if self.is_running_items() {
                 return self.ask(Ask::Items { refill: false });
@@ -76,9 +85,7 @@ impl Turn<'_> {
                 self.note_late_step(&output);
             }
         }
-        if live.is_empty() || self.status() == Status::Cancelled {
-            self.ask(Ask::NextUndo);
-        }
+        self.ask(Ask::NextUndo);
     }
 
     pub fn run_undo(&mut self, undo: Option<Undo>) {

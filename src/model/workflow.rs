@@ -109,6 +109,9 @@ pub struct Visit {
     pub reducing: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub child: Option<WorkflowId>,
+    /// Workflows that were started, though the state could not take their ids.
+    #[serde(skip_serializing_if = "is_default")]
+    pub started: Option<Vec<WorkflowId>>,
     /// The step ended after its workflow did, and its compensation has been noted.
     #[serde(skip_serializing_if = "is_default")]
     pub undoable: bool,
@@ -133,6 +136,8 @@ pub struct Unwinding {
     pub owes_cancel_handler: bool,
     pub awaits_child: bool,
     pub parent_awaits: bool,
+    /// A parent's failure ended it, so no caller waits, and it can let its running step end first.
+    pub patient: bool,
 }
 
 impl Workflow {

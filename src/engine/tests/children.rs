@@ -49,6 +49,17 @@ fn a_new_child_starts_only_when_the_cancelled_one_has_been_undone() {
 }
 
 #[test]
+fn a_child_cancelled_during_an_item_fails_its_parent_and_is_replaced_on_a_retry() {
+    let (mut world, id) = World::with_state(workflow([run_workflow(workflow([for_each()]))]), json!({ "items": [1] }));
+    let late = world.start("Item");
+    world.command(world.child(id), Command::Cancel);
+    world.command(id, Command::Retry);
+    world.finish(late, json!({}));
+    assert_eq!(world.drain(), ["Item"]);
+    assert_eq!(world.status(id), Status::Completed);
+}
+
+#[test]
 fn a_child_is_not_retried_alone_while_its_parent_waits_to_clean_up() {
     let child = workflow([undoable("B"), parallel(&["Slow", "Bad"])]).with(compensating());
     let (mut world, id) = World::with(workflow([undoable("A"), run_workflow(child)]).with(compensating()));

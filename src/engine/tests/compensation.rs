@@ -52,6 +52,23 @@ fn an_expiry_waits_for_the_late_step_and_undoes_it_first() {
 }
 
 #[test]
+fn a_parent_that_expires_waits_for_the_late_step_of_its_grandchild() {
+    let undone_inside = (vec![undoable("B"), undoable("Late")], "Late", vec!["UndoLate", "UndoB", "UndoA"]);
+    for (steps, handler, undone) in [undone_inside, (vec![then("B"), for_each()], "Item", vec!["UndoA"])] {
+        let child = workflow([run_workflow(workflow(steps))]);
+        let definition = workflow([undoable("A"), run_workflow(child)]).with(within(60)).with(compensating());
+        let (mut world, _) = World::with_state(definition, json!({ "items": [1] }));
+        world.run("A", json!({}));
+        world.run("B", json!({}));
+        let late = world.start(handler);
+        world.sweep_after(60);
+        assert_eq!(world.drain(), ["Expired"]);
+        world.finish(late, json!({}));
+        assert_eq!(world.drain(), undone);
+    }
+}
+
+#[test]
 fn a_step_that_ends_after_a_cancel_is_undone_too() {
     let (mut world, id) = World::with(workflow([undoable("A"), undoable("B")]));
     world.run("A", json!({}));

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::history::History;
-use crate::engine::children::UNRECORDED;
 use crate::engine::tests::memory::current_visit;
 use crate::engine::tests::world::World;
 use crate::model::{JobId, JobStatus, Kind, Logged, Status, StepKind, Workflow};
@@ -81,7 +80,7 @@ fn is_current_step_done(world: &World, flow: &Workflow, history: &History) -> bo
             succeeded >= each.mode.needed(total, each.quorum)
         }
         Some(StepKind::RunWorkflow { .. }) => visit.child.is_some_and(|child| world.status(child) == Status::Completed),
-        Some(StepKind::StartWorkflows(_)) => flow.at.progress.groups.contains_key(UNRECORDED),
+        Some(StepKind::StartWorkflows(_)) => visit.started.is_some(),
         _ => false,
     }
 }
