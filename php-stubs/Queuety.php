@@ -280,4 +280,10 @@ final class Queuety {
 	public static function cache(): Contracts\Cache {}
 
 	public static function set_cache( Contracts\Cache $cache ): void {}
+
+	/** How handlers have fared. */
+	public static function metrics(): Metrics {}
+
+	/** The URLs that hear of outcomes. */
+	public static function webhook_notifier(): WebhookNotifier {}
 }

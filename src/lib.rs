@@ -1,6 +1,6 @@
 //! Queuety: a job queue and durable workflow engine for WordPress, as a native PHP extension.
 //!
-//! Imports run down this list and never up: `php`, `worker`, `client`, `store`, `engine`, `model`.
+//! Imports run down this list and never up: `php`, `takeover`, `worker`, `client`, `store`, `engine`, `model`.
 
 pub mod client;
 pub mod engine;
@@ -9,4 +9,5 @@ pub mod model;
 #[cfg(not(test))]
 mod php;
 pub mod store;
+pub mod takeover;
 pub mod worker;

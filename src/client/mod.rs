@@ -9,10 +9,13 @@ pub mod enqueue;
 pub mod inspect;
 pub mod jobs;
 pub mod log;
+pub mod overview;
 pub mod queues;
 pub mod recover;
+pub mod retention;
 pub mod schedules;
 pub mod sweep;
+pub mod webhooks;
 
 use std::time::Duration;
 

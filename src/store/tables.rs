@@ -24,8 +24,10 @@ macro_rules! tables {
 }
 
 tables!(
+    artifacts,
     batches,
     branches,
+    chunks,
     definitions,
     followers,
     gate_lines,
@@ -40,6 +42,7 @@ tables!(
     signals,
     tallies,
     undos,
+    webhooks,
     workers,
     workflow_dependencies,
     workflow_dispatch_keys,

@@ -10,13 +10,17 @@ mod heartbeat;
 mod internal;
 mod jobs;
 mod logger;
+mod metrics;
 pub mod middleware;
 mod order;
+mod overview;
 pub mod pending;
 mod pending_job;
 mod schedules;
 mod setup;
+mod takeover;
 mod templates;
+mod webhooks;
 mod workers;
 mod workflows;
 
@@ -48,6 +52,8 @@ pub const ALL: &[Class] = &[
     class!("Internal/ActionTrigger", action_trigger::METHODS),
     class!("Internal/Runtime", internal::METHODS, discovery::INTERNAL, jobs::INTERNAL, schedules::INTERNAL),
     class!("Internal/Next", middleware::NEXT),
+    class!("Internal/Overview", overview::METHODS),
+    class!("Internal/Takeover", takeover::METHODS),
     class!("Middleware/RateLimited", middleware::RATE_LIMITED),
     class!("Middleware/ThrottlesExceptions", middleware::THROTTLES),
     class!("Middleware/Timeout", middleware::TIMEOUT),
@@ -67,6 +73,8 @@ pub const ALL: &[Class] = &[
     class!("Connection", connection::METHODS),
     class!("Heartbeat", heartbeat::METHODS),
     class!("Logger", logger::METHODS),
+    class!("Metrics", metrics::METHODS),
+    class!("WebhookNotifier", webhooks::METHODS),
     class!("Worker", workers::WORKER),
     class!("WorkflowBuilder", builder::STEPS, builder::WAITS, builder::OPTIONS, builder::DISPATCH),
     class!("WorkflowRegistry", templates::REGISTRY),
@@ -84,6 +92,8 @@ pub const ALL: &[Class] = &[
         batches::FACADE,
         schedules::FACADE,
         discovery::FACADE,
+        metrics::FACADE,
+        webhooks::FACADE,
         fake::FACADE
     ),
 ];

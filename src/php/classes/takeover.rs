@@ -1,0 +1,3 @@
+use crate::php::binding::Methods;
+
+pub const METHODS: Methods = &[];

@@ -1,0 +1,11 @@
+use ext_php_rs::types::Zval;
+
+use crate::php::binding::{Call, Methods, methods, new_object};
+use crate::php::fail::Res;
+
+pub const FACADE: Methods = methods![webhook_notifier];
+pub const METHODS: Methods = &[];
+
+fn webhook_notifier(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\WebhookNotifier", ())
+}

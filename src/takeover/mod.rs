@@ -1,0 +1,1 @@
+//! Converts the tables of Queuety 0.22, once.
