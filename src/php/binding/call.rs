@@ -37,7 +37,7 @@ pub unsafe extern "C" fn enter(frame: *mut ExecuteData, result: *mut Zval) {
         let returned = Call::new(frame, stub, method).and_then(|call| handler(&call));
         // An object that acts when it is destroyed must not act on half of what it was told.
         if returned.is_err() && stub.methods.iter().any(|method| method.name == "__destruct") {
-            frame.get_self().into_iter().for_each(|this| object::spoil(this));
+            object::spoil(&frame.This);
         }
         returned
     }));

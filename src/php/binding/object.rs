@@ -70,16 +70,25 @@ unsafe extern "C" fn create(class: *mut ClassEntry) -> *mut ZendObject {
     }
 }
 
-fn slot(object: &ZendObject) -> Option<&RefCell<Option<Box<dyn Data>>>> {
-    // SAFETY: only `create` gives an object these handlers, so it lies inside a `Stored`.
-    std::ptr::eq(object.handlers, handlers())
-        .then(|| unsafe { &*std::ptr::from_ref(object).byte_sub(offset_of!(Stored, object)).cast() })
+type Slot = RefCell<Option<Box<dyn Data>>>;
+
+/// It takes PHP's own pointer. Through one made from a reference to the object, the compiler may drop writes.
+unsafe fn slot_at<'a>(object: *mut ZendObject) -> Option<&'a Slot> {
+    // SAFETY: the caller passes a live object. Only `create` gives one these handlers, so it lies inside a `Stored`.
+    unsafe {
+        std::ptr::eq((*object).handlers, handlers()).then(|| &*object.byte_sub(offset_of!(Stored, object)).cast())
+    }
+}
+
+fn slot(value: &Zval) -> Option<&Slot> {
+    // SAFETY: a value of this type holds a live object.
+    value.is_object().then(|| unsafe { slot_at(value.value.obj) }).flatten()
 }
 
 unsafe extern "C" fn free(object: *mut ZendObject) {
     // SAFETY: PHP passes a live object, once.
     unsafe {
-        spoil(&*object);
+        empty(slot_at(object));
         zend::zend_object_std_dtor(object);
     }
 }
@@ -88,7 +97,7 @@ unsafe extern "C" fn clone(original: *mut ZendObject) -> *mut ZendObject {
     // SAFETY: PHP passes a live object, and `create` returns one.
     unsafe {
         let copy = create((*original).ce);
-        if let Some((from, to)) = slot(&*original).and_then(|slot| slot.try_borrow().ok()).zip(slot(&*copy)) {
+        if let Some((from, to)) = slot_at(original).and_then(|slot| slot.try_borrow().ok()).zip(slot_at(copy)) {
             to.replace(from.as_deref().map(Data::duplicate));
         }
         copy
@@ -96,8 +105,12 @@ unsafe extern "C" fn clone(original: *mut ZendObject) -> *mut ZendObject {
 }
 
 /// Drops the Rust value behind an object.
-pub fn spoil(object: &ZendObject) {
-    drop(slot(object).and_then(|slot| slot.try_borrow_mut().ok()?.take()));
+pub fn spoil(value: &Zval) {
+    empty(slot(value));
+}
+
+fn empty(slot: Option<&Slot>) {
+    drop(slot.and_then(|slot| slot.try_borrow_mut().ok()?.take()));
 }
 
 fn unusable() -> Fail {
@@ -105,13 +118,12 @@ fn unusable() -> Fail {
 }
 
 pub fn set_data(value: &Zval, data: impl Data) -> Res<()> {
-    *value.object().and_then(slot).and_then(|slot| slot.try_borrow_mut().ok()).ok_or_else(unusable)? =
-        Some(Box::new(data));
+    *slot(value).and_then(|slot| slot.try_borrow_mut().ok()).ok_or_else(unusable)? = Some(Box::new(data));
     Ok(())
 }
 
 pub fn with_data<T: Data, R>(value: &Zval, work: impl FnOnce(&mut T) -> Res<R>) -> Res<R> {
-    let mut data = value.object().and_then(slot).and_then(|slot| slot.try_borrow_mut().ok()).ok_or_else(unusable)?;
+    let mut data = slot(value).and_then(|slot| slot.try_borrow_mut().ok()).ok_or_else(unusable)?;
     work(data.as_deref_mut().and_then(|data| (data as &mut dyn Any).downcast_mut()).ok_or_else(unusable)?)
 }
 
