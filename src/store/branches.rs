@@ -7,7 +7,7 @@ use super::sql::Text;
 use crate::engine::{BranchResult, VisitId};
 use crate::model::{Result, WorkflowId};
 
-pub(super) fn insert(db: &mut Db, results: &[(VisitId, BranchResult)]) -> Result<()> {
+pub(crate) fn insert(db: &mut Db, results: &[(VisitId, BranchResult)]) -> Result<()> {
     let (head, now) = (format!("INSERT INTO {}", db.tables.branches), db.now().0);
     db.insert(&head, "ON DUPLICATE KEY UPDATE branch = branch", results, |out, (at, ended)| {
         let (Ok(text) | Err(text)) = &ended.result;

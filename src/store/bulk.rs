@@ -27,7 +27,7 @@ pub struct Inserted {
 
 impl Db {
     /// `write` appends one row's values, without the parentheses. `head` ends with the column list.
-    pub(super) fn insert<T>(
+    pub(crate) fn insert<T>(
         &mut self,
         head: &str,
         tail: &str,
@@ -133,7 +133,7 @@ impl Db {
         tickets.into_iter().map(|ticket| Ok(self.reply(ticket)?.rows)).flatten_ok().collect()
     }
 
-    pub(super) fn rows_for_ids(&mut self, ids: &[u64], query: impl Fn(&str) -> String) -> Result<Vec<Row>> {
+    pub(crate) fn rows_for_ids(&mut self, ids: &[u64], query: impl Fn(&str) -> String) -> Result<Vec<Row>> {
         let tickets = self.for_ids(ids, query)?;
         self.all_rows(tickets)
     }

@@ -19,7 +19,7 @@ impl Key {
         Self::of(&format!("{owner}:{}", key.to_lowercase()))
     }
 
-    pub(super) fn literal(&self) -> String {
+    pub(crate) fn literal(&self) -> String {
         format!("X'{}'", hex::encode(hex::decode(&self.0).unwrap_or_default()))
     }
 }

@@ -4,6 +4,8 @@ use super::Db;
 use crate::model::Result;
 
 pub const SCHEMA: &str = "schema";
+/// There while the tables of Queuety 0.22 are being converted.
+pub const TAKEOVER: &str = "takeover";
 /// Workers that started before this time are to stop.
 pub const RESTART: &str = "restart";
 

@@ -29,19 +29,12 @@ pub fn ensure(db: &mut Db) -> Result<()> {
 
 /// Whether a site has tables of ours, without giving it any.
 pub fn exists(db: &mut Db) -> Result<bool> {
-    db.reset();
-    let found = db.connect().and_then(|()| Ok(db.checked.contains(&db.tables) || installed_version(db)?.is_some()));
-    found.inspect_err(|_| db.disconnect())
+    unchecked(db, |db| Ok(db.checked.contains(&db.tables) || installed_version(db)?.is_some()))
 }
 
 /// Whoever's it is.
 pub fn has_table(db: &mut Db, name: &str) -> Result<bool> {
-    db.reset();
-    let query = format!(
-        "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = {}",
-        Text(name)
-    );
-    db.connect().and_then(|()| db.row(query)).map(|row| row.is_some()).inspect_err(|_| db.disconnect())
+    unchecked(db, |db| Ok(!owners(db, &[name])?.is_empty()))
 }
 
 /// Also creates whatever tables are missing from an installed set.
@@ -64,26 +57,64 @@ fn installed_version(db: &mut Db) -> Result<Option<i64>> {
     }
 }
 
-/// Needs no lock: each statement can be run twice, and the version is written last.
-fn install(db: &mut Db) -> Result<()> {
+/// Whether the site has tables of Queuety 0.22, or their conversion is half done. It creates nothing.
+pub fn awaits_takeover(db: &mut Db) -> Result<bool> {
+    unchecked(db, |db| Ok(!db.checked.contains(&db.tables) && obstacle(db)?.is_some()))
+}
+
+/// Runs work on whatever tables there are.
+pub fn unchecked<T>(db: &mut Db, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
+    db.reset();
+    let result = db.connect().and_then(|()| work(db)).and_then(|value| db.flush().map(|()| value));
+    result.inspect_err(|_| db.disconnect())
+}
+
+/// Those of these tables that exist, each with whether it is ours.
+pub fn owners(db: &mut Db, names: &[&str]) -> Result<Vec<(String, bool)>> {
+    let query = format!(
+        "SELECT table_name, table_comment = '{MARK}' FROM information_schema.tables \
+         WHERE table_schema = DATABASE() AND table_name IN ({}) ORDER BY table_name",
+        list(names.iter().map(Text))
+    );
+    db.rows(query, |mut row| (row.get(), row.flag()))
+}
+
+/// Why the tables can't be used before a takeover has ended, if that is so.
+fn obstacle(db: &mut Db) -> Result<Option<String>> {
     let tables = db.tables.clone();
-    let foreign = db.row(format!(
-        "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN ({}) AND table_comment <> '{MARK}' LIMIT 1",
-        list(tables.names().iter().map(Text))
-    ))?;
-    if let Some(mut row) = foreign {
-        return Err(Error::Foreign(format!(
-            "The table {} is in the format of the PHP plugin Queuety 0.22, which this extension does not write to. \
-             Define QUEUETY_TABLE_PREFIX to give the extension tables of its own.",
-            row.name()
+    let found = owners(db, &tables.names())?;
+    if let Some((table, _)) = found.iter().find(|(_, ours)| !ours) {
+        return Ok(Some(format!(
+            "The table {table} is in the format of the PHP plugin Queuety 0.22, so nothing was read or stored. \
+             Convert the tables with `wp queuety migrate`, or define QUEUETY_TABLE_PREFIX to start with empty ones."
         )));
     }
-    for (table, columns) in layout::definitions(&tables) {
-        db.execute(format!(
-            "CREATE TABLE IF NOT EXISTS {table} ({columns}) \
-             ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='{MARK}'"
-        ))?;
+    let has_meta = found.iter().any(|(table, _)| table == tables.meta.trim_matches('`'));
+    let half_done =
+        has_meta && db.row(format!("SELECT 1 FROM {} WHERE name = '{}'", tables.meta, meta::TAKEOVER))?.is_some();
+    Ok(half_done.then(|| {
+        "The tables of Queuety 0.22 are being converted, so nothing was read or stored. \
+         If no conversion is running, `wp queuety migrate` finishes it."
+            .into()
+    }))
+}
+
+/// Leaves a table that exists as it is.
+pub fn create_table(db: &mut Db, table: &str, columns: &str) -> Result<()> {
+    db.execute(format!(
+        "CREATE TABLE IF NOT EXISTS {table} ({columns}) \
+         ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='{MARK}'"
+    ))
+    .map(drop)
+}
+
+/// Needs no lock: each statement can be run twice, and the version is written last.
+fn install(db: &mut Db) -> Result<()> {
+    if let Some(message) = obstacle(db)? {
+        return Err(Error::Foreign(message));
     }
+    let tables = db.tables.clone();
+    layout::definitions(&tables).iter().try_for_each(|(table, columns)| create_table(db, table, columns))?;
     meta::raise(db, meta::SCHEMA, VERSION)?;
     db.flush()
 }
