@@ -3,6 +3,4 @@
 
 source "$(dirname "$0")/lib/common.sh"
 
-[[ -x $mysql_home/bin/mysqld ]] && exit
-command -v micromamba >/dev/null || die "running on MySQL needs micromamba on the PATH"
-micromamba create --yes --quiet --prefix "$mysql_home" --override-channels --channel conda-forge mysql-server
+install_from_conda "$mysql_home" mysqld mysql-server

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing for a purpose.
-# Usage: install-packages.sh [build] [site] [test] [lint]
+# Usage: install-packages.sh [build] [site] [test] [lint] [dist] [test-packages]
 
 source "$(dirname "$0")/lib/common.sh"
 
@@ -14,7 +14,9 @@ for purpose; do
 		;;
 	test) wanted+=(phpunit) ;;
 	lint) wanted+=(php-codesniffer shellcheck) ;;
-	*) die "unknown purpose '$purpose': use build, site, test or lint" ;;
+	dist) wanted+=(dpkg-dev zip) ;;
+	test-packages) wanted+=(composer git supervisor) ;;
+	*) die "unknown purpose '$purpose': use build, site, test, lint, dist or test-packages" ;;
 	esac
 done
 

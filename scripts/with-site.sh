@@ -15,7 +15,6 @@
 source "$(dirname "$0")/lib/common.sh"
 
 (($#)) || die "usage: with-site.sh <command...>"
-extension=${QUEUETY_EXTENSION:-$root/target/release/libqueuety.so}
 [[ -f $extension ]] || die "$extension is missing: run make build"
 
 "$root/scripts/fetch-wordpress.sh"
