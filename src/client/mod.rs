@@ -27,7 +27,12 @@ use crate::store::Db;
 pub fn ledger(db: &Db, settings: &Settings) -> Ledger {
     Ledger::new(
         db.now(),
-        Rules { deadlines: settings.deadlines, backoff: settings.backoff, data_bytes: db.data_bytes() },
+        Rules {
+            deadlines: settings.deadlines,
+            backoff: settings.backoff,
+            data_bytes: db.data_bytes(),
+            actions: settings.actions,
+        },
     )
 }
 

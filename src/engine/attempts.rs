@@ -43,11 +43,14 @@ fn bury(job: Job, report: &Report, now: Time, out: &mut Outbox) {
     out.changes.buried.push((job, reason));
 }
 
-/// A callback is tried again only if its worker died. What it throws goes no further than the log.
+/// Apart from a delivery, a callback is tried again only if its worker died. What it throws goes only to the log.
 pub(super) fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> Option<Fate> {
     let event = match report.outcome {
         Outcome::NotRun => return Some(retry_or_bury(report, false, now, rules, out)),
         Outcome::Died(_) if report.job.attempts < report.job.max_attempts => {
+            return Some(retry_or_bury(report, false, now, rules, out));
+        }
+        Outcome::Threw(_) if report.job.kind == Kind::Webhook && report.job.attempts < report.job.max_attempts => {
             return Some(retry_or_bury(report, false, now, rules, out));
         }
         Outcome::Returned(_) => Logged::CallbackCompleted,

@@ -35,7 +35,7 @@ pub use changes::*;
 pub use events::*;
 pub use ledger::{Ledger, Records};
 
-use crate::model::{Job, Status, Strategy, Time, Workflow};
+use crate::model::{Job, Status, Strategy, Time, Topics, Workflow};
 
 /// What the settings and the server mean for a decision.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,8 @@ pub struct Rules {
     pub deadlines: bool,
     pub backoff: Strategy,
     pub data_bytes: usize,
+    /// The outcomes whose WordPress action has a listener.
+    pub actions: Topics,
 }
 
 impl Rules {

@@ -59,16 +59,29 @@ pub enum Kind {
     FailedHook,
     ChainCatch,
     BatchCallback,
+    /// One delivery to a webhook.
+    Webhook,
+    /// The WordPress actions for one transaction's outcomes.
+    Actions,
 }
 
 impl Kind {
     pub fn is_callback(self) -> bool {
-        matches!(self, Self::Alert | Self::Undo | Self::FailedHook | Self::ChainCatch | Self::BatchCallback)
+        matches!(
+            self,
+            Self::Alert
+                | Self::Undo
+                | Self::FailedHook
+                | Self::ChainCatch
+                | Self::BatchCallback
+                | Self::Webhook
+                | Self::Actions
+        )
     }
 
     /// Whether a cancel's caller runs it before the cancel returns.
     pub fn is_clean_up(self) -> bool {
-        matches!(self, Self::Undo | Self::BatchCallback)
+        matches!(self, Self::Undo | Self::BatchCallback | Self::Actions)
     }
 }
 

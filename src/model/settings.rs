@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Result, Span, Strategy, limits, whole_number};
+use super::{Result, Span, Strategy, Topics, limits, whole_number};
 use crate::invalid;
 
 /// The site's `QUEUETY_*` constants.
@@ -21,6 +21,8 @@ pub struct Settings {
     pub scale_interval: Duration,
     pub idle_grace: Duration,
     pub debug: bool,
+    /// The outcomes whose WordPress action has a listener.
+    pub actions: Topics,
     /// How long completed jobs are kept.
     pub job_retention: Duration,
     /// `None` keeps them for ever.
@@ -74,6 +76,7 @@ impl Settings {
             queue_budgets: budgets("QUEUETY_RESOURCE_QUEUE_COST_BUDGETS")?,
             group_budgets: budgets("QUEUETY_RESOURCE_GROUP_COST_BUDGETS")?,
             backoff,
+            actions: Topics::NONE,
             deadlines: constant("QUEUETY_ONE_SHOT_DEADLINES").is_none_or(|value| is_on(&value)),
             timeout: number("QUEUETY_MAX_EXECUTION_TIME")?.unwrap_or(300),
             lease: seconds("QUEUETY_STALE_TIMEOUT", 15)?,

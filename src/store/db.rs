@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::link::{self, Reply, Wire};
 use super::loan::{Borrowed, Loan};
 use super::{Row, Server, Site, Tables};
-use crate::model::{Error, Fault, Plan, Result, Time, limits};
+use crate::model::{Entry, Error, Fault, Plan, Result, Time, Topics, limits};
 use crate::refuse;
 
 /// Statements are sent once this much has gathered. It is below any `max_allowed_packet` that we accept.
@@ -35,6 +35,10 @@ pub struct Db {
     pub(super) plans: HashMap<Arc<str>, Arc<Plan>>,
     /// Queues whose workers are to be woken after the commit.
     pub(super) announced: HashSet<Arc<str>>,
+    /// The topics that may have a webhook: all of them, until this piece of work has found out.
+    pub hooked: Topics,
+    /// The failures that have been committed, if the owner wants to hear of them.
+    pub failures: Option<Vec<Entry>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +72,8 @@ impl Db {
             checked: HashSet::new(),
             plans: HashMap::new(),
             announced: HashSet::new(),
+            hooked: Topics::ALL,
+            failures: None,
         }
     }
 
@@ -210,6 +216,7 @@ impl Db {
         self.queued_bytes = 0;
         self.replies.clear();
         self.announced.clear();
+        self.hooked = Topics::ALL;
         self.stage = Stage::Outside;
     }
 }

@@ -6,7 +6,7 @@ use super::bulk::Inserted;
 use super::workflows::{self, Lock};
 use super::{Db, branches, gates, jobs, logs, signals, tallies, undos, watches};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
-use crate::model::{Claim, Job, JobStatus, Position, Result, WorkerId, Workflow, WorkflowId};
+use crate::model::{Claim, Entry, Job, JobStatus, Position, Result, WorkerId, Workflow, WorkflowId};
 
 /// The engine's view of the open transaction.
 pub struct Session<'a> {
@@ -17,11 +17,13 @@ pub struct Session<'a> {
     inserts: Vec<Inserted>,
     /// What became of jobs that belong to no workflow, until the caller has followed up on it.
     pub settled: Vec<(Job, JobStatus)>,
+    /// The entries of each round, likewise.
+    pub logged: Vec<Vec<Entry>>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(db: &'a mut Db, undoer: Option<WorkerId>) -> Self {
-        Self { db, undoer, claimed: Vec::new(), inserts: Vec::new(), settled: Vec::new() }
+        Self { db, undoer, claimed: Vec::new(), inserts: Vec::new(), settled: Vec::new(), logged: Vec::new() }
     }
 
     /// The jobs that were inserted already claimed, with their ids. After the commit this needs no round trip.
@@ -88,7 +90,9 @@ impl Records for Session<'_> {
         self.apply(changes.writes)?;
         gates::release(self.db, &changes.released)?;
         self.settled.extend(changes.settled);
-        logs::insert(self.db, &changes.entries)
+        logs::insert(self.db, &changes.entries)?;
+        self.logged.push(changes.entries);
+        Ok(())
     }
 
     fn watchers(&mut self, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId)>> {

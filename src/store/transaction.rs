@@ -16,8 +16,10 @@ impl Db {
     /// Runs `work` once, outside any transaction.
     pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.reset();
+        let failures = self.failures.as_ref().map_or(0, Vec::len);
         let result = self.connect().and_then(|()| schema::ensure(self)).and_then(|()| work(self));
         let result = result.and_then(|value| self.flush().map(|()| value));
+        self.failures.iter_mut().filter(|_| result.is_err()).for_each(|list| list.truncate(failures));
         match result.as_ref().map_err(Error::fault) {
             Err(_) if self.loan.is_some() && self.stage != Stage::Outside => self.roll_back(),
             Ok(_) => bell::ring(&self.site(), self.announced.iter()),

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::sql::Text;
-use super::{Db, Ticket};
-use crate::model::{Result, WorkerId};
+use super::{Db, Ticket, webhooks};
+use crate::model::{Result, Topics, WorkerId};
 
 /// Who a worker is.
 #[derive(Clone, Debug)]
@@ -44,13 +44,14 @@ pub fn renew(db: &mut Db, id: WorkerId, lease: Duration) -> Result<bool> {
 pub struct Hold(Ticket);
 
 pub fn hold(db: &mut Db, id: WorkerId) -> Result<Hold> {
-    db.queue(format!("SELECT 1 FROM {} WHERE id = {id} FOR UPDATE", db.tables.workers)).map(Hold)
+    // The webhooks ride along, so that a site without any pays no query for them.
+    db.queue(format!("SELECT {} FROM {} WHERE id = {id} FOR UPDATE", webhooks::topics(db), db.tables.workers)).map(Hold)
 }
 
 impl Hold {
     /// False if the worker has been taken over already.
     pub fn read(self, db: &mut Db) -> Result<bool> {
-        Ok(!db.reply(self.0)?.rows.is_empty())
+        Ok(db.reply(self.0)?.rows.pop().map(|mut row| db.hooked = Topics(row.get())).is_some())
     }
 }
 

@@ -10,7 +10,7 @@ use super::desk::{Done, Intake, View};
 use super::speeds::Speeds;
 use super::turnstile::Turnstile;
 use crate::engine::{Ledger, gates};
-use crate::model::{CALLBACK_QUEUE, Claim, Job, Result, Settings, WorkerId, WorkflowId, same_queue};
+use crate::model::{Claim, Job, Result, Settings, WorkerId, WorkflowId, same_queue};
 use crate::store::{Db, jobs};
 
 const MOST_JOBS: usize = 320;
@@ -88,7 +88,7 @@ impl Lineup {
             return Ok(picked);
         }
         if self.may_have_callbacks {
-            picked.queued = jobs::lock_next(db, CALLBACK_QUEUE, 1)?;
+            picked.queued = jobs::lock_callback(db, 0)?;
             self.may_have_callbacks = !picked.queued.is_empty();
         }
         if picked.queued.is_empty() && view.intake == Intake::Everything && held.0 < MOST_JOBS {

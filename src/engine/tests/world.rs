@@ -30,7 +30,12 @@ impl World {
     pub fn new() -> Self {
         Self {
             now: Time::parse("2027-01-01 12:00:00.25").unwrap(),
-            rules: Rules { deadlines: true, backoff: Strategy::Fixed, data_bytes: 16 << 10 },
+            rules: Rules {
+                deadlines: true,
+                backoff: Strategy::Fixed,
+                data_bytes: 16 << 10,
+                actions: Default::default(),
+            },
             store: Memory::default(),
             calls: Vec::new(),
         }

@@ -2,19 +2,28 @@
 
 use std::collections::HashSet;
 
-use super::{FIELDS, OPEN_LANES, read, update};
-use crate::model::{Claim, Job, JobId, Result, WorkerId};
+use super::{FIELDS, OPEN_LANES, lane, read, update};
+use crate::model::{CALLBACK_QUEUE, Claim, Job, JobId, Result, WorkerId};
 use crate::store::sql::{Text, list, second, text_or_null};
 use crate::store::{Db, Ticket};
 
 /// Locks the jobs that are next in a queue, and reads no others.
 pub fn lock_next(db: &mut Db, queue: &str, most: usize) -> Result<Vec<Job>> {
+    lock_next_in(db, queue, &OPEN_LANES, most)
+}
+
+/// The next callback of this priority.
+pub fn lock_callback(db: &mut Db, priority: u8) -> Result<Vec<Job>> {
+    lock_next_in(db, CALLBACK_QUEUE, &[lane(priority)], 1)
+}
+
+fn lock_next_in(db: &mut Db, queue: &str, lanes: &[u8], most: usize) -> Result<Vec<Job>> {
     let query = format!(
         "SELECT {FIELDS} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane IN ({}) \
          AND available_at <= UTC_TIMESTAMP(6) ORDER BY lane, available_at, id LIMIT {most} FOR UPDATE SKIP LOCKED",
         db.tables.jobs,
         Text(queue),
-        list(OPEN_LANES),
+        list(lanes),
     );
     db.rows(query, |mut row| read(&mut row))
 }

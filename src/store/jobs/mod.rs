@@ -154,7 +154,8 @@ pub fn add_for_ids(db: &mut Db, jobs: &[Job]) -> Result<Vec<JobId>> {
 }
 
 fn announce<'a>(db: &mut Db, jobs: impl Iterator<Item = &'a Job>) {
-    db.announced.extend(jobs.map(|job| &job.queue).dedup().cloned());
+    // A delivery would only make busy workers look for a callback.
+    db.announced.extend(jobs.filter(|job| job.kind != Kind::Webhook).map(|job| &job.queue).dedup().cloned());
 }
 
 fn update_where(db: &mut Db, ids: &[JobId], set: &str, condition: &str) -> Result<Vec<super::Ticket>> {

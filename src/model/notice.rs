@@ -1,0 +1,100 @@
+//! The outcomes that webhooks and WordPress actions tell of.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Kind, Logged, State};
+
+/// Deliveries share the callbacks' queue, which no count shows, but wait in a lane of their own.
+pub const DELIVERY_PRIORITY: u8 = 1;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    #[strum(serialize = "job.completed")]
+    JobCompleted,
+    /// An attempt failed, and another will follow.
+    #[strum(serialize = "job.failed")]
+    JobFailed,
+    #[strum(serialize = "job.buried")]
+    JobBuried,
+    #[strum(serialize = "workflow.completed")]
+    WorkflowCompleted,
+    #[strum(serialize = "workflow.failed")]
+    WorkflowFailed,
+    #[strum(serialize = "workflow.cancelled")]
+    WorkflowCancelled,
+    #[strum(serialize = "workflow.deadline_exceeded")]
+    WorkflowDeadlineExceeded,
+}
+
+/// A set with one bit for each topic, in the order of their declaration.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Topics(pub u8);
+
+impl Topics {
+    pub const ALL: Self = Self(u8::MAX);
+    pub const NONE: Self = Self(0);
+
+    pub fn has(self, topic: Topic) -> bool {
+        self.0 >> topic as u8 & 1 == 1
+    }
+
+    pub fn with(self, topic: Topic) -> Self {
+        Self(self.0 | 1 << topic as u8)
+    }
+}
+
+impl Topic {
+    /// Callbacks have none, so a delivery or a listener never causes another.
+    pub fn of(entry: &Entry) -> Option<Self> {
+        Some(match entry.event {
+            _ if entry.kind.is_some_and(|kind| kind.is_callback() || kind == Kind::Delay) => return None,
+            Logged::Completed => Self::JobCompleted,
+            Logged::Failed => Self::JobFailed,
+            Logged::Buried => Self::JobBuried,
+            Logged::WorkflowCompleted => Self::WorkflowCompleted,
+            Logged::WorkflowFailed => Self::WorkflowFailed,
+            Logged::WorkflowCancelled => Self::WorkflowCancelled,
+            Logged::WorkflowDeadlineExceeded => Self::WorkflowDeadlineExceeded,
+            _ => return None,
+        })
+    }
+
+    pub fn action(self) -> String {
+        format!("queuety_{}", self.to_string().replace('.', "_"))
+    }
+}
+
+/// One outcome, as a listener gets it.
+#[derive(Serialize)]
+pub struct Notice {
+    pub topic: Topic,
+    /// Of the job or the workflow.
+    pub id: Option<u64>,
+    pub data: State,
+}
+
+impl Notice {
+    /// `culprit` is the handler of the job that failed a workflow, if one did.
+    pub fn new(topic: Topic, entry: &Entry, culprit: Option<&str>) -> Self {
+        let of_job = || State::of("job_id", &entry.job).with("handler", &entry.handler).with("queue", &entry.queue);
+        let of_workflow = || State::of("workflow_id", &entry.workflow);
+        let mut data = match topic {
+            Topic::JobCompleted => of_job().with("duration_ms", &entry.duration_ms),
+            Topic::JobFailed => of_job().with("attempt", &entry.attempt),
+            Topic::JobBuried => of_job(),
+            Topic::WorkflowFailed => of_workflow().with("job_id", &entry.job).with("handler", &culprit),
+            _ => of_workflow(),
+        };
+        if let Some(failure) = &entry.failure {
+            data = data.with("error_message", &failure.message);
+        }
+        match (entry.kind, entry.workflow) {
+            (None, _) => Self { topic, id: entry.workflow, data: data.with("name", &entry.handler) },
+            (_, None) => Self { topic, id: entry.job, data },
+            (_, workflow) => Self { topic, id: entry.job, data: data.with("workflow_id", &workflow) },
+        }
+    }
+}
