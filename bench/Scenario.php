@@ -4,23 +4,8 @@ declare(strict_types=1);
 
 namespace QueuetyBench;
 
-/** A backlog to drain. dispatch() and verify() run inside WordPress, through the public API alone. */
+/** One question about speed. It throws unless every result of the work that it timed is right. */
 interface Scenario {
-	public function title(): string;
-
-	/** How many units to dispatch. The peer gets fewer, so that its run also takes seconds. */
-	public function size( bool $for_peer ): int;
-
-	/** How many handler calls that many units take. */
-	public function steps( int $size ): int;
-
-	/** @return list<int> What verify() needs to find the results. */
-	public function dispatch( int $size ): array;
-
-	/**
-	 * Throws unless every result is right.
-	 *
-	 * @param list<int> $ids
-	 */
-	public function verify( array $ids ): void;
+	/** @return iterable<Row> */
+	public function rows( Lab $lab ): iterable;
 }

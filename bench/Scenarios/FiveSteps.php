@@ -4,44 +4,20 @@ declare(strict_types=1);
 
 namespace QueuetyBench\Scenarios;
 
-use Queuety\Queuety;
+use QueuetyBench\Lab;
+use QueuetyBench\Row;
 use QueuetyBench\Scenario;
-use QueuetyBench\Steps\EmptyStep;
-use RuntimeException;
+use QueuetyBench\Workloads\ShortWorkflows;
 
 final class FiveSteps implements Scenario {
-	private const STEPS = 5;
+	public function rows( Lab $lab ): iterable {
+		$workload = new ShortWorkflows();
+		$steps    = $lab->size( 50000, 5 );
+		$peer     = $lab->peer_rate( $workload, 600, 5 );
 
-	public function title(): string {
-		return 'Five-step workflows with empty handlers';
-	}
+		yield $lab->drain( 'Five-step workflows', $workload, $steps, 'steps/s', $peer );
 
-	public function size( bool $for_peer ): int {
-		return $for_peer ? 200 : 10000;
-	}
-
-	public function steps( int $size ): int {
-		return $size * self::STEPS;
-	}
-
-	public function dispatch( int $size ): array {
-		$ids = [];
-		for ( $n = 0; $n < $size; $n++ ) {
-			$workflow = Queuety::workflow( 'five_steps' );
-			for ( $step = 0; $step < self::STEPS; $step++ ) {
-				$workflow->then( EmptyStep::class );
-			}
-			$ids[] = $workflow->dispatch( [ 'n' => $n ] );
-		}
-		return $ids;
-	}
-
-	public function verify( array $ids ): void {
-		foreach ( $ids as $n => $id ) {
-			$workflow = Queuety::workflow_status( $id );
-			if ( [ 'completed', self::STEPS, [ 'n' => $n ] ] !== [ $workflow?->status->value, $workflow?->current_step, $workflow?->state ] ) {
-				throw new RuntimeException( "Workflow $id is wrong: " . print_r( $workflow, true ) );
-			}
-		}
+		$rate = $lab->repeat( static fn (): float => $lab->native->work( $workload, $steps ) );
+		yield new Row( '  under wp queuety work', $steps, $rate, 'steps/s', $peer, 'boot included' );
 	}
 }
