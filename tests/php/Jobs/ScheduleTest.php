@@ -1,0 +1,143 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Jobs;
+
+use DateTimeZone;
+use Queuety\Enums\ExpressionType;
+use Queuety\Enums\OverlapPolicy;
+use Queuety\Queuety;
+use QueuetyTests\Jobs\Handlers\FragileJob;
+use QueuetyTests\Jobs\Handlers\Task;
+use QueuetyTests\Support\Call;
+use QueuetyTests\Support\Journal;
+use QueuetyTests\Support\Wait;
+
+final class ScheduleTest extends JobsTestCase {
+	public function test_a_schedule_is_listed_fired_and_removed(): void {
+		$id = Queuety::schedule( Task::class, [ 'n' => 1.0 ] )->every( '2 hours' )->on_queue( 'q' )->overlap( OverlapPolicy::Skip )->id();
+
+		[ $it ] = Queuety::scheduler()->list();
+		$this->assertSame(
+			[ $id, Task::class, [ 'n' => 1.0 ], 'q', '2 hours', ExpressionType::Interval, null, true, OverlapPolicy::Skip ],
+			[ $it->id, $it->handler, $it->payload, $it->queue, $it->expression, $it->expression_type, $it->last_run, $it->enabled, $it->overlap_policy ]
+		);
+		$this->assertEqualsWithDelta( time() + 7200, $it->next_run->getTimestamp(), 2 );
+		$this->assertSame( 0, Queuety::scheduler()->tick() );
+
+		$this->make_due();
+		$this->assertSame( [ 1, 1, [ 1.0 ] ], [ Queuety::scheduler()->tick(), $this->flush( 'q' ), $this->runs() ] );
+		$this->assertEqualsWithDelta( time(), Queuety::scheduler()->list()[0]->last_run->getTimestamp(), 2 );
+		$this->assertSame( [ true, false ], [ Queuety::scheduler()->remove( Task::class ), Queuety::scheduler()->remove( Task::class ) ] );
+	}
+
+	public function test_concurrent_requests_leave_one_schedule(): void {
+		$ids = $this->race( 4, 'return array_map( static fn ( $n ) => Queuety::schedule( "h$n" )->every( "1 hour" )->id(), range( 1, 40 ) );' );
+		$this->assertSame( array_fill( 0, 4, $this->db->column( 'SELECT id FROM {schedules} ORDER BY id' ) ), $ids );
+	}
+
+	public function test_registering_again_writes_nothing_and_only_new_timing_moves_the_next_run(): void {
+		$register = static fn ( array $payload, string $every ) => Queuety::schedule( 'h', $payload )->every( $every )->id();
+		$id       = $register( [ 'a' => 1.0 ], '1 hour' );
+		$this->db->run( 'UPDATE {schedules} SET next_run = next_run - INTERVAL 10 MINUTE' );
+		$next = $this->next_run();
+
+		$writes = $this->count_during( [ 'Com_insert', 'Com_update', 'Com_replace', 'Com_delete' ], static fn () => $register( [ 'a' => 1.0 ], '1 hour' ) );
+		$this->assertSame( [ 0, $next ], [ $writes, $this->next_run() ] );
+		$this->assertSame( [ $id, $next, [ 'a' => 2 ] ], [ $register( [ 'a' => 2 ], '1 hour' ), $this->next_run(), Queuety::scheduler()->list()[0]->payload ] );
+		$register( [ 'a' => 2 ], '1 day' );
+		$this->assertEqualsWithDelta( time() + 86400, $this->next_run(), 2 );
+	}
+
+	public function test_three_workers_fire_each_slot_once_within_a_second(): void {
+		$this->workers( 3 );
+		Queuety::schedule( Task::class )->every( '1 second' );
+		$first = (float) $this->db->value( "SELECT TIMESTAMPDIFF( MICROSECOND, '1970-01-01', next_run ) FROM {schedules}" ) / 1e6;
+
+		Journal::await( 'run', 3 );
+		$slots = array_map( static fn ( Call $run ) => (int) floor( $run->at - $first ), Journal::calls( 'run' ) );
+		$this->assertSame( [ 0, 1, 2 ], array_slice( $slots, 0, 3 ) );
+	}
+
+	public function test_after_downtime_it_fires_once_and_keeps_its_cadence(): void {
+		Queuety::schedule( 'a' )->every( '1 hour' );
+		Queuety::schedule( 'b' )->cron( '* * * * *' );
+		$next = $this->next_run();
+		$this->db->run( 'UPDATE {schedules} SET next_run = next_run - INTERVAL 3 DAY' );
+
+		$this->assertSame( 2, array_sum( $this->race( 4, 'return Queuety::scheduler()->tick();' ) ) );
+		$this->assertSame( [ 2, $next ], [ $this->stored_jobs(), $this->next_run() ] );
+	}
+
+	/**
+	 * @testWith ["allow", 2, 2]
+	 *           ["skip", 1, 1]
+	 *           ["buffer", 1, 2]
+	 */
+	public function test_overlap_policies( string $policy, int $while_busy, int $afterwards ): void {
+		Queuety::schedule( Task::class )->every( '1 hour' )->overlap( OverlapPolicy::from( $policy ) );
+		foreach ( [ 1, 2 ] as $_ ) {
+			$this->make_due();
+			Queuety::scheduler()->tick();
+		}
+		$this->assertSame( $while_busy, $this->stored_jobs() );
+
+		$this->flush();
+		Wait::until( fn () => Queuety::scheduler()->tick() >= 0 && $this->next_run() > time() + 60, 'the next slot' );
+		$this->assertSame( $afterwards, $this->stored_jobs() );
+	}
+
+	/**
+	 * @testWith [null, "UTC"]
+	 *           ["Europe/Helsinki", "Europe/Helsinki"]
+	 *           ["Asia/Kathmandu", "Asia/Kathmandu"]
+	 */
+	public function test_cron_follows_its_zones_wall_clock_and_never_the_sites( ?string $zone, string $clock ): void {
+		$this->standalone(
+			'date_default_timezone_set( "Asia/Tokyo" ); $it = Queuety::schedule( "h" )->cron( "30 9 * * 1" ); $zone && $it->timezone( $zone ); $it->id();',
+			compact( 'zone' )
+		)->finish();
+
+		$next = Queuety::scheduler()->list()[0]->next_run;
+		$this->assertSame( 'Mon 09:30:00', $next->setTimezone( new DateTimeZone( $clock ) )->format( 'D H:i:s' ) );
+		$this->assertEqualsWithDelta( time() + 3.5 * 86400, $next->getTimestamp(), 3.5 * 86400 + 3600 );
+	}
+
+	/** Helsinki skips 03:00 to 04:00 on the last Sunday of March, and repeats it on that of October. */
+	public function test_a_skipped_or_repeated_hour_has_its_run_on_that_day(): void {
+		$zone = new DateTimeZone( 'Europe/Helsinki' );
+		foreach ( [ 3 => '04:00 +03:00', 10 => '03:30 +03:00' ] as $month => $expected ) {
+			Queuety::schedule( 'h' )->cron( "30 3 25-31 $month 0" )->timezone( 'Europe/Helsinki' );
+			$this->assertSame( "$month Sun $expected", Queuety::scheduler()->list()[0]->next_run->setTimezone( $zone )->format( 'n D H:i P' ) );
+		}
+	}
+
+	public function test_a_buffered_run_does_not_shift_the_cadence(): void {
+		Queuety::schedule( Task::class )->every( '1 hour' )->overlap( OverlapPolicy::Buffer );
+		Queuety::dispatch( Task::class );
+		$this->db->run( 'UPDATE {schedules} SET next_run = next_run - INTERVAL 70 MINUTE' );
+		$slot = $this->next_run();
+		$this->assertSame( 0, Queuety::scheduler()->tick() );
+
+		$this->flush();
+		Wait::until( fn () => Queuety::scheduler()->tick() || 2 === $this->stored_jobs(), 'the buffered run' );
+		$this->assertSame( $slot + 3600, $this->next_run() );
+	}
+
+	public function test_a_job_class_can_be_scheduled(): void {
+		Queuety::schedule( FragileJob::class, [ 'task' => [ 'throw' => 'No.' ] ] )->every( '1 hour' );
+		$this->make_due();
+
+		$this->flush();
+		$this->assertSame( [ 'run', 'run', 'failed' ], Journal::names() );
+	}
+
+	private function make_due(): void {
+		$this->db->run( 'UPDATE {schedules} SET next_run = UTC_TIMESTAMP() - INTERVAL 1 SECOND' );
+	}
+
+	private function next_run(): int {
+		return Queuety::scheduler()->list()[0]->next_run->getTimestamp();
+	}
+}
