@@ -286,4 +286,144 @@ final class Queuety {
 
 	/** The URLs that hear of outcomes. */
 	public static function webhook_notifier(): WebhookNotifier {}
+
+	/**
+	 * Its events, the oldest first.
+	 *
+	 * @return list<array<string, mixed>>
+	 */
+	public static function workflow_timeline( int $workflow_id, ?int $limit = 100, int $offset = 0 ): array {}
+
+	/**
+	 * Its events with its jobs, log and all else that is stored about it.
+	 *
+	 * @return array<string, mixed>
+	 */
+	public static function workflow_trace( int $workflow_id ): array {}
+
+	/**
+	 * The public state after that step, if history has it.
+	 *
+	 * @return array<array-key, mixed>|null
+	 */
+	public static function workflow_state_at( int $workflow_id, int $step_index ): ?array {}
+
+	public static function workflow_events(): WorkflowEventLog {}
+
+	/** Sets what history shows as the running step's input. */
+	public static function trace_input( mixed $input ): void {}
+
+	/** Sets what history shows as the running step's output. */
+	public static function trace_output( mixed $output ): void {}
+
+	/**
+	 * Adds to the context that history shows for the running step.
+	 *
+	 * @param array<array-key, mixed> $context
+	 */
+	public static function trace_context( array $context ): void {}
+
+	/** Restores the state that a step left, and goes on with the next one. */
+	public static function rewind_workflow( int $workflow_id, int $to_step ): void {}
+
+	/** Starts a copy at the same step, and returns its id. */
+	public static function fork_workflow( int $workflow_id ): int {}
+
+	/** @return array<string, mixed> */
+	public static function export_workflow( int $workflow_id ): array {}
+
+	/**
+	 * Makes a new workflow from an export, and returns its id.
+	 *
+	 * @param array<array-key, mixed> $data
+	 */
+	public static function replay_workflow( array $data ): int {}
+
+	/**
+	 * Replaces the artifact with the same key.
+	 *
+	 * @param array<array-key, mixed> $metadata
+	 */
+	public static function put_artifact(
+		int $workflow_id,
+		string $artifact_key,
+		mixed $content,
+		string $kind = 'json',
+		?int $step_index = null,
+		array $metadata = []
+	): void {}
+
+	/**
+	 * For the running step.
+	 *
+	 * @param array<array-key, mixed> $metadata
+	 */
+	public static function put_current_artifact(
+		string $artifact_key,
+		mixed $content,
+		string $kind = 'json',
+		array $metadata = []
+	): void {}
+
+	/** @return array<string, mixed>|null */
+	public static function workflow_artifact( int $workflow_id, string $artifact_key ): ?array {}
+
+	/** @return list<array<string, mixed>> */
+	public static function workflow_artifacts( int $workflow_id, bool $include_content = false ): array {}
+
+	public static function delete_workflow_artifact( int $workflow_id, string $artifact_key ): void {}
+
+	public static function chunk_store(): ChunkStore {}
+
+	public static function machine( string $name ): StateMachineBuilder {}
+
+	/**
+	 * @param array<array-key, mixed> $definition
+	 * @param array<array-key, mixed> $initial_state
+	 * @param array{idempotency_key?: string} $options
+	 */
+	public static function dispatch_state_machine_definition(
+		array $definition,
+		array $initial_state = [],
+		array $options = []
+	): int {}
+
+	public static function machine_status( int $machine_id ): ?StateMachineState {}
+
+	/**
+	 * Moves a waiting machine, and merges the payload into its state. Throws if the event is not allowed.
+	 *
+	 * @param array<array-key, mixed> $payload
+	 */
+	public static function machine_event( int $machine_id, string $event_name, array $payload = [] ): void {}
+
+	/**
+	 * The newest first.
+	 *
+	 * @return list<array<string, mixed>>
+	 */
+	public static function list_machines( int $limit = 50, ?string $status = null ): array {}
+
+	/**
+	 * Its events, the oldest first.
+	 *
+	 * @return list<array<string, mixed>>
+	 */
+	public static function machine_timeline( int $machine_id, ?int $limit = 100, int $offset = 0 ): array {}
+
+	/**
+	 * Its events with its jobs, log and all else that is stored about it.
+	 *
+	 * @return array<string, mixed>
+	 */
+	public static function machine_trace( int $machine_id ): array {}
+
+	/**
+	 * The public state after that event, if history has it.
+	 *
+	 * @return array<array-key, mixed>|null
+	 */
+	public static function machine_state_at( int $machine_id, int $event_id ): ?array {}
+
+	public static function machine_events(): StateMachineEventLog {}
 }

@@ -63,4 +63,7 @@ final class Runtime {
 	 * @param list<array{suffix: string, interval: int, next_run: int, payload: array<string, string>}> $events
 	 */
 	public static function mirror_cron( array $events ): void {}
+
+	/** Replays the bytes of an exported file, and returns the new workflow's id. */
+	public static function replay_file( string $contents ): int {}
 }

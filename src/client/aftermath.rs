@@ -10,6 +10,7 @@ use crate::store::{Session, batches, followers, jobs};
 /// Writes the ledger's decisions, and all that follows from them.
 pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     ledger.settle(session)?;
+    super::machines::follow_actions(session.db, &std::mem::take(&mut session.acted))?;
     let settled = std::mem::take(&mut session.settled);
     for (job, _) in settled.iter().filter(|(_, status)| *status != JobStatus::Pending) {
         job.extras().unique.clone().map(|key| keys::free(session.db, &Key(key), job.id)).transpose()?;

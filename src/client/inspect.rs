@@ -13,7 +13,7 @@ use crate::model::{
     JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };
 use crate::store::workflows::{self, Lock};
-use crate::store::{Db, jobs, signals};
+use crate::store::{Db, artifacts, jobs, signals};
 
 /// `Queuety\WorkflowState`.
 #[derive(Serialize)]
@@ -36,7 +36,7 @@ pub struct WorkflowView {
     wait_mode: Option<Mode>,
     wait_details: Option<Value>,
     artifact_count: usize,
-    artifact_keys: Vec<String>,
+    artifact_keys: Vec<Arc<str>>,
     error_message: Option<String>,
     deadline_at: Option<Time>,
 }
@@ -49,12 +49,18 @@ struct Wait {
 }
 
 pub fn workflow(db: &mut Db, id: WorkflowId) -> Result<Option<WorkflowView>> {
-    db.read(|db| workflows::load(db, &[id], Lock::None)?.pop().map(|flow| view(db, flow)).transpose())
+    db.read(|db| {
+        let flows = workflows::load(db, &[id], Lock::None)?;
+        Ok(views(db, flows)?.pop())
+    })
 }
 
 /// The newest first.
 pub fn workflows(db: &mut Db, status: Option<Status>, most: u64) -> Result<Vec<WorkflowView>> {
-    db.read(|db| workflows::list(db, status, most)?.into_iter().map(|flow| view(db, flow)).collect())
+    db.read(|db| {
+        let flows = workflows::list(db, status, most)?;
+        views(db, flows)
+    })
 }
 
 pub fn time_left(db: &mut Db, id: WorkflowId) -> Result<Option<Duration>> {
@@ -69,7 +75,12 @@ pub fn stats(db: &mut Db, queue: Option<&str>) -> Result<State> {
         .fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0))))
 }
 
-fn view(db: &mut Db, flow: Workflow) -> Result<WorkflowView> {
+fn views(db: &mut Db, flows: Vec<Workflow>) -> Result<Vec<WorkflowView>> {
+    let mut keys = artifacts::keys(db, &flows.iter().map(|flow| flow.id).collect_vec())?;
+    flows.into_iter().map(|flow| view(db, keys.remove(&flow.id).unwrap_or_default(), flow)).collect()
+}
+
+fn view(db: &mut Db, artifact_keys: Vec<Arc<str>>, flow: Workflow) -> Result<WorkflowView> {
     let wait = match flow.step().filter(|_| flow.at.status.is_waiting()).map(|step| &step.kind) {
         Some(StepKind::WaitForSignal(wait)) => Some(signal_details(db, &flow, wait)?),
         Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(db, &flow, wait)?),
@@ -107,8 +118,8 @@ fn view(db: &mut Db, flow: Workflow) -> Result<WorkflowView> {
             ])
         }),
         current_step_name: step_name,
-        artifact_count: 0,
-        artifact_keys: Vec::new(),
+        artifact_count: artifact_keys.len(),
+        artifact_keys,
         deadline_at: flow.at.deadline,
         error_message: flow.at.error,
         idempotency_key: flow.idempotency_key,

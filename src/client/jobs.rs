@@ -105,7 +105,7 @@ pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
         match (record.status, flow) {
             (JobStatus::Processing, _) => refuse!("Job {id} is running."),
             (JobStatus::Pending, _) => jobs::make_due(db, id),
-            _ if record.job.kind == Kind::Job && revive(db, &[record])? == 1 => Ok(()),
+            _ if can_run_again(&record) && revive(db, &[record])? == 1 => Ok(()),
             (JobStatus::Buried, Some(flow)) if flow.at.status == Status::Failed => {
                 let (workflow, mut ledger) = (flow.id, super::ledger(db, settings));
                 ledger.open([flow]);
@@ -117,6 +117,11 @@ pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
             _ => refuse!("Job {id} can't be retried: what it belonged to has been cancelled or has moved on."),
         }
     })
+}
+
+/// A machine that its action has failed goes on from there.
+fn can_run_again(record: &Record) -> bool {
+    record.job.kind == Kind::Job || (record.job.kind == Kind::Action && record.status == JobStatus::Buried)
 }
 
 /// Returns how many, which leaves out those of a cancelled batch.
@@ -141,7 +146,7 @@ pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
     for part in db.read(|db| jobs::ids(db, None, Some(JobStatus::Buried), u64::MAX))?.chunks(1000) {
         let (revived, steps) = db.transact(|db| {
             let buried = jobs::lock(db, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
-            let (lone, steps): (Vec<_>, Vec<_>) = buried.partition(|record| record.job.kind == Kind::Job);
+            let (lone, steps): (Vec<_>, Vec<_>) = buried.partition(can_run_again);
             let flows = workflows::standings(
                 db,
                 &steps.iter().filter_map(|record| record.job.workflow()).collect_vec(),

@@ -58,7 +58,7 @@ fn expand(entry: Entry) -> Vec<Entry> {
         return vec![entry];
     }
     let bare = Entry { duration_ms: None, memory_kb: None, failure: None, context: None, ..entry.clone() };
-    let began = entry.at - Duration::from_millis(entry.duration_ms.unwrap_or(0).into());
+    let began = entry.began();
     let retried = (entry.event == Logged::Failed).then(|| Entry { event: Logged::Retried, ..bare.clone() });
     [Entry { event: Logged::Started, at: began, ..bare }, entry].into_iter().chain(retried).collect()
 }

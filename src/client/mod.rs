@@ -2,13 +2,16 @@
 
 pub mod admission;
 pub mod aftermath;
+pub mod artifacts;
 pub mod batches;
 pub mod control;
 pub mod dispatch;
 pub mod enqueue;
+pub mod history;
 pub mod inspect;
 pub mod jobs;
 pub mod log;
+pub mod machines;
 pub mod overview;
 pub mod queues;
 pub mod recover;

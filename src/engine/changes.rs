@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Undo;
-use crate::model::{Entry, Gate, Job, JobId, JobStatus, State, WorkflowId};
+use crate::model::{Entry, Gate, Job, JobId, JobStatus, Report, State, WorkflowId};
 
 #[derive(Debug, Default)]
 pub struct Changes {
@@ -22,6 +22,10 @@ pub struct Changes {
     pub settled: Vec<(Job, JobStatus)>,
     /// Jobs whose places at gates are free again.
     pub released: Vec<JobId>,
+    /// Streams that are complete, whose chunks can go.
+    pub streamed: Vec<JobId>,
+    /// The attempts of machines' actions, and what became of their jobs.
+    pub acted: Vec<(Report, JobStatus)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -97,7 +97,7 @@ impl Turn<'_> {
             self.flow.at.progress.unwinding.parent_awaits = true;
             self.unwind();
         } else if let Some(parent) = self.flow.parent {
-            self.send(parent.id, Event::ChildRetried { goes_on: true });
+            self.send(parent.id, Event::ChildRetried);
         }
     }
 

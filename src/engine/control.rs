@@ -32,6 +32,7 @@ impl Turn<'_> {
                 refuse!("Workflow {id} is being cleaned up along with its parent. Retry the parent instead.")
             }
             Command::Retry => self.retry(),
+            Command::Rewind { step, state } => self.rewind(step, state)?,
             Command::Signal { name, payload } => self.signal(name, payload),
             Command::ExtendDeadline { seconds } => self.extend_deadline(seconds)?,
         }
@@ -57,13 +58,17 @@ impl Turn<'_> {
         self.status() == Status::Failed && !self.flow.at.progress.unwinding.compensated && self.flow.damage.is_none()
     }
 
+    pub fn revive(&mut self) {
+        self.set_status(Status::Running);
+        let at = &mut self.flow.at;
+        (at.error, at.ended_at, at.progress.unwinding) = (None, None, Unwinding::default());
+    }
+
     /// Stays in the same visit, so that what has succeeded or is still running is not run again.
     pub fn retry(&mut self) {
-        self.set_status(Status::Running);
+        self.revive();
         let waits = self.flow.step().is_some_and(|step| step.is_wait());
         let at = &mut self.flow.at;
-        (at.error, at.ended_at) = (None, None);
-        at.progress.unwinding = Unwinding::default();
         // A child that has completed is not run again, so its compensation stays noted.
         at.progress.visit.undoable &= at.progress.visit.child.is_some();
         at.progress.repeats.remove(&at.step);

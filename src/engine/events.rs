@@ -13,14 +13,26 @@ pub enum Command {
     Resume,
     Cancel,
     Retry,
-    Signal { name: Arc<str>, payload: State },
-    ExtendDeadline { seconds: u64 },
+    Signal {
+        name: Arc<str>,
+        payload: State,
+    },
+    ExtendDeadline {
+        seconds: u64,
+    },
+    /// To go on after `step`, which left `state`.
+    Rewind {
+        step: u32,
+        state: State,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub enum Event {
     /// It has just been stored.
     Begin,
+    /// It has just been stored, as a fork or a replay.
+    Copied,
     /// Its deadline or its alarm may be due.
     Tick,
     /// Enough of the items or workflows that this visit counts may have ended.
@@ -31,8 +43,10 @@ pub enum Event {
     ChildUnwound { completed: Option<State> },
     /// Its parent is being retried.
     ParentRetried,
-    /// Whether its child could go on.
-    ChildRetried { goes_on: bool },
+    /// Its child goes on after the retry.
+    ChildRetried,
+    /// Its parent has been rewound, and no longer waits for it.
+    Disowned,
 }
 
 #[derive(Clone, Debug)]
@@ -92,7 +106,7 @@ pub struct Standing {
 }
 
 /// A completed step's compensation, with the public state as that step left it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Undo {
     pub step: u32,
     pub handler: Arc<str>,

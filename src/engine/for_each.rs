@@ -89,10 +89,13 @@ fn tally(each: &ForEach, total: usize, results: &[BranchResult]) -> Tally {
 impl Turn<'_> {
     /// The values of the array under `key`. A key that is missing or null holds none.
     pub fn items(&self, key: &str) -> Result<Vec<Json>, Failure> {
-        let Some(items) = self.flow.state.get(key).filter(|items| items.get() != "null") else { return Ok(Vec::new()) };
-        let list = serde_json::from_str(items.get());
-        list.or_else(|_| State::parse(items.get()).map(|map| map.values().cloned().collect()))
-            .map_err(|_| self.step_failure(format!("The state's '{key}' must be a list of items.")))
+        if self.flow.state.get(key).is_none_or(|items| items.get() == "null") {
+            return Ok(Vec::new());
+        }
+        self.flow
+            .state
+            .list(key)
+            .ok_or_else(|| self.step_failure(format!("The state's '{key}' must be a list of items.")))
     }
 
     fn with_items(&mut self, decide: impl FnOnce(&mut Self, &Step, &ForEach, &[Json])) {
@@ -160,7 +163,7 @@ impl Turn<'_> {
             Some((_, message)) => {
                 self.step_failure(format!("{needed} of {total} items must succeed, and too many failed: {message}"))
             }
-            None => self.step_failure(format!("Its quorum of {needed} is above its {total} items.")),
+            None => self.step_failure(format!("It needs a quorum of {needed} to succeed, and has only {total} items.")),
         };
         self.fail(failure, last.map(|(job, _)| job));
     }

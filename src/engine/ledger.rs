@@ -60,6 +60,11 @@ impl Ledger {
 
     pub fn report(&mut self, report: &Report) {
         self.out.changes.released.extend(report.holds.then_some(report.job.id));
+        let streamed = report.notes.as_ref().is_some_and(|notes| notes.streamed.is_some());
+        self.out
+            .changes
+            .streamed
+            .extend((streamed && matches!(report.outcome, Outcome::Returned(_))).then_some(report.job.id));
         match Self::needed_for(report) {
             None if report.job.place.is_none() => lone_jobs::reported(report, self.now, self.rules, &mut self.out),
             None => for_each::record_success(report, self.now, &mut self.out),

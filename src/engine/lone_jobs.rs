@@ -3,7 +3,7 @@
 use super::Rules;
 use super::attempts::{Fate, retry_or_bury, settle_callback};
 use super::turn::Outbox;
-use crate::model::{Entry, Extras, Failure, Job, JobStatus, Logged, Outcome, Report, Time};
+use crate::model::{Entry, Extras, Failure, Job, JobStatus, Kind, Logged, Outcome, Report, Time};
 
 pub(super) fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
     let job = &report.job;
@@ -28,6 +28,7 @@ pub(super) fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbo
             JobStatus::Buried
         }
     };
+    out.changes.acted.extend((job.kind == Kind::Action).then(|| (report.clone(), status)));
     out.changes.settled.push((job.clone(), status));
 }
 

@@ -18,11 +18,13 @@ mod for_each;
 pub mod gates;
 mod ledger;
 mod lone_jobs;
+pub mod machine;
 mod parallel;
 mod prune;
 mod repeat;
 pub mod schedule;
 pub mod signal_wait;
+mod time_travel;
 mod turn;
 mod unwinding;
 pub mod workflow_wait;
@@ -34,6 +36,7 @@ pub use budget::check_start;
 pub use changes::*;
 pub use events::*;
 pub use ledger::{Ledger, Records};
+pub use time_travel::copy_of;
 
 use crate::model::{Job, Status, Strategy, Time, Topics, Workflow};
 

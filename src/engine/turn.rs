@@ -67,7 +67,10 @@ impl<'a> Turn<'a> {
             Event::ParentEnded { cancelled } => self.parent_ended(cancelled),
             Event::ChildUnwound { completed } => self.child_unwound(completed),
             Event::ParentRetried => self.parent_retried(),
-            Event::ChildRetried { goes_on } => self.child_retried(goes_on),
+            Event::ChildRetried => self.child_retried(true),
+            Event::Copied => self.copied(),
+            Event::Disowned if self.has_ended() => {}
+            Event::Disowned => self.cancel(),
         }
     }
 

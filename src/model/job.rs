@@ -51,6 +51,8 @@ pub enum Kind {
     Condition,
     /// Runs no PHP: it only has to come due.
     Delay,
+    /// The entry action of a machine's state.
+    Action,
     /// A deadline handler or a warning, which nothing waits for.
     Alert,
     /// A compensation or a cancel handler, which run one after another.

@@ -52,6 +52,11 @@ pub fn queue(value: &str) -> Result<Arc<str>> {
     Ok(queue)
 }
 
+/// Its key and its kind.
+pub fn artifact(key: &str, kind: &str) -> Result<(Arc<str>, Arc<str>)> {
+    Ok((text("artifact key", key.trim(), 191)?, text("artifact kind", kind.trim(), 32)?))
+}
+
 pub fn count(what: &str, value: i64, most: u32) -> Result<u32> {
     match u32::try_from(value) {
         Ok(count) if (1..=most).contains(&count) => Ok(count),

@@ -1,6 +1,7 @@
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Failure, JobId, Json, Kind, Report, State, Time, WorkflowId};
+use super::{Failure, JobId, Json, Kind, MachineId, Notes, Report, State, Time, WorkflowId};
 
 /// What a row of the log records. One table serves as the log and as each workflow's history.
 #[derive(
@@ -36,13 +37,23 @@ pub enum Logged {
     WaitEnded,
     /// History only.
     CallbackCompleted,
+    /// History only: its notes spell the event out. That of a machine, or one that was imported.
+    Told,
+    /// History only: it holds a snapshot, and shows nothing.
+    Checkpoint,
 }
 
 impl Logged {
     pub fn is_history_only(self) -> bool {
         matches!(
             self,
-            Self::StepCompleted | Self::ItemsJoined | Self::WaitBegan | Self::WaitEnded | Self::CallbackCompleted
+            Self::StepCompleted
+                | Self::ItemsJoined
+                | Self::WaitBegan
+                | Self::WaitEnded
+                | Self::CallbackCompleted
+                | Self::Told
+                | Self::Checkpoint
         )
     }
 }
@@ -52,7 +63,10 @@ pub struct Entry {
     pub id: u64,
     pub event: Logged,
     pub workflow: Option<WorkflowId>,
+    pub machine: Option<MachineId>,
     pub step: Option<u32>,
+    /// The index of an item.
+    pub branch: Option<u32>,
     pub job: Option<JobId>,
     pub kind: Option<Kind>,
     pub handler: Arc<str>,
@@ -70,10 +84,46 @@ pub struct Entry {
     pub pruned: Vec<Arc<str>>,
     /// The whole state afterwards, stored only now and then.
     pub snapshot: Option<State>,
+    /// Values that its event shows in place of the usual ones.
+    pub notes: Option<State>,
     pub at: Time,
 }
 
 impl Entry {
+    /// The note for an input that is the state before, under `state`, beside the keys that this holds.
+    pub const INPUT_BESIDE_STATE: &str = "input_beside_state";
+
+    pub fn began(&self) -> Time {
+        self.at - Duration::from_millis(self.duration_ms.unwrap_or(0).into())
+    }
+
+    /// How many events of a timeline it stands for.
+    pub fn shown(&self) -> u8 {
+        let of_step = self.workflow.is_some() && self.kind.is_some_and(|kind| !kind.is_callback());
+        match self.event {
+            // A delay that only let its workflow leave a transaction.
+            Logged::Completed if self.kind == Some(Kind::Delay) && !self.merged => 0,
+            Logged::Completed | Logged::Failed | Logged::Buried if of_step => 2,
+            Logged::Started if of_step => 1,
+            Logged::StepCompleted | Logged::WaitBegan | Logged::WaitEnded | Logged::Told => 1,
+            _ => 0,
+        }
+    }
+
+    pub fn changes_state(&self) -> bool {
+        self.merged && !(self.pruned.is_empty() && self.output.as_ref().is_none_or(State::is_empty))
+    }
+
+    /// Turns the state before it into the state after it.
+    pub fn apply_to(&self, state: &mut State) {
+        if let Some(snapshot) = &self.snapshot {
+            *state = snapshot.clone();
+        } else if self.changes_state() {
+            self.output.iter().for_each(|output| state.merge(output));
+            self.pruned.iter().for_each(|key| state.remove(key));
+        }
+    }
+
     /// The one row that records an attempt.
     pub fn of_attempt(event: Logged, report: &Report, at: Time) -> Self {
         let job = &report.job;
@@ -86,7 +136,9 @@ impl Entry {
             handler: job.handler.clone(),
             queue: job.queue.clone(),
             attempt: Some(job.attempts),
-            duration_ms: Some(report.took.as_millis().try_into().unwrap_or(u32::MAX)),
+            duration_ms: Some(report.took_ms()),
+            branch: job.place.filter(|_| job.kind == Kind::Item).map(|place| place.branch),
+            notes: report.notes.as_deref().filter(|_| job.place.is_some()).map(Notes::to_state),
             memory_kb: report.memory_kb,
             failure: report.outcome.failure().cloned(),
             at,

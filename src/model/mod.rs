@@ -8,6 +8,8 @@ mod gate;
 mod job;
 pub mod limits;
 mod log;
+mod machine;
+mod notes;
 mod notice;
 mod plan;
 mod policy;
@@ -17,6 +19,7 @@ mod settings;
 mod state;
 mod step;
 mod time;
+mod tree;
 mod workflow;
 
 pub use batch::*;
@@ -26,6 +29,8 @@ pub use error::*;
 pub use gate::*;
 pub use job::*;
 pub use log::*;
+pub use machine::*;
+pub use notes::*;
 pub use notice::*;
 pub use plan::*;
 pub use policy::*;
@@ -35,12 +40,14 @@ pub use settings::*;
 pub use state::*;
 pub use step::*;
 pub use time::*;
+pub use tree::*;
 pub use workflow::*;
 
 pub type WorkflowId = u64;
 pub type JobId = u64;
 pub type WorkerId = u64;
 pub type BatchId = u64;
+pub type MachineId = u64;
 
 /// For serde: leaves a field out of the stored JSON while it holds its default.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

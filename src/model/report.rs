@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Job, Policy, State, limits};
+use super::{Gate, Job, Notes, Policy, State, limits};
 
 pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
 
@@ -20,6 +20,7 @@ pub struct Report {
     pub holds: bool,
     /// It did not run because this gate was full, and is to wait there.
     pub parked: Option<Gate>,
+    pub notes: Option<Arc<Notes>>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,7 +65,20 @@ impl Outcome {
 
 impl Report {
     pub fn new(job: Job, outcome: Outcome) -> Self {
-        Self { job, outcome, took: Duration::ZERO, memory_kb: None, policy: None, holds: false, parked: None }
+        Self {
+            job,
+            outcome,
+            took: Duration::ZERO,
+            memory_kb: None,
+            policy: None,
+            holds: false,
+            parked: None,
+            notes: None,
+        }
+    }
+
+    pub fn took_ms(&self) -> u32 {
+        self.took.as_millis().try_into().unwrap_or(u32::MAX)
     }
 
     /// For a job whose worker is gone. One of a group runs again alone, so only the guilty one pays.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use super::{Error, Result};
@@ -38,6 +38,11 @@ impl State {
         Self::default().with(key, value)
     }
 
+    /// The fields of a value of ours that encodes as an object.
+    pub fn from_fields(value: &impl Serialize) -> Self {
+        Self::parse(json(value).get()).unwrap_or_default()
+    }
+
     pub fn with(mut self, key: &str, value: &impl Serialize) -> Self {
         Arc::make_mut(&mut self.0).insert(key.into(), json(value));
         self
@@ -56,6 +61,25 @@ impl State {
         serde_json::from_str(self.get(key)?.get()).ok()
     }
 
+    /// The array under `key`, if that holds one.
+    pub fn child(&self, key: &str) -> Option<Self> {
+        Self::parse(self.get(key)?.get()).ok()
+    }
+
+    /// The values of the array under `key`, if that holds one.
+    pub fn list(&self, key: &str) -> Option<Vec<Json>> {
+        self.read(key).or_else(|| Some(self.child(key)?.values().cloned().collect()))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Arc<str>, &Json)> {
+        self.0.iter()
+    }
+
+    /// The same for all clones, while any of them lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &Arc<str>> {
         self.0.keys()
     }
@@ -65,7 +89,20 @@ impl State {
     }
 
     pub fn remove(&mut self, key: &str) {
-        Arc::make_mut(&mut self.0).shift_remove(key);
+        if self.0.contains_key(key) {
+            Arc::make_mut(&mut self.0).shift_remove(key);
+        }
+    }
+
+    /// As `merge`, with the reserved keys too.
+    pub fn extend(&mut self, other: &Self) {
+        Arc::make_mut(&mut self.0).extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
+    }
+
+    /// The keys that `before` lacks, or holds another value under.
+    pub fn changes_from(&self, before: &Self) -> Self {
+        let changed = self.iter().filter(|(key, value)| before.get(key).is_none_or(|old| old.get() != value.get()));
+        Self(Arc::new(changed.map(|(key, value)| (key.clone(), value.clone())).collect()))
     }
 
     /// Replaces top-level keys in place and appends new ones. Reserved keys are not merged.
@@ -116,5 +153,19 @@ fn is_public(key: &str) -> bool {
 impl Serialize for State {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(Box::<RawValue>::deserialize(deserializer)?.get()).map_err(serde::de::Error::custom)
+    }
+}
+
+/// The same keys in the same order, with values that are spelled alike.
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        self.keys().eq(other.keys())
+            && self.values().map(|value| value.get()).eq(other.values().map(|value| value.get()))
     }
 }

@@ -10,10 +10,13 @@ use super::binding::value_object;
 use super::classes::middleware;
 use super::fail::Res;
 use super::handlers::memory_in_use;
-use super::{invoke, job_class, json, passage, policies, registry, runtime};
-use crate::client::{batches, jobs};
+use super::{invoke, job_class, json, machine_hooks, notes, passage, policies, registry, runtime, shift, streaming};
+use crate::client::{batches, jobs, machines};
 use crate::engine::gates;
-use crate::model::{Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, WorkflowId, limits};
+use crate::model::{
+    Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, WorkflowId, limits,
+};
+use crate::store::Site;
 use crate::worker::{Desk, Task};
 use crate::{invalid, refuse};
 
@@ -39,8 +42,13 @@ fn payload(job: &Job) -> Res<Zval> {
     json::decode(job.payload.as_deref().unwrap_or("[]"))
 }
 
+/// Not the site that a handler has switched to.
+fn site_of_job() -> Res<Site> {
+    shift::current().map_or_else(runtime::site, |(_, site)| Ok(site))
+}
+
 /// It looks before anything is constructed, since a row must not be able to name just any class.
-fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
+pub fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
     let class = invoke::class(class_name)?;
     if !invoke::has_public_method(class, method) {
         refuse!("The class {class_name} has no public {method}() method.");
@@ -66,6 +74,7 @@ impl Contracts {
     pub fn call(&mut self, task: &Task, desk: &Desk) -> Res<State> {
         match task.job.kind {
             Kind::Job => self.call_job(&task.job, desk).map(|()| State::default()),
+            Kind::Action => self.call_action(&task.job, desk),
             kind if kind.is_callback() => self.call_back(&task.job).map(|_| State::default()),
             _ => self.call_step(task, desk),
         }
@@ -87,6 +96,22 @@ impl Contracts {
             return Ok(());
         }
         if is_job_class { middleware::run(&handler) } else { invoke::method(&handler, "handle", arguments).map(drop) }
+    }
+
+    fn call_action(&mut self, job: &Job, desk: &Desk) -> Res<State> {
+        let Ok(entrance) = serde_json::from_str::<Entrance>(job.payload.as_deref().unwrap_or_default()) else {
+            invalid!("The job of this action is damaged.")
+        };
+        let machine = runtime::on_site(&site_of_job()?, |db| machines::one(db, entrance.machine_id))?;
+        if machine.visit != entrance.visit {
+            invalid!("State machine {} has left the state '{}'.", machine.id, entrance.state_name);
+        }
+        let action = handler_with(&job.handler, "handle")?;
+        let policy = self.config_of(job, &action, None)?;
+        if !self.admit(job, policy, desk)? {
+            return Ok(State::default());
+        }
+        machine_hooks::act(&action, &machine, &entrance, self.data_bytes)
     }
 
     fn call_back(&mut self, job: &Job) -> Res<Zval> {
@@ -127,6 +152,7 @@ impl Contracts {
             Kind::Item => "handle_item",
             Kind::Reducer => "reduce",
             Kind::Condition => "matches",
+            _ if invoke::implements(invoke::class(&job.handler)?, streaming::CONTRACT) => "on_complete",
             _ => "handle",
         };
         let handler = handler_with(&job.handler, method)?;
@@ -135,7 +161,7 @@ impl Contracts {
             return Ok(State::default());
         }
         let state = task.state.as_ref().map(|(_, state)| state.clone()).unwrap_or_default();
-        let arguments = match job.kind {
+        let mut arguments = match job.kind {
             Kind::Item => vec![
                 self.shared_state(task, &state)?,
                 payload(job)?,
@@ -152,7 +178,10 @@ impl Contracts {
             Kind::Condition => vec![self.own_state(&state.public())?],
             _ => vec![self.own_state(&state)?],
         };
-        let returned = invoke::method(&handler, method, arguments)?;
+        let returned = match method {
+            "on_complete" => streaming::run(&handler, job, &site_of_job()?, arguments.remove(0))?,
+            _ => invoke::method(&handler, method, arguments)?,
+        };
         match job.kind {
             Kind::Condition => Ok(State::of("matches", &returned.coerce_to_bool())),
             _ => self.output(&returned, &job.handler, method),
@@ -193,7 +222,8 @@ impl Contracts {
                 returned.get_type().to_string().to_lowercase()
             );
         }
-        let output = json::state(returned, "The step's output")?;
+        let mut output = json::state(returned, "The step's output")?;
+        notes::add(|notes| notes.take_from(&mut output));
         limits::state("step's output", &output, self.data_bytes)?;
         Ok(output)
     }

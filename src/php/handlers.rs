@@ -1,6 +1,7 @@
 //! Runs a job's PHP, and tells a return, a throw, an exit, a timeout and a fatal error apart.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use ext_php_rs::zend::try_catch;
 
@@ -9,9 +10,9 @@ use super::contracts::Contracts;
 use super::fail::{Fail, Res};
 use super::invoke::{self, Kept};
 use super::passage::{self, Passage};
-use super::{interrupt, shift, throwable};
+use super::{interrupt, notes, shift, throwable};
 use crate::engine::gates;
-use crate::model::{Error, Failure, Kind, Outcome, Settings, State};
+use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
 use crate::worker::{Desk, Handlers, Ran, Task};
 
 pub struct PhpHandlers {
@@ -32,6 +33,7 @@ impl Handlers for PhpHandlers {
         shift::set_current(task);
         let passed = if task.holds { gates::of_row(&task.job, &self.contracts.settings) } else { Vec::new() };
         let outer = passage::swap(Passage { passed, parked: None });
+        let outer_notes = notes::swap(Some(Notes::default()));
         let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
         let (outcome, torn) = guarded.unwrap_or_else(|_| {
             desk.lift_limit();
@@ -49,6 +51,7 @@ impl Handlers for PhpHandlers {
             torn,
             holds: !passed.is_empty(),
             parked,
+            notes: notes::swap(outer_notes).filter(|notes| !notes.is_empty()).map(Arc::new),
         }
     }
 

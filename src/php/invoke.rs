@@ -31,6 +31,13 @@ pub fn value(from: impl IntoZval) -> Zval {
     from.into_zval(false).unwrap_or_default()
 }
 
+/// A string that need not be UTF-8.
+pub fn bytes(bytes: &[u8]) -> Zval {
+    let mut text = Zval::new();
+    text.set_zend_string(ext_php_rs::types::ZendStr::new(bytes, false));
+    text
+}
+
 pub fn checked<T>(value: T) -> Res<T> {
     if ExecutorGlobals::has_exception() { Err(Fail::Pending) } else { Ok(value) }
 }

@@ -1,5 +1,8 @@
 //! Users' data crosses as JSON, made and read by PHP's own functions so that it comes back as it went in.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use ext_php_rs::ffi::ext_php_rs_process_globals;
 use ext_php_rs::types::Zval;
 use serde::Serialize;
@@ -10,7 +13,7 @@ use super::fail::{Fail, Res};
 use super::{invoke, throwable};
 use crate::invalid;
 use crate::model::limits::DATA_NESTING;
-use crate::model::{Error, State};
+use crate::model::{Error, Json, State, Tree};
 
 /// UNESCAPED_SLASHES, UNESCAPED_UNICODE, PRESERVE_ZERO_FRACTION and THROW_ON_ERROR.
 const FLAGS: i64 = 64 | 256 | 1024 | 4_194_304;
@@ -78,4 +81,48 @@ pub fn decode(json: &str) -> Res<Zval> {
 
 pub fn to_php(value: &impl Serialize) -> Res<Zval> {
     decode(&serde_json::to_string(value).map_err(|error| Error::Invalid(error.to_string()))?)
+}
+
+/// Each shared part is decoded once, and PHP shares it too.
+pub fn tree(tree: &Tree) -> Res<Zval> {
+    Shared::default().tree(tree)
+}
+
+/// Values by the address of what they were made from, which the tree keeps alive.
+#[derive(Default)]
+struct Shared(HashMap<usize, Zval>);
+
+impl Shared {
+    fn once(&mut self, address: usize, make: impl FnOnce(&mut Self) -> Res<Zval>) -> Res<Zval> {
+        if let Some(known) = self.0.get(&address) {
+            return Ok(known.shallow_clone());
+        }
+        let made = make(self)?;
+        self.0.insert(address, made.shallow_clone());
+        Ok(made)
+    }
+
+    fn json(&mut self, json: &Json) -> Res<Zval> {
+        self.once(Arc::as_ptr(json).addr(), |_| decode(json.get()))
+    }
+
+    fn tree(&mut self, tree: &Tree) -> Res<Zval> {
+        // PHP's own function knows which keys are numbers.
+        let array = |keys: Vec<&str>, values: Res<Vec<Zval>>| {
+            invoke::function("array_combine", [invoke::value(keys), invoke::value(values?)])
+        };
+        match tree {
+            Tree::Json(json) => self.json(json),
+            Tree::List(items) => items.iter().map(|item| self.tree(item)).collect::<Res<Vec<_>>>().map(invoke::value),
+            Tree::State(state) => self.once(state.address(), |shared| {
+                array(
+                    state.keys().map(|key| &**key).collect(),
+                    state.values().map(|value| shared.json(value)).collect(),
+                )
+            }),
+            Tree::Map(map) => self.once(Arc::as_ptr(map).addr(), |shared| {
+                array(map.keys().map(|key| &**key).collect(), map.values().map(|value| shared.tree(value)).collect())
+            }),
+        }
+    }
 }

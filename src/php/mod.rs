@@ -15,11 +15,14 @@ mod invoke;
 mod job_class;
 mod json;
 mod launch;
+mod machine_hooks;
+mod notes;
 mod passage;
 mod policies;
 mod registry;
 mod runtime;
 mod shift;
+mod streaming;
 mod throwable;
 mod wpdb;
 

@@ -12,14 +12,16 @@ const PLANS_KEPT: usize = 512;
 const SMALL_BYTES: usize = 4096;
 
 pub fn store(db: &mut Db, plan: &Arc<Plan>) -> Result<()> {
-    let (table, hash) = (db.tables.definitions.clone(), &plan.hash);
-    let definition = json(&***plan);
-    if definition.get().len() > SMALL_BYTES && db.row(format!("SELECT 1 FROM {table} WHERE hash = '{hash}'"))?.is_some()
-    {
+    store_text(db, &plan.hash, json(&***plan).get())
+}
+
+pub(super) fn store_text(db: &mut Db, hash: &str, definition: &str) -> Result<()> {
+    let (table, hash) = (db.tables.definitions.clone(), Text(hash));
+    if definition.len() > SMALL_BYTES && db.row(format!("SELECT 1 FROM {table} WHERE hash = {hash}"))?.is_some() {
         return Ok(());
     }
-    limits::data("workflow definition", definition.get(), db.data_bytes())?;
-    db.send(format!("INSERT IGNORE INTO {table} VALUES ('{hash}', {})", Text(definition.get())))
+    limits::data("definition", definition, db.data_bytes())?;
+    db.send(format!("INSERT IGNORE INTO {table} VALUES ({hash}, {})", Text(definition)))
 }
 
 /// `None` if the row is missing or can't be read.

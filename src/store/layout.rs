@@ -1,6 +1,6 @@
 //! The columns and indexes of each table.
 
-use super::{Tables, jobs, logs, workflows};
+use super::{Tables, jobs, logs, machines, workflows};
 
 pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
     let plain = [
@@ -172,8 +172,12 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
             value BIGINT NOT NULL",
         ),
     ];
-    let own =
-        [(&tables.jobs, jobs::columns()), (&tables.workflows, workflows::columns()), (&tables.logs, logs::columns())];
+    let own = [
+        (&tables.jobs, jobs::columns()),
+        (&tables.workflows, workflows::columns()),
+        (&tables.logs, logs::columns()),
+        (&tables.state_machines, machines::columns()),
+    ];
     let plain = plain.into_iter().map(|(table, columns)| (table, columns.to_owned()));
     own.into_iter().chain(plain).map(|(table, columns)| (table.as_str(), columns)).collect()
 }

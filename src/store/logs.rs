@@ -8,12 +8,20 @@ use super::sql::{At, Opt, Text, list, one_of, text_or_null};
 use super::{Db, Row};
 use crate::model::{Entry, Failure, JobId, Kind, Logged, Result, State, Time, WorkflowId, json};
 
+/// The `effect` of a row whose output is merged into the state.
+pub(super) const CHANGES_STATE: u8 = 1;
+/// The `effect` of a row that has a snapshot.
+pub(super) const SETS_STATE: u8 = 2;
+
+/// `shown` counts a row's events. It and `effect` are in the index, so that a page of history is found from that alone.
 pub(super) fn columns() -> String {
     format!(
         "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
         event {} NOT NULL,
         workflow_id BIGINT UNSIGNED,
+        machine_id BIGINT UNSIGNED NOT NULL DEFAULT 0,
         step_index INT UNSIGNED,
+        branch INT UNSIGNED,
         job_id BIGINT UNSIGNED,
         kind {},
         handler VARCHAR(255) NOT NULL,
@@ -26,11 +34,14 @@ pub(super) fn columns() -> String {
         error_class VARCHAR(255),
         error_trace TEXT,
         context LONGTEXT,
+        shown TINYINT UNSIGNED NOT NULL,
+        effect TINYINT UNSIGNED NOT NULL,
         merged BOOL NOT NULL,
         pruned LONGTEXT,
         output LONGTEXT,
         snapshot LONGTEXT,
-        INDEX of_workflow (workflow_id),
+        notes LONGTEXT,
+        INDEX of_subject (workflow_id, machine_id, id, shown, effect),
         INDEX of_job (job_id),
         INDEX by_time (created_at)",
         one_of(<Logged as VariantNames>::VARIANTS),
@@ -38,11 +49,14 @@ pub(super) fn columns() -> String {
     )
 }
 
-const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
+pub(super) const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
     error_message, error_class, error_trace, context";
 
 pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
-    let head = format!("INSERT INTO {} ({FIELDS}, merged, pruned, output, snapshot)", db.tables.logs);
+    let head = format!(
+        "INSERT INTO {} ({FIELDS}, merged, pruned, output, snapshot, effect, shown, machine_id, branch, notes)",
+        db.tables.logs
+    );
     let room = db.data_bytes() / 2;
     db.insert(&head, "", entries, |out, entry| {
         write!(out, "'{}',{},{},{},", entry.event, Opt(entry.workflow), Opt(entry.step), Opt(entry.job))?;
@@ -77,11 +91,17 @@ pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
             "{},{}",
             text_or_null(entry.output.as_ref().map(State::encode)),
             text_or_null(snapshot.map(State::encode))
-        )
+        )?;
+        let effect = if snapshot.is_some() { SETS_STATE } else { u8::from(entry.changes_state()) * CHANGES_STATE };
+        write!(out, ",{effect},{},{},{},", entry.shown(), entry.machine.unwrap_or(0), Opt(entry.branch))?;
+        // Notes are no reason to lose the row.
+        let spare = room.saturating_sub(entry.output.iter().chain(snapshot).map(State::size).sum());
+        let notes = entry.notes.as_ref().filter(|notes| notes.size() < spare.max(1024));
+        write!(out, "{}", text_or_null(notes.map(State::encode)))
     })
 }
 
-fn read(row: &mut Row) -> Entry {
+pub(super) fn read(row: &mut Row) -> Entry {
     let (id, event, workflow, step, job, kind) =
         (row.get(), row.get(), row.maybe(), row.maybe(), row.maybe(), row.maybe());
     let (handler, queue, attempt, duration_ms, memory_kb) =

@@ -1,19 +1,23 @@
 //! All SQL, one file per table. It decides nothing.
 
+pub mod artifacts;
 pub mod batches;
 pub mod bell;
 pub mod branches;
 mod bulk;
+pub mod chunks;
 mod db;
 pub mod definitions;
 pub mod followers;
 pub mod gates;
+pub mod history;
 pub mod jobs;
 pub mod keys;
 pub(crate) mod layout;
 mod link;
 mod loan;
 pub mod logs;
+pub mod machines;
 pub mod meta;
 pub mod overview;
 pub mod pulse;
@@ -30,7 +34,7 @@ pub(crate) mod sql;
 mod tables;
 pub(crate) mod tallies;
 mod transaction;
-pub(crate) mod undos;
+pub mod undos;
 mod watches;
 pub mod webhooks;
 pub mod workers;

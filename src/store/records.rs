@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::bulk::Inserted;
 use super::workflows::{self, Lock};
-use super::{Db, branches, gates, jobs, logs, signals, tallies, undos, watches};
+use super::{Db, branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
-use crate::model::{Claim, Entry, Job, JobStatus, Position, Result, WorkerId, Workflow, WorkflowId};
+use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, WorkerId, Workflow, WorkflowId};
 
 /// The engine's view of the open transaction.
 pub struct Session<'a> {
@@ -19,11 +19,21 @@ pub struct Session<'a> {
     pub settled: Vec<(Job, JobStatus)>,
     /// The entries of each round, likewise.
     pub logged: Vec<Vec<Entry>>,
+    /// Likewise for the actions of machines.
+    pub acted: Vec<(Report, JobStatus)>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(db: &'a mut Db, undoer: Option<WorkerId>) -> Self {
-        Self { db, undoer, claimed: Vec::new(), inserts: Vec::new(), settled: Vec::new(), logged: Vec::new() }
+        Self {
+            db,
+            undoer,
+            claimed: Vec::new(),
+            inserts: Vec::new(),
+            settled: Vec::new(),
+            logged: Vec::new(),
+            acted: Vec::new(),
+        }
     }
 
     /// The jobs that were inserted already claimed, with their ids. After the commit this needs no round trip.
@@ -53,7 +63,7 @@ impl<'a> Session<'a> {
                 Write::DropJobs(visit, reason) => dropped.entry(reason).or_default().push(visit),
                 Write::HoldJobs(visit) => jobs::hold(db, visit)?,
                 Write::ReleaseJobs(visit) => jobs::release(db, visit)?,
-                Write::AddSignal { workflow, name, payload } => signals::add(db, workflow, &name, &payload)?,
+                Write::AddSignal { workflow, name, payload } => signals::add(db, workflow, &name, &payload, false)?,
                 Write::UseSignals(visit, ids) => signals::mark_used(db, visit, &ids)?,
                 Write::SetTally(visit, tally) => tallies::set(db, visit, tally)?,
                 Write::Watch { waiter, ids, required } => watches::add(db, waiter, &ids, required)?,
@@ -89,9 +99,11 @@ impl Records for Session<'_> {
         branches::insert(self.db, &changes.results)?;
         self.apply(changes.writes)?;
         gates::release(self.db, &changes.released)?;
+        chunks::clear(self.db, &changes.streamed)?;
         self.settled.extend(changes.settled);
         logs::insert(self.db, &changes.entries)?;
         self.logged.push(changes.entries);
+        self.acted.extend(changes.acted);
         Ok(())
     }
 

@@ -40,6 +40,7 @@ tables!(
     receipts,
     schedules,
     signals,
+    state_machines,
     tallies,
     undos,
     webhooks,

@@ -24,3 +24,12 @@ pub fn pop(db: &mut Db, workflow: WorkflowId) -> Result<Option<Undo>> {
     db.send(format!("DELETE FROM {table} WHERE id = {}", row.get::<u64>()))?;
     Ok(Some(Undo { step: row.get(), handler: row.name(), state: row.name() }))
 }
+
+/// The oldest first.
+pub fn all(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Undo>> {
+    let query = format!(
+        "SELECT step_index, handler, state FROM {} WHERE workflow_id = {workflow} ORDER BY id",
+        db.tables.undos
+    );
+    db.rows(query, |mut row| Undo { step: row.get(), handler: row.name(), state: row.name() })
+}

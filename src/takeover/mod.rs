@@ -3,3 +3,5 @@
 mod definition;
 
 pub use definition::split_state;
+mod exported;
+pub use exported::read_exported;

@@ -11,7 +11,7 @@ use super::process::{self, StopSignals};
 use super::pump::Pump;
 use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
-use crate::model::{Error, Failure, Gate, Job, Outcome, Policy, Result};
+use crate::model::{Error, Failure, Gate, Job, Notes, Outcome, Policy, Result};
 use crate::store::bell::Bell;
 
 /// Unless `QUEUETY_WORKER_MAX_MEMORY` says otherwise, a worker may reach this, or grow by half of it.
@@ -36,6 +36,7 @@ pub struct Ran {
     pub holds: bool,
     /// The gate that kept it from running.
     pub parked: Option<Gate>,
+    pub notes: Option<Arc<Notes>>,
 }
 
 #[derive(Default)]
@@ -102,6 +103,7 @@ impl Crew {
             let mut done = task.ended(ran.outcome);
             (done.report.took, done.report.memory_kb, done.report.policy) = (took, ran.memory_kb, ran.policy);
             (done.report.holds, done.report.parked) = (done.report.holds || ran.holds, ran.parked);
+            done.report.notes = ran.notes;
             self.desk.finish(done, intake);
         }
         summary

@@ -122,6 +122,10 @@ impl Call {
         Ok(self.value(name).str().ok_or_else(|| Error::Invalid(format!("The argument ${name} is not valid UTF-8.")))?)
     }
 
+    pub fn bytes(&self, name: &str) -> &[u8] {
+        self.value(name).zend_str().map_or(&[], |text| text.as_bytes())
+    }
+
     pub fn maybe_text(&self, name: &str) -> Res<Option<&str>> {
         self.has(name).then(|| self.text(name)).transpose()
     }

@@ -18,7 +18,7 @@ const TYPES: [(&str, &str); 5] = [
     (job_class::CONTRACT, "job"),
     ("Queuety\\Step", "step"),
     ("Queuety\\Contracts\\ForEachHandler", "step"),
-    ("Queuety\\Contracts\\StreamingStep", "step"),
+    (crate::php::streaming::CONTRACT, "step"),
 ];
 
 #[derive(Serialize)]

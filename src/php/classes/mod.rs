@@ -1,15 +1,19 @@
 //! The functions behind native methods. Each is named as its method is, and reads its arguments by their names.
 
 mod action_trigger;
+mod artifacts;
 mod batches;
 mod builder;
+mod chunk_store;
 pub mod connection;
 mod discovery;
 mod fake;
 mod heartbeat;
+mod history;
 mod internal;
 mod jobs;
 mod logger;
+mod machines;
 mod metrics;
 pub mod middleware;
 mod order;
@@ -35,6 +39,7 @@ pub const ALL: &[Class] = &[
     class!("Enums/LogEvent"),
     class!("Enums/OverlapPolicy"),
     class!("Enums/Priority"),
+    class!("Enums/StateMachineStatus"),
     class!("Enums/WaitMode"),
     class!("Enums/WorkflowStatus"),
     class!("Exceptions/RateLimitExceededException"),
@@ -46,11 +51,21 @@ pub const ALL: &[Class] = &[
     class!("Contracts/Job"),
     class!("Contracts/Middleware"),
     class!("Contracts/RepeatCondition"),
+    class!("Contracts/StateAction"),
+    class!("Contracts/StateGuard"),
+    class!("Contracts/StreamingStep"),
     class!("Handler"),
     class!("Step"),
     class!("Internal/Host"),
     class!("Internal/ActionTrigger", action_trigger::METHODS),
-    class!("Internal/Runtime", internal::METHODS, discovery::INTERNAL, jobs::INTERNAL, schedules::INTERNAL),
+    class!(
+        "Internal/Runtime",
+        internal::METHODS,
+        discovery::INTERNAL,
+        jobs::INTERNAL,
+        schedules::INTERNAL,
+        history::INTERNAL
+    ),
     class!("Internal/Next", middleware::NEXT),
     class!("Internal/Overview", overview::METHODS),
     class!("Internal/Takeover", takeover::METHODS),
@@ -63,7 +78,12 @@ pub const ALL: &[Class] = &[
     class!("BatchBuilder", batches::BUILDER),
     class!("BatchManager", batches::MANAGER),
     class!("ChainBuilder", batches::CHAIN),
+    class!("ChunkStore", chunk_store::METHODS),
     class!("Job"),
+    class!("StateMachineBuilder", machines::BUILDER),
+    class!("StateMachineEventLog", history::MACHINE_LOG),
+    class!("StateMachineState"),
+    class!("WorkflowEventLog", history::WORKFLOW_LOG),
     class!("PendingJob", pending_job::METHODS, pending::METHODS),
     class!("PendingSchedule", schedules::PENDING, pending::METHODS),
     class!("RateLimiter", jobs::RATE_LIMITER),
@@ -92,6 +112,11 @@ pub const ALL: &[Class] = &[
         batches::FACADE,
         schedules::FACADE,
         discovery::FACADE,
+        history::FACADE,
+        history::READERS,
+        artifacts::FACADE,
+        chunk_store::FACADE,
+        machines::FACADE,
         metrics::FACADE,
         webhooks::FACADE,
         fake::FACADE

@@ -58,6 +58,10 @@ pub fn lock(db: &mut Db, ids: &[JobId]) -> Result<Vec<Record>> {
     records_with(db, ids, "FOR UPDATE")
 }
 
+pub fn ids_of_workflow(db: &mut Db, workflow: crate::model::WorkflowId) -> Result<Vec<JobId>> {
+    db.rows(format!("SELECT id FROM {} WHERE workflow_id = {workflow}", db.tables.jobs), |mut row| row.get())
+}
+
 /// The newest first.
 pub fn ids(db: &mut Db, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobId>> {
     let queue = queue.map(|queue| format!("AND queue = {}", Text(queue))).unwrap_or_default();

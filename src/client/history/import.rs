@@ -1,0 +1,72 @@
+//! The way back from the events of a timeline to rows, which store only what changed.
+
+use crate::model::{Entry, Logged, State, Time};
+use crate::store::history::Subject;
+
+/// Takes one subject's events in order.
+pub struct Importer {
+    subject: Subject,
+    /// As the rows so far rebuild it.
+    state: Option<State>,
+}
+
+impl Importer {
+    pub fn new(subject: Subject) -> Self {
+        Self { subject, state: None }
+    }
+
+    fn entry(&self, event: Logged, at: Time) -> Entry {
+        match self.subject {
+            Subject::Workflow(id) => Entry { event, workflow: Some(id), at, ..Entry::default() },
+            Subject::Machine(id) => Entry { event, machine: Some(id), at, ..Entry::default() },
+        }
+    }
+
+    /// `event` has the keys of a timeline's. It is shown again as it is, with its own `id` if it has one.
+    pub fn event(&mut self, mut event: State, otherwise_at: Time) -> Entry {
+        let at = event.read::<String>("created_at").and_then(|time| Time::parse(&time)).unwrap_or(otherwise_at);
+        let mut entry = Entry { step: event.read("step_index"), ..self.entry(Logged::Told, at) };
+        ["workflow_id", "machine_id", "created_at"].iter().for_each(|key| event.remove(key));
+        if let Some(message) = event.child("error").and_then(|error| error.get("message").cloned()) {
+            event = event.with("error_message", &message);
+        }
+        let known = self.state.clone();
+        let is_known = |state: Option<State>| state.is_some() && state == known;
+        if is_known(event.child("state_before")) {
+            event.remove("state_before");
+        }
+        match event.child("input") {
+            input if is_known(input.clone()) && entry.workflow.is_some() => event.remove("input"),
+            Some(mut input) if is_known(input.child("state")) => {
+                event.remove("input");
+                input.remove("state");
+                event = event.with(Entry::INPUT_BESIDE_STATE, &input);
+            }
+            _ => {}
+        }
+        if let Some(after) = event.child("state_after") {
+            event.remove("state_after");
+            self.lead_to(after, &mut entry);
+        }
+        Entry { notes: Some(event), ..entry }
+    }
+
+    /// A row that shows nothing, from which the events still to come go on.
+    pub fn checkpoint(&mut self, state: &State, at: Time) -> Entry {
+        self.state = Some(state.clone());
+        Entry { snapshot: self.state.clone(), ..self.entry(Logged::Checkpoint, at) }
+    }
+
+    fn lead_to(&mut self, after: State, entry: &mut Entry) {
+        let before = self.state.replace(after.clone());
+        if let Some(mut rebuilt) = before {
+            entry.pruned = rebuilt.keys().filter(|key| after.get(key).is_none()).cloned().collect();
+            (entry.output, entry.merged) = (Some(after.changes_from(&rebuilt)), true);
+            entry.apply_to(&mut rebuilt);
+            if rebuilt == after {
+                return;
+            }
+        }
+        (entry.output, entry.pruned, entry.snapshot) = (None, Vec::new(), Some(after));
+    }
+}

@@ -1,0 +1,82 @@
+//! History as callers read it. Only what each step returned is stored, so the states are rebuilt here.
+
+mod events;
+pub mod export;
+mod import;
+pub mod replay;
+pub mod trace;
+pub mod travel;
+
+use std::time::Duration;
+
+use self::events::Narrator;
+pub use self::import::Importer;
+use crate::model::{MachineId, Result, State, Tree, WorkflowId};
+pub use crate::store::history::Subject;
+use crate::store::logs::Filter;
+use crate::store::workflows::{self, Lock};
+use crate::store::{Db, history, jobs};
+
+/// How many rows one query reads.
+const ROWS: u64 = 2000;
+
+/// The oldest first.
+pub fn timeline(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Result<Vec<Tree>> {
+    db.read(|db| page(db, subject, limit, offset))
+}
+
+fn page(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Result<Vec<Tree>> {
+    let workflow = if let Subject::Workflow(id) = subject { Some(id) } else { None };
+    let plan = workflows::load(db, workflow.as_slice(), Lock::None)?.pop().map(|flow| flow.plan).unwrap_or_default();
+    let (mut after, skipped) = history::skip(db, subject, offset)?;
+    let mut narrator = Narrator::new(plan, history::state_after(db, subject, after)?.unwrap_or_default());
+    let (wanted, mut events) = (limit.map_or(u64::MAX, |limit| limit.saturating_add(skipped)), Vec::new());
+    while (events.len() as u64) < wanted {
+        let most = ROWS.min(wanted - events.len() as u64);
+        let entries = history::after(db, subject, after, most)?;
+        entries.iter().for_each(|entry| narrator.narrate(entry, &mut events));
+        after = entries.last().map_or(after, |entry| entry.id);
+        if (entries.len() as u64) < most {
+            // An attempt that is under way has no row yet.
+            let running = workflow.map(|_| jobs::running(db, &Filter { workflow, ..Filter::default() })).transpose()?;
+            running.iter().flatten().for_each(|entry| narrator.narrate(entry, &mut events));
+            break;
+        }
+    }
+    Ok(events.into_iter().take(wanted.try_into().unwrap_or(usize::MAX)).skip(skipped as usize).collect())
+}
+
+/// The whole state, with its reserved keys, as the step last left it.
+fn after_step(db: &mut Db, workflow: WorkflowId, step: i64) -> Result<Option<State>> {
+    let Ok(step) = step.try_into() else { return Ok(None) };
+    let Some(row) = history::end_of_step(db, workflow, step)? else { return Ok(None) };
+    history::state_after(db, Subject::Workflow(workflow), row)
+}
+
+pub fn state_at_step(db: &mut Db, workflow: WorkflowId, step: i64) -> Result<Option<State>> {
+    Ok(db.read(|db| after_step(db, workflow, step))?.map(|state| state.public().into_owned()))
+}
+
+pub fn state_at_event(db: &mut Db, machine: MachineId, event: u64) -> Result<Option<State>> {
+    db.read(|db| match history::row_of_event(db, machine, event)? {
+        Some(row) => history::state_after(db, Subject::Machine(machine), row),
+        None => Ok(None),
+    })
+}
+
+/// Forgets the old events of all subjects of one sort, and returns how many. Later events stay whole.
+pub fn prune(db: &mut Db, sort: fn(u64) -> Subject, older_than: Duration) -> Result<u64> {
+    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+    let (mut after, mut total) = (sort(0), 0);
+    loop {
+        let old = db.read(|db| history::older_than(db, after, cutoff, 100))?;
+        let Some(&(last, ..)) = old.last() else { return Ok(total) };
+        db.transact(|db| {
+            old.iter().try_for_each(|&(subject, row, _)| {
+                let state = history::state_after(db, subject, row)?;
+                history::forget_until(db, subject, row, state.as_ref())
+            })
+        })?;
+        (after, total) = (last, total + old.iter().map(|(.., events)| events).sum::<u64>());
+    }
+}

@@ -1,0 +1,188 @@
+//! Making a new workflow from an export, ours or one of Queuety 0.22.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::export::Inner;
+use super::{Importer, Subject};
+use crate::client::{self, aftermath, artifacts};
+use crate::engine::{Event, Undo, copy_of, workflow_wait};
+use crate::model::{
+    Entry, Error, Failure, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
+};
+use crate::store::artifacts::Artifact;
+use crate::store::{Db, Session, logs, signals, undos, workflows};
+
+#[derive(Deserialize)]
+struct Document {
+    workflow: Option<Row>,
+    engine: Option<String>,
+    #[serde(default)]
+    events: Vec<State>,
+    #[serde(default)]
+    logs: Vec<State>,
+    #[serde(default)]
+    signals: Vec<State>,
+    #[serde(default)]
+    artifacts: Vec<State>,
+}
+
+#[derive(Deserialize)]
+struct Row {
+    id: Option<WorkflowId>,
+    name: String,
+    status: String,
+    state: State,
+    current_step: u32,
+    completed_at: Option<String>,
+    failed_at: Option<String>,
+    error_message: Option<String>,
+    deadline_at: Option<String>,
+    definition_hash: Option<String>,
+}
+
+/// An export that has been read and checked.
+pub struct Replay {
+    source: Workflow,
+    undos: Vec<Undo>,
+    hash: Option<String>,
+    document: Document,
+}
+
+fn invalid(cause: impl std::fmt::Display) -> Error {
+    Error::Refused(format!("Invalid export data: {cause}"))
+}
+
+impl Replay {
+    /// `read_old` makes sense of a workflow's name and state in an export of Queuety 0.22.
+    pub fn parse(text: &str, read_old: impl Fn(&str, &State) -> Result<Inner>) -> Result<Self> {
+        let mut document: Document = serde_json::from_str(text).map_err(|error| match error.classify() {
+            serde_json::error::Category::Eof => invalid("it ends too early, so it is empty or was cut off."),
+            serde_json::error::Category::Syntax => invalid(format!("it is not valid JSON: {error}.")),
+            _ => invalid(format!("it is not the export of a workflow: {error}.")),
+        })?;
+        let row = document.workflow.take().ok_or_else(|| invalid("missing workflow key."))?;
+        let inner: Inner = match &document.engine {
+            Some(engine) => {
+                serde_json::from_str(engine).map_err(|error| invalid(format!("its engine key is damaged: {error}.")))?
+            }
+            None => read_old(&row.name, &row.state).map_err(invalid)?,
+        };
+        let status = row.status.parse().map_err(|_| invalid(format!("'{}' is not a workflow status.", row.status)))?;
+        if row.current_step as usize > inner.definition.steps.len() {
+            return Err(invalid(format!("it has no step {}.", row.current_step)));
+        }
+        let time = |text: &Option<String>| text.as_deref().and_then(Time::parse);
+        let mut state = row.state.public().into_owned();
+        state.extend(&inner.reserved);
+        // The text goes first, since people edit it. Only the fraction is not in it.
+        let deadline = time(&row.deadline_at)
+            .map(|whole| inner.deadline.filter(|exact| exact.whole_second() == whole).unwrap_or(whole));
+        let at = Position {
+            status,
+            step: row.current_step,
+            visit: 1,
+            deadline,
+            ended_at: time(&row.failed_at).or(time(&row.completed_at)).filter(|_| status.has_ended()),
+            error: row.error_message.map(|message| Failure::new(message).message),
+            progress: inner.progress,
+            ..Position::default()
+        };
+        let (name, plan) = (limits::name("workflow name", &row.name)?, Arc::new(Plan::checked(inner.definition)?));
+        let source = Workflow { id: row.id.unwrap_or(0), name, plan, at, state, ..Workflow::default() };
+        Ok(Self { source, undos: inner.undos, hash: row.definition_hash, document })
+    }
+
+    /// Creates all of it or nothing.
+    pub fn run(&self, db: &mut Db, settings: &Settings) -> Result<WorkflowId> {
+        db.transact(|db| {
+            limits::state("state", &self.source.state, db.data_bytes())?;
+            let mut copy = [copy_of(&self.source, "replay", db.now())];
+            workflows::create(db, &mut copy)?;
+            let [flow] = copy;
+            let (id, entries) = (flow.id, self.entries(&flow, db.now()));
+            logs::insert(db, &entries)?;
+            self.undos.iter().try_for_each(|undo| undos::push(db, id, undo))?;
+            self.copy_belongings(db, id)?;
+
+            // Where the workflows that it waits for don't exist, it is left waiting, to be looked at.
+            let awaited = workflow_wait::awaited(&flow).ok().filter(|_| flow.at.status == Status::WaitingForWorkflows);
+            let awaited = awaited.unwrap_or_default();
+            let found = workflows::standings(db, &awaited, false)?;
+            if awaited.iter().all(|other| *other != id && found.contains_key(other)) {
+                let mut ledger = client::ledger(db, settings);
+                ledger.open([flow]);
+                ledger.apply(id, Event::Copied);
+                aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+            }
+            Ok(id)
+        })
+    }
+
+    fn entries(&self, flow: &Workflow, now: Time) -> Vec<Entry> {
+        let mut entries: Vec<Entry> =
+            self.document.logs.iter().filter_map(|line| log_entry(line, flow.id, now)).collect();
+        let mut importer = Importer::new(Subject::Workflow(flow.id));
+        for mut event in self.document.events.iter().cloned() {
+            ["id", "job_id", "parent_event_id"].iter().for_each(|key| event.remove(key));
+            entries.push(importer.event(event, now));
+        }
+        let about = json!({
+            "source_workflow_id": self.source.id,
+            "source_status": self.source.at.status.to_string(),
+            "definition_version": flow.plan.definition_version,
+            "definition_hash": self.hash,
+        });
+        let replayed = json!({
+            "event": "workflow_replayed",
+            "handler": "__queuety_replay",
+            "step_index": flow.at.step,
+            "input": null,
+            "state_before": null,
+            "output": about,
+            "context": about,
+        });
+        let replayed = importer.event(State::from_fields(&replayed), now);
+        entries.push(Entry { snapshot: Some(flow.state.clone()), ..replayed });
+        entries
+    }
+
+    fn copy_belongings(&self, db: &mut Db, workflow: WorkflowId) -> Result<()> {
+        let name =
+            |row: &State, key: &str| row.read::<String>(key).ok_or_else(|| invalid(format!("a row lacks its {key}.")));
+        for signal in &self.document.signals {
+            let (signal_name, payload) =
+                (limits::key("signal name", &name(signal, "signal_name")?)?, signal.child("payload"));
+            signals::add(db, workflow, &signal_name, &payload.unwrap_or_default(), signal.read("used") == Some(true))?;
+        }
+        for row in &self.document.artifacts {
+            let (key, kind) = limits::artifact(&name(row, "key")?, &name(row, "kind")?)?;
+            let content = row.read("content").or_else(|| row.get("content").map(|content| content.get().to_owned()));
+            let (metadata, step) = (row.child("metadata").unwrap_or_default(), row.read("step_index"));
+            artifacts::store(db, &Artifact { workflow, key, kind, content, metadata, step, ..Artifact::default() })?;
+        }
+        Ok(())
+    }
+}
+
+/// It has no kind, so it is read back as the one line that it was, and is no part of history.
+fn log_entry(line: &State, workflow: WorkflowId, now: Time) -> Option<Entry> {
+    let text =
+        |key: &str, most: usize| line.read::<String>(key).unwrap_or_default().chars().take(most).collect::<String>();
+    let context = line.read::<String>("context").and_then(|text| serde_json::from_str(&text).ok());
+    Some(Entry {
+        event: text("event", 64).parse().ok().filter(|event: &crate::model::Logged| !event.is_history_only())?,
+        workflow: Some(workflow),
+        step: line.read("step_index"),
+        handler: text("handler", limits::NAME_CHARS).into(),
+        queue: text("queue", limits::QUEUE_CHARS).into(),
+        attempt: line.read::<u16>("attempt").map(u32::from),
+        duration_ms: line.read("duration_ms"),
+        failure: line.read::<String>("error_message").map(Failure::new),
+        context: context.or_else(|| line.child("context").map(|context| crate::model::json(&context))),
+        at: Time::parse(&text("created_at", 64)).unwrap_or(now),
+        ..Entry::default()
+    })
+}

@@ -1,0 +1,144 @@
+//! Starting state machines, moving them, and showing them.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::engine::machine::Move;
+use crate::model::{
+    Chart, Entrance, JobStatus, Machine, MachineId, MachineStatus, Report, Result, Ruling, State, Stimulus, Time,
+    limits,
+};
+use crate::store::keys::{self, Key};
+use crate::store::workflows::Lock;
+use crate::store::{Db, jobs, logs, machines};
+
+/// Returns the machine that has the idempotency key already, if one has.
+pub fn dispatch(db: &mut Db, chart: &Arc<Chart>, state: &State, key: Option<&Arc<str>>) -> Result<MachineId> {
+    let (hash, key_hash) = (chart.hash(), key.map(|key| Key::idempotent("machine", key)));
+    db.transact(|db| {
+        if let Some(existing) = key_hash.as_ref().map(|key| keys::lock(db, key)).transpose()?.flatten() {
+            return Ok(existing);
+        }
+        // Its first event holds it twice.
+        limits::state("state", state, db.data_bytes() / 2)?;
+        let mut machine = Machine {
+            chart: chart.clone(),
+            hash: hash.clone(),
+            current_state: chart.initial_state.clone().unwrap_or_default(),
+            state: state.clone(),
+            idempotency_key: key.cloned(),
+            started_at: db.now(),
+            updated_at: db.now(),
+            ..Machine::default()
+        };
+        machine.id = machines::insert(db, &machine)?;
+        let (id, mut first) = (machine.id, Move::new(machine, db.now()));
+        first.start();
+        store(db, vec![first])?;
+        key_hash.as_ref().map(|key| keys::give(db, key, id)).transpose()?;
+        Ok(id)
+    })
+}
+
+pub fn one(db: &mut Db, id: MachineId) -> Result<Machine> {
+    db.read(|db| machines::one(db, id, Lock::None))
+}
+
+/// Applies a ruling that was made on `seen`. Says whether the machine still stood there.
+pub fn send(db: &mut Db, seen: &Machine, event: &Stimulus, ruling: &Ruling) -> Result<bool> {
+    db.transact(|db| {
+        let machine = machines::one(db, seen.id, Lock::Wait)?;
+        if machine.visit != seen.visit {
+            return Ok(Ok(false));
+        }
+        // Its history holds it three times in one row.
+        limits::state("event's payload", &event.payload, db.data_bytes() / 4)?;
+        let mut next = Move::new(machine, db.now());
+        let received = next.receive(event, ruling);
+        limits::state("state", &next.machine.state, db.data_bytes())?;
+        store(db, vec![next]).map(|()| received.map(|()| true))
+    })?
+}
+
+/// Moves the machines whose actions have had an attempt.
+pub(super) fn follow_actions(db: &mut Db, acted: &[(Report, JobStatus)]) -> Result<()> {
+    let entrance = |report: &Report| serde_json::from_str::<Entrance>(report.job.payload.as_deref()?).ok();
+    let acted = acted.iter().filter_map(|(report, status)| Some((entrance(report)?, report, *status)));
+    let acted = acted.into_group_map_by(|(entrance, ..)| entrance.machine_id);
+    let locked = machines::load(db, &acted.keys().copied().sorted().collect_vec(), Lock::Wait)?;
+    let moves = locked.into_iter().map(|machine| {
+        let attempts = acted.get(&machine.id).into_iter().flatten();
+        let mut next = Move::new(machine, db.now());
+        attempts.for_each(|(entrance, report, status)| next.acted(entrance, report, *status));
+        next
+    });
+    let moves = moves.collect();
+    store(db, moves)
+}
+
+fn store(db: &mut Db, mut moves: Vec<Move>) -> Result<()> {
+    machines::update(db, moves.iter().map(|next| &next.machine))?;
+    let ids = jobs::add_for_ids(db, &moves.iter().filter_map(|next| next.job.clone()).collect_vec())?;
+    moves.iter_mut().filter(|next| next.job.is_some()).zip(ids).for_each(|(next, id)| next.job_stored(id));
+    logs::insert(db, &moves.into_iter().flat_map(|next| next.entries).collect_vec())
+}
+
+/// `Queuety\StateMachineState`.
+#[derive(Serialize)]
+pub struct MachineView {
+    machine_id: MachineId,
+    name: Arc<str>,
+    status: MachineStatus,
+    current_state: Arc<str>,
+    state: State,
+    available_events: Vec<Arc<str>>,
+    definition_version: Option<Arc<str>>,
+    definition_hash: Arc<str>,
+    idempotency_key: Option<Arc<str>>,
+    error_message: Option<String>,
+    current_action: Option<Arc<str>>,
+    terminal_status: Option<MachineStatus>,
+}
+
+pub fn status(db: &mut Db, id: MachineId) -> Result<Option<MachineView>> {
+    Ok(db.read(|db| machines::load(db, &[id], Lock::None))?.pop().map(|machine| MachineView {
+        available_events: machine.phase().transitions.iter().map(|to| to.event.clone()).unique().collect(),
+        current_action: machine.phase().action_class.clone(),
+        terminal_status: machine.phase().terminal_status,
+        machine_id: machine.id,
+        name: machine.chart.name.clone(),
+        status: machine.status,
+        current_state: machine.current_state,
+        state: machine.state,
+        definition_version: machine.chart.definition_version.clone(),
+        definition_hash: machine.hash,
+        idempotency_key: machine.idempotency_key,
+        error_message: machine.error,
+    }))
+}
+
+/// As lists and traces show it.
+pub(super) fn summary(machine: &Machine) -> State {
+    let ended =
+        |failed| machine.ended_at.filter(|_| (machine.status == MachineStatus::Failed) == failed).map(Time::text);
+    State::from_fields(&serde_json::json!({
+        "id": machine.id,
+        "name": machine.chart.name,
+        "status": machine.status,
+        "current_state": machine.current_state,
+        "definition_version": machine.chart.definition_version,
+        "definition_hash": machine.hash,
+        "idempotency_key": machine.idempotency_key,
+        "started_at": machine.started_at.text(),
+        "updated_at": machine.updated_at.text(),
+        "completed_at": ended(false),
+        "failed_at": ended(true),
+    }))
+}
+
+/// The newest first.
+pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<State>> {
+    Ok(db.read(|db| machines::list(db, status, most))?.iter().map(summary).collect())
+}

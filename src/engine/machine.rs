@@ -1,0 +1,264 @@
+//! How a state machine moves, and what its history says about that.
+
+use serde_json::json as object;
+
+use crate::model::{
+    Entrance, Entry, Error, Extras, Failure, Hook, Job, JobId, JobStatus, Kind, Logged, Machine, MachineStatus,
+    Outcome, Report, Ruling, State, Stimulus, Time, json,
+};
+
+/// Where an action's output carries the event that it emits, and where that leads.
+pub const EMITTED: &str = "_queuety_emitted";
+/// History stores the whole state this often.
+const SNAPSHOT_EVERY: u64 = 64;
+
+/// Finds the first transition for `event` that has no guard, or whose guard allows it. `ask` also says how long that took.
+pub fn rule<E>(
+    machine: &Machine,
+    event: &str,
+    mut ask: impl FnMut(&Hook) -> Result<(bool, u32), E>,
+) -> Result<Ruling, E> {
+    let mut ruling = Ruling::default();
+    for (index, transition) in machine.phase().transitions.iter().enumerate().filter(|(_, to)| *to.event == *event) {
+        if let Some(guard) = &transition.guard {
+            let (allowed, took) = ask(guard)?;
+            ruling.asked.push((index, took));
+            if !allowed {
+                continue;
+            }
+        }
+        ruling.taken = Some(index);
+        break;
+    }
+    Ok(ruling)
+}
+
+pub fn not_allowed(machine: &Machine, event: &str) -> Error {
+    Error::Refused(format!("State '{}' does not allow event '{event}'.", machine.current_state))
+}
+
+/// A locked machine, and what has been decided about it.
+pub struct Move {
+    pub machine: Machine,
+    pub entries: Vec<Entry>,
+    /// The action to queue. Its entry is the last, and is yet to learn its id.
+    pub job: Option<Job>,
+    now: Time,
+}
+
+impl Move {
+    pub fn new(machine: Machine, now: Time) -> Self {
+        Self { machine, entries: Vec::new(), job: None, now }
+    }
+
+    pub fn start(&mut self) {
+        let machine = &self.machine;
+        let context = object!({ "name": machine.chart.name, "initial_state": machine.current_state, "definition_hash": machine.hash });
+        let told = State::of("input", &machine.state)
+            .with("output", &object!({ "status": status_in(machine) }))
+            .with("state_before", &())
+            .with("context", &context);
+        self.tell("machine_started", None, told).snapshot = Some(self.machine.state.clone());
+        self.enter(None);
+    }
+
+    /// An error is the sender's to hear, after the rejection has been stored.
+    pub fn receive(&mut self, event: &Stimulus, ruling: &Ruling) -> Result<(), Error> {
+        let (id, status) = (self.machine.id, self.machine.status);
+        let refusal = if status == MachineStatus::WaitingEvent {
+            let told = State::of("input", &event.payload).with("output", &event.payload);
+            self.tell("event_received", Some(event), told.with("context", &State::of("event", &event.name)));
+            if ruling.taken.is_some() {
+                self.absorb(&event.payload);
+            }
+            if self.follow(event, ruling) {
+                return Ok(());
+            }
+            not_allowed(&self.machine, &event.name)
+        } else {
+            Error::Refused(format!("State machine {id} is not waiting for external events: its status is '{status}'."))
+        };
+        let message = refusal.to_string();
+        let told = State::of("input", &event.payload)
+            .with("output", &object!({ "rejected": true, "message": message }))
+            .with("context", &State::of("event", &event.name));
+        self.tell("event_rejected", Some(event), told).failure =
+            Some(Failure { class: Some("RuntimeException".into()), ..Failure::new(message) });
+        Err(refusal)
+    }
+
+    /// An attempt of its action has ended, and left its job with `status`.
+    pub fn acted(&mut self, entrance: &Entrance, report: &Report, status: JobStatus) {
+        if entrance.visit != self.machine.visit || matches!(report.outcome, Outcome::NotRun) {
+            return;
+        }
+        let cause = entrance.event_name.clone().map(|name| Stimulus { name, payload: entrance.event_payload.clone() });
+        let mut context = State::of("action", &report.job.handler).with("state", &entrance.state_name);
+        context = context.with("event", &entrance.event_name);
+        let mut told = self.action_input(cause.as_ref()).with("context", &context);
+        let attempt = |entry: &mut Entry| {
+            (entry.job, entry.attempt) = (Some(report.job.id), Some(report.job.attempts));
+            (entry.handler, entry.queue) = (report.job.handler.clone(), report.job.queue.clone());
+        };
+        let started = self.tell("action_started", cause.as_ref(), told.clone());
+        started.at = started.at - report.took;
+        attempt(started);
+
+        let mut output = if let Outcome::Returned(output) = &report.outcome { Some(output.clone()) } else { None };
+        let emitted = output.as_ref().and_then(|output| output.read::<(Stimulus, Ruling)>(EMITTED));
+        output.iter_mut().for_each(|output| output.remove(EMITTED));
+        told = told.with("output", &output);
+        if let Some(notes) = &report.notes {
+            context.extend(&notes.context);
+            told.extend(&notes.to_state().with("context", &context));
+        }
+        let ended =
+            self.tell(if output.is_some() { "action_completed" } else { "action_failed" }, cause.as_ref(), told);
+        attempt(ended);
+        (ended.duration_ms, ended.failure) = (Some(report.took_ms()), report.outcome.failure().cloned());
+
+        if let Some(output) = output {
+            self.absorb(&output);
+            (self.machine.error, self.machine.ended_at) = (None, None);
+            if !emitted.is_some_and(|(event, ruling)| self.follow(&event, &ruling)) {
+                self.come_to(MachineStatus::WaitingEvent, None);
+            }
+        } else if status == JobStatus::Buried {
+            // It stays in this visit, so that a retry of the job takes it further.
+            let message = report.outcome.failure().map(|failure| failure.message.clone()).unwrap_or_default();
+            self.tell("machine_failed", None, State::default()).failure = Some(Failure::new(&message));
+            let machine = &mut self.machine;
+            (machine.status, machine.error) = (MachineStatus::Failed, Some(message));
+            (machine.updated_at, machine.ended_at) = (self.now, Some(self.now));
+        }
+    }
+
+    pub fn job_stored(&mut self, id: JobId) {
+        if let Some((entry, job)) = self.entries.last_mut().zip(self.job.take()) {
+            let output =
+                object!({ "job_id": id, "handler": job.handler, "queue": job.queue, "priority": job.priority });
+            entry.notes = entry.notes.take().map(|told| told.with("output", &output));
+            (entry.job, entry.handler, entry.queue) = (Some(id), job.handler, job.queue);
+        }
+    }
+
+    /// Merges data into the state, as part of the last event.
+    fn absorb(&mut self, data: &State) {
+        self.machine.state.merge(data);
+        if let Some(entry) = self.entries.last_mut() {
+            (entry.output, entry.merged) = (Some(data.clone()), true);
+            entry.snapshot = self.machine.visit.is_multiple_of(SNAPSHOT_EVERY).then(|| self.machine.state.clone());
+        }
+    }
+
+    /// Says whether a transition was taken.
+    fn follow(&mut self, event: &Stimulus, ruling: &Ruling) -> bool {
+        let phase = self.machine.phase().clone();
+        for &(index, took) in &ruling.asked {
+            let Some((to, guard)) = phase.transitions.get(index).and_then(|to| Some((to, to.guard.as_ref()?))) else {
+                continue;
+            };
+            let told = hook_input(Some(event), guard)
+                .with("transition_name", &to.name)
+                .with("context", &object!({ "from": phase.name, "to": to.target_state, "event": event.name }));
+            self.tell("guard_started", Some(event), told.clone()).handler = guard.class.clone();
+            let told = told.with("output", &State::of("allowed", &(ruling.taken == Some(index))));
+            let ended = self.tell("guard_completed", Some(event), told);
+            (ended.handler, ended.duration_ms) = (guard.class.clone(), Some(took));
+        }
+        let Some(to) = ruling.taken.and_then(|index| phase.transitions.get(index)) else { return false };
+        let told = State::of("transition_name", &to.name)
+            .with("input", &event.payload)
+            .with(
+                "output",
+                &object!({ "from": phase.name, "to": to.target_state, "name": to.name, "event": event.name }),
+            )
+            .with("context", &object!({ "from": phase.name, "to": to.target_state }));
+        self.tell("transitioned", Some(event), told);
+        self.machine.current_state = to.target_state.clone();
+        self.enter(Some(event));
+        true
+    }
+
+    fn enter(&mut self, cause: Option<&Stimulus>) {
+        self.come_to(status_in(&self.machine), cause);
+    }
+
+    fn come_to(&mut self, status: MachineStatus, cause: Option<&Stimulus>) {
+        let machine = &mut self.machine;
+        (machine.status, machine.updated_at, machine.visit) = (status, self.now, machine.visit + 1);
+        let context = object!({ "state": machine.current_state, "event": cause.map(|event| &event.name) });
+        let payload = cause.map(|event| event.payload.clone()).unwrap_or_default();
+        let mut told = State::of("input", &payload).with("output", &payload);
+        let event = match status {
+            MachineStatus::Running => {
+                (self.job, told) = (self.action_job(cause), self.action_input(cause));
+                "action_enqueued".to_owned()
+            }
+            MachineStatus::WaitingEvent => "machine_waiting".to_owned(),
+            MachineStatus::Paused => "machine_paused".to_owned(),
+            ended => {
+                machine.ended_at = Some(self.now);
+                format!("machine_{ended}")
+            }
+        };
+        self.tell(&event, cause, told.with("context", &context));
+    }
+
+    fn action_input(&self, cause: Option<&Stimulus>) -> State {
+        self.machine.phase().action.as_ref().map(|action| hook_input(cause, action)).unwrap_or_default()
+    }
+
+    fn action_job(&self, cause: Option<&Stimulus>) -> Option<Job> {
+        let (machine, chart) = (&self.machine, &self.machine.chart);
+        let class = &machine.phase().action.as_ref()?.class;
+        let policy = chart.policies.get(class).cloned().unwrap_or_default();
+        let entrance = Entrance {
+            machine_id: machine.id,
+            visit: machine.visit,
+            state_name: machine.current_state.clone(),
+            event_name: cause.map(|event| event.name.clone()),
+            event_payload: cause.map(|event| event.payload.clone()).unwrap_or_default(),
+        };
+        Some(Job {
+            kind: Kind::Action,
+            queue: policy.queue.unwrap_or(chart.queue.clone()),
+            handler: class.clone(),
+            payload: Some(json(&entrance).get().into()),
+            priority: chart.priority,
+            max_attempts: policy.max_attempts.unwrap_or(chart.max_attempts),
+            available_at: self.now,
+            alone: policy.alone,
+            extras: Extras { limits: policy.limits, ..Extras::default() }.stored(),
+            ..Job::default()
+        })
+    }
+
+    fn tell(&mut self, event: &str, cause: Option<&Stimulus>, told: State) -> &mut Entry {
+        let mut told = told.with("event", &event).with("state_name", &self.machine.current_state);
+        if let Some(cause) = cause {
+            told = told.with("event_name", &cause.name);
+        }
+        let (machine, index) = (Some(self.machine.id), self.entries.len());
+        self.entries.push(Entry { event: Logged::Told, machine, notes: Some(told), at: self.now, ..Entry::default() });
+        &mut self.entries[index]
+    }
+}
+
+/// The status of a machine that has just entered its current state.
+fn status_in(machine: &Machine) -> MachineStatus {
+    match machine.phase() {
+        phase if phase.action.is_some() => MachineStatus::Running,
+        phase => phase
+            .terminal_status
+            .filter(|status| *status != MachineStatus::Running)
+            .unwrap_or(MachineStatus::WaitingEvent),
+    }
+}
+
+fn hook_input(event: Option<&Stimulus>, hook: &Hook) -> State {
+    let input = State::of("event", &event.map(|event| &event.name))
+        .with("event_payload", &event.map(|event| event.payload.clone()).unwrap_or_default())
+        .with("payload", &hook.payload);
+    State::of(Entry::INPUT_BESIDE_STATE, &input)
+}

@@ -1,0 +1,62 @@
+//! Taking a workflow back to an earlier step, and going on from a copy of one.
+
+use super::turn::Turn;
+use super::{Event, Write};
+use crate::model::{Entry, Logged, Progress, Result, State, Status, Time, Unwinding, Workflow, json, limits};
+use crate::refuse;
+
+/// A workflow that stands where `source` does, and shares nothing with it. It keeps the deadline.
+pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
+    let suffix = format!("_{suffix}_{}", now.utc().timestamp());
+    let name: String = source.name.chars().take(limits::NAME_CHARS - suffix.len()).collect();
+    let mut copy = Workflow { id: 0, name: (name + &suffix).into(), started_at: now, ..source.clone() };
+    (copy.parent, copy.idempotency_key, copy.at.alarm) = (None, None, None);
+    let Progress { visit, unwinding, .. } = &mut copy.at.progress;
+    (visit.child, visit.undoable) = (None, false);
+    // A wait that has timed out gets its time again, as in a retry.
+    visit.until.take_if(|_| source.at.status.has_ended() && source.step().is_some_and(|step| step.is_wait()));
+    *unwinding = Unwinding { compensated: unwinding.compensated, ..Default::default() };
+    copy
+}
+
+impl Turn<'_> {
+    /// Goes on after `step`, which left `state`. What later steps did stays noted for compensation.
+    pub fn rewind(&mut self, step: u32, state: State) -> Result<()> {
+        let (id, unwinding) = (self.flow.id, &self.flow.at.progress.unwinding);
+        if unwinding.compensated {
+            refuse!("Workflow {id} has been compensated, so it can't be rewound.");
+        }
+        if unwinding.busy || unwinding.awaits_child || unwinding.parent_awaits {
+            refuse!("Workflow {id} is being cleaned up, so it can't be rewound yet.");
+        }
+        self.write(Write::DropJobs(self.visit(), "Superseded"));
+        self.write(Write::ClearTally(id));
+        if let Some(child) = self.flow.at.progress.visit.child {
+            self.send(child, Event::Disowned);
+        }
+        let context = json(&serde_json::json!({ "rewound_to_step": step, "from_step": self.flow.at.step }));
+        self.log(Entry {
+            snapshot: Some(state.clone()),
+            context: Some(context),
+            ..self.entry(Logged::WorkflowRewound)
+        });
+        self.flow.state = state;
+        self.revive();
+        self.flow.at.state_version += 1;
+        self.flow.at.progress.repeats.clear();
+        self.flow.at.progress.written.clear();
+        self.move_to(step + 1);
+        Ok(())
+    }
+
+    /// It was stored as a copy, and has no jobs or watches yet.
+    pub fn copied(&mut self) {
+        if self.has_ended() {
+            return;
+        }
+        if self.status().is_waiting() && !self.flow.step().is_some_and(|step| step.is_wait()) {
+            self.set_status(Status::Running);
+        }
+        self.open();
+    }
+}

@@ -1,0 +1,38 @@
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{Json, State, json};
+
+/// A value for callers, whose parts are shared and not copied: one state may show in it a thousand times.
+#[derive(Clone, Debug)]
+pub enum Tree {
+    Json(Json),
+    State(State),
+    List(Vec<Tree>),
+    Map(Arc<IndexMap<Arc<str>, Tree>>),
+}
+
+impl Tree {
+    pub fn of(value: &impl Serialize) -> Self {
+        Self::Json(json(value))
+    }
+
+    pub fn map<'a>(members: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Map(Arc::new(members.into_iter().map(|(key, value)| (key.into(), value)).collect()))
+    }
+
+    /// A member of a map, if it has the asked type.
+    pub fn read<T: serde::de::DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let Self::Map(members) = self else { return None };
+        let Self::Json(value) = members.get(key)? else { return None };
+        serde_json::from_str(value.get()).ok()
+    }
+
+    pub fn set(&mut self, key: &str, value: Self) {
+        if let Self::Map(members) = self {
+            Arc::make_mut(members).insert(key.into(), value);
+        }
+    }
+}

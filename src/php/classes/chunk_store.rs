@@ -1,0 +1,43 @@
+use ext_php_rs::types::Zval;
+
+use crate::invalid;
+use crate::php::binding::{Call, Methods, methods, new_object};
+use crate::php::fail::Res;
+use crate::php::{invoke, runtime, streaming};
+use crate::store::chunks::{self, Chunk};
+
+pub const FACADE: Methods = methods![chunk_store];
+pub const METHODS: Methods = methods![get_chunks, chunk_count, get_accumulated, clear_chunks, append_chunk];
+
+fn chunk_store(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\ChunkStore", ())
+}
+
+fn stored(call: &Call) -> Res<Vec<Chunk>> {
+    runtime::with_db(|db, _| db.read(|db| chunks::of_job(db, call.natural("job_id"))))
+}
+
+fn get_chunks(call: &Call) -> Res<Zval> {
+    Ok(streaming::to_php(&stored(call)?))
+}
+
+fn chunk_count(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| db.read(|db| chunks::count(db, call.natural("job_id")))).map(invoke::value)
+}
+
+fn get_accumulated(call: &Call) -> Res<Zval> {
+    Ok(invoke::bytes(&stored(call)?.into_iter().flat_map(|chunk| chunk.content).collect::<Vec<_>>()))
+}
+
+fn clear_chunks(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| db.read(|db| chunks::clear(db, &[call.natural("job_id")]))).map(invoke::value)
+}
+
+fn append_chunk(call: &Call) -> Res<Zval> {
+    let Ok(index) = call.int("chunk_index").try_into() else {
+        invalid!("The chunk_index must not be negative, nor that large.")
+    };
+    let workflow = call.has("workflow_id").then(|| call.natural("workflow_id"));
+    let chunk = Chunk { job: call.natural("job_id"), index, workflow, content: call.bytes("content").to_vec() };
+    runtime::with_db(|db, _| streaming::store(db, &chunk, None)).map(invoke::value)
+}

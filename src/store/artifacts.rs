@@ -1,0 +1,79 @@
+//! Named outputs of workflows, kept apart from their state.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Db;
+use super::sql::{Opt, Text, second};
+use crate::model::{Result, State, Time, WorkflowId};
+
+#[derive(Clone, Debug, Default)]
+pub struct Artifact {
+    pub id: u64,
+    pub workflow: WorkflowId,
+    pub key: Arc<str>,
+    pub kind: Arc<str>,
+    /// JSON if the kind is `json`.
+    pub content: Option<String>,
+    pub metadata: State,
+    pub step: Option<u32>,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+/// Replaces the one with the same key.
+pub fn put(db: &mut Db, artifact: &Artifact) -> Result<()> {
+    let Artifact { workflow, key, kind, content, metadata, step, .. } = artifact;
+    db.send(format!(
+        "INSERT INTO {} (workflow_id, artifact_key, kind, content, metadata, step_index, created_at, updated_at) \
+         VALUES ({workflow}, {}, {}, {}, {}, {}, {now}, {now}) ON DUPLICATE KEY UPDATE kind = VALUES(kind), content = VALUES(content), \
+         metadata = VALUES(metadata), step_index = VALUES(step_index), updated_at = VALUES(updated_at)",
+        db.tables.artifacts,
+        Text(key),
+        Text(kind),
+        Text(content.as_deref().unwrap_or_default()),
+        Text(metadata.encode()),
+        Opt(*step),
+        now = second(db.now())
+    ))
+}
+
+/// In the order of their keys.
+pub fn find(db: &mut Db, workflow: WorkflowId, key: Option<&str>, with_content: bool) -> Result<Vec<Artifact>> {
+    let query = format!(
+        "SELECT id, artifact_key, kind, {}, metadata, step_index, created_at, updated_at FROM {} WHERE workflow_id = {workflow} {} \
+         ORDER BY artifact_key",
+        if with_content { "content" } else { "NULL" },
+        db.tables.artifacts,
+        key.map(|key| format!("AND artifact_key = {}", Text(key))).unwrap_or_default()
+    );
+    db.rows(query, |mut row| Artifact {
+        workflow,
+        id: row.get(),
+        key: row.name(),
+        kind: row.name(),
+        content: row.string(),
+        metadata: row.json().unwrap_or_default(),
+        step: row.maybe(),
+        created_at: row.time().unwrap_or_default(),
+        updated_at: row.time().unwrap_or_default(),
+    })
+}
+
+pub fn keys(db: &mut Db, workflows: &[WorkflowId]) -> Result<HashMap<WorkflowId, Vec<Arc<str>>>> {
+    let table = db.tables.artifacts.clone();
+    let rows = db.rows_for_ids(workflows, |ids| {
+        format!("SELECT workflow_id, artifact_key FROM {table} WHERE workflow_id IN ({ids}) ORDER BY workflow_id, artifact_key")
+    })?;
+    Ok(rows.into_iter().map(|mut row| (row.get(), row.name())).into_group_map())
+}
+
+pub fn delete(db: &mut Db, workflow: WorkflowId, key: &str) -> Result<()> {
+    db.send(format!(
+        "DELETE FROM {} WHERE workflow_id = {workflow} AND artifact_key = {}",
+        db.tables.artifacts,
+        Text(key)
+    ))
+}

@@ -1,0 +1,105 @@
+//! The state machines table. Their charts are stored with the workflows' definitions.
+
+use std::sync::Arc;
+
+use strum::VariantNames;
+
+use super::sql::{Opt, Text, one_of, second, text_or_null};
+use super::workflows::Lock;
+use super::{Db, Row, definitions};
+use crate::model::{Chart, Machine, MachineId, MachineStatus, Result, json};
+
+pub(super) fn columns() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        name VARCHAR(255) NOT NULL,
+        status {} NOT NULL,
+        current_state VARCHAR(255) NOT NULL,
+        visit BIGINT UNSIGNED NOT NULL,
+        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
+        idempotency_key VARCHAR(255),
+        started_at DATETIME NOT NULL,
+        updated_at DATETIME NOT NULL,
+        ended_at DATETIME,
+        error_message TEXT,
+        state LONGTEXT NOT NULL,
+        INDEX by_status (status)",
+        one_of(MachineStatus::VARIANTS)
+    )
+}
+
+fn changing(machine: &Machine) -> Vec<(&'static str, String)> {
+    vec![
+        ("status", format!("'{}'", machine.status)),
+        ("current_state", Text(&machine.current_state).to_string()),
+        ("visit", machine.visit.to_string()),
+        ("updated_at", second(machine.updated_at).to_string()),
+        ("ended_at", Opt(machine.ended_at.map(second)).to_string()),
+        ("error_message", text_or_null(machine.error.as_ref()).to_string()),
+        ("state", Text(machine.state.encode()).to_string()),
+    ]
+}
+
+/// Returns its id, which is a new one unless it has one already.
+pub fn insert(db: &mut Db, machine: &Machine) -> Result<MachineId> {
+    definitions::store_text(db, &machine.hash, json(&machine.chart).get())?;
+    let (names, values): (Vec<_>, Vec<_>) = changing(machine).into_iter().unzip();
+    let statement = format!(
+        "INSERT INTO {} (id, name, definition_hash, idempotency_key, started_at, {}) VALUES ({}, {}, {}, {}, {}, {})",
+        db.tables.state_machines,
+        names.join(","),
+        Opt(Some(machine.id).filter(|&id| id != 0)),
+        Text(&machine.chart.name),
+        Text(&machine.hash),
+        text_or_null(machine.idempotency_key.as_ref()),
+        second(machine.started_at),
+        values.join(",")
+    );
+    Ok(db.execute(statement)?.insert_id)
+}
+
+pub fn update<'a>(db: &mut Db, machines: impl Iterator<Item = &'a Machine>) -> Result<()> {
+    let table = db.tables.state_machines.clone();
+    db.update_rows(&table, machines.map(|machine| (machine.id, changing(machine))))
+}
+
+fn query(db: &Db, state: &str) -> String {
+    format!(
+        "SELECT id, status, current_state, visit, definition_hash, idempotency_key, started_at, updated_at, ended_at, error_message, {state}, \
+         (SELECT definition FROM {} WHERE hash = definition_hash) FROM {}",
+        db.tables.definitions, db.tables.state_machines
+    )
+}
+
+/// A machine whose chart is missing has no states, so it refuses every event.
+fn read(mut row: Row) -> Machine {
+    Machine {
+        id: row.get(),
+        status: row.get(),
+        current_state: row.name(),
+        visit: row.get(),
+        hash: row.name(),
+        idempotency_key: row.string().map(Arc::from),
+        started_at: row.time().unwrap_or_default(),
+        updated_at: row.time().unwrap_or_default(),
+        ended_at: row.time(),
+        error: row.string(),
+        state: row.json().unwrap_or_default(),
+        chart: Arc::new(row.json::<Chart>().unwrap_or_default()),
+    }
+}
+
+pub fn load(db: &mut Db, ids: &[MachineId], lock: Lock) -> Result<Vec<Machine>> {
+    let (query, lock) = (query(db, "state"), if matches!(lock, Lock::Wait) { "FOR UPDATE" } else { "" });
+    Ok(db.rows_for_ids(ids, |ids| format!("{query} WHERE id IN ({ids}) {lock}"))?.into_iter().map(read).collect())
+}
+
+pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
+    load(db, &[id], lock)?.pop().ok_or_else(|| Machine::unknown(id))
+}
+
+/// The newest first, without their states.
+pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Machine>> {
+    let filter = status.map(|status| format!("WHERE status = '{status}'")).unwrap_or_default();
+    db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), read)
+}
