@@ -1,11 +1,21 @@
+use std::time::Duration;
+
 use ext_php_rs::types::Zval;
 
+use crate::client::overview;
+use crate::model::Span;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
+use crate::php::{json, runtime};
 
 pub const FACADE: Methods = methods![metrics];
-pub const METHODS: Methods = &[];
+pub const METHODS: Methods = methods![handler_stats];
 
 fn metrics(_: &Call) -> Res<Zval> {
     new_object("Queuety\\Metrics", ())
+}
+
+fn handler_stats(call: &Call) -> Res<Zval> {
+    let window = Duration::from_secs(Span { minutes: call.int("minutes"), ..Span::default() }.positive("window")?);
+    json::to_php(&runtime::with_own_db(|db, _| overview::metrics::handler_stats(db, window))?)
 }

@@ -1,3 +1,99 @@
-use crate::php::binding::Methods;
+//! What the admin page and the health checks read.
 
-pub const METHODS: Methods = &[];
+use ext_php_rs::types::Zval;
+use serde::Serialize;
+
+use crate::client::overview::{self, activity as chart, workflows as flows};
+use crate::model::Result;
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::{json, runtime};
+use crate::store::overview::paging::{Filter, Listed};
+use crate::store::overview::{lists, table_sizes};
+use crate::store::{self, Db};
+
+pub const METHODS: Methods = methods![
+    now,
+    workers,
+    queues,
+    activity,
+    tables,
+    overdue,
+    job_counts,
+    workflow_counts,
+    jobs,
+    workflows,
+    batches,
+    near_deadline,
+    workflow
+];
+
+fn read<T: Serialize>(query: impl FnMut(&mut Db) -> Result<T>) -> Res<Zval> {
+    json::to_php(&runtime::with_own_db(|db, _| db.read(query))?)
+}
+
+fn most(call: &Call) -> Option<u64> {
+    call.has("most").then(|| call.natural("most"))
+}
+
+fn limit(call: &Call) -> usize {
+    call.int("limit").clamp(1, 1000) as usize
+}
+
+fn page<T: Serialize>(call: &Call, listed: Listed, load: fn(&mut Db, &[u64]) -> Result<Vec<T>>) -> Res<Zval> {
+    let filter: Filter = call.parsed("filter")?;
+    read(|db| overview::page(db, listed, &filter, limit(call), load))
+}
+
+fn now(_: &Call) -> Res<Zval> {
+    read(|db| Ok(db.now()))
+}
+
+fn workers(_: &Call) -> Res<Zval> {
+    read(store::overview::workers::all)
+}
+
+fn queues(call: &Call) -> Res<Zval> {
+    read(|db| overview::queues(db, most(call)))
+}
+
+fn activity(call: &Call) -> Res<Zval> {
+    let (seconds, periods) = (call.int("seconds").clamp(1, 86_400), call.int("periods").clamp(1, 200));
+    read(|db| chart::periods(db, seconds as u32, periods as u32))
+}
+
+fn tables(_: &Call) -> Res<Zval> {
+    read(table_sizes)
+}
+
+fn overdue(call: &Call) -> Res<Zval> {
+    read(|db| overview::overdue(db, most(call)))
+}
+
+fn job_counts(call: &Call) -> Res<Zval> {
+    read(|db| overview::counts(db, Listed::Jobs, most(call)))
+}
+
+fn workflow_counts(call: &Call) -> Res<Zval> {
+    read(|db| overview::counts(db, Listed::Workflows, most(call)))
+}
+
+fn jobs(call: &Call) -> Res<Zval> {
+    page(call, Listed::Jobs, lists::jobs)
+}
+
+fn workflows(call: &Call) -> Res<Zval> {
+    page(call, Listed::Workflows, flows::summaries)
+}
+
+fn batches(call: &Call) -> Res<Zval> {
+    page(call, Listed::Batches, lists::batches)
+}
+
+fn near_deadline(call: &Call) -> Res<Zval> {
+    read(|db| flows::near_deadline(db, limit(call)))
+}
+
+fn workflow(call: &Call) -> Res<Zval> {
+    read(|db| flows::detail(db, call.natural("id")))
+}

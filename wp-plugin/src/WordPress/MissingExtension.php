@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace Queuety\WordPress;
 
-/** All that the plugin does where the extension is not loaded. */
+use Queuety\Health\Extension;
+
+/** Where the extension is not loaded, says so on admin pages and in place of every command. */
 final class MissingExtension {
 	public static function explain(): void {
 		add_action( 'admin_notices', self::show_notice( ... ) );
@@ -22,14 +24,7 @@ final class MissingExtension {
 	}
 
 	private static function message(): string {
-		return sprintf(
-			/* translators: 1: PHP's version, 2: how PHP is run, such as fpm-fcgi. */
-			__(
-				'Queuety needs its PHP extension, and PHP %1$s (%2$s) has not loaded it. Run "make install" in Queuety\'s source folder, then restart PHP-FPM.',
-				'queuety'
-			),
-			PHP_VERSION,
-			PHP_SAPI
-		);
+		$finding = Extension::check_here();
+		return "$finding->message $finding->fix";
 	}
 }

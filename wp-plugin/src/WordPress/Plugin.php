@@ -5,6 +5,8 @@ declare(strict_types=1);
 namespace Queuety\WordPress;
 
 use Queuety\Cli\Commands;
+use Queuety\Health\Extension;
+use Queuety\Health\SiteHealth;
 use Queuety\Internal\Runtime;
 use Queuety\Queuety;
 
@@ -12,6 +14,8 @@ use Queuety\Queuety;
 final class Plugin {
 	public static function boot( string $file ): void {
 		register_deactivation_hook( $file, Cron::unschedule( ... ) );
+		Extension::hook();
+		SiteHealth::hook();
 		if ( ! extension_loaded( 'queuety' ) ) {
 			MissingExtension::explain();
 			return;

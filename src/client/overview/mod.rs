@@ -1,0 +1,74 @@
+//! What the admin page, the health checks and the metrics show. Times are in microseconds.
+
+pub mod activity;
+pub mod metrics;
+mod timeline;
+pub mod workflows;
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::Serialize;
+use strum::VariantNames;
+
+use crate::model::{JobStatus, Result, Status, same_queue};
+use crate::store::Db;
+use crate::store::overview::paging::{self, Filter, Listed};
+use crate::store::overview::{lists, queues, workers};
+
+/// With more queues than this, each is counted a tenth as far.
+const FEW_QUEUES: usize = 10;
+
+#[derive(Serialize)]
+pub struct Queue {
+    name: String,
+    #[serde(flatten)]
+    backlog: queues::Backlog,
+    /// A count above this means "more than this".
+    counted_to: Option<u64>,
+    workers: usize,
+}
+
+/// Each queue that has jobs, a worker or a pause, by name.
+pub fn queues(db: &mut Db, most: Option<u64>) -> Result<Vec<Queue>> {
+    let served = workers::all(db)?.into_iter().filter(|worker| worker.alive).flat_map(|worker| worker.queues);
+    let served = served.collect_vec();
+    let mut names = queues::names(db)?;
+    names.extend(served.iter().cloned());
+    names.sort_by_key(|name| name.to_lowercase());
+    names.dedup_by(|one, other| same_queue(one, other));
+    let counted_to = most.map(|most| if names.len() > FEW_QUEUES { most / 10 } else { most });
+    let queue = |name: String| {
+        let workers = served.iter().filter(|queue| same_queue(queue, &name)).count();
+        Ok(Queue { backlog: queues::backlog(db, &name, counted_to)?, name, counted_to, workers })
+    };
+    names.into_iter().map(queue).collect()
+}
+
+pub fn counts(db: &mut Db, listed: Listed, most: Option<u64>) -> Result<IndexMap<&'static str, u64>> {
+    let statuses = if listed == Listed::Jobs { JobStatus::VARIANTS } else { Status::VARIANTS };
+    Ok(statuses.iter().copied().zip(paging::count(db, listed, statuses, most)?).collect())
+}
+
+/// A worker expires a workflow within moments, so one that it is about to is not counted.
+pub fn overdue(db: &mut Db, most: Option<u64>) -> Result<u64> {
+    lists::count_overdue(db, db.now() - Duration::from_secs(1), most)
+}
+
+#[derive(Serialize)]
+pub struct Page<T> {
+    rows: Vec<T>,
+    older: Option<u64>,
+}
+
+pub fn page<T>(
+    db: &mut Db,
+    listed: Listed,
+    filter: &Filter,
+    most: usize,
+    load: fn(&mut Db, &[u64]) -> Result<Vec<T>>,
+) -> Result<Page<T>> {
+    let found = paging::find(db, listed, filter, most)?;
+    Ok(Page { rows: load(db, &found.ids)?, older: found.older })
+}

@@ -1,0 +1,87 @@
+//! A workflow's log as stretches of time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::model::{Entry, JobId, Kind, Logged, Time};
+
+#[derive(Serialize)]
+pub struct Stretch {
+    /// A `Logged`, where `started` and `wait_began` have no end yet.
+    event: String,
+    kind: Option<Kind>,
+    step: Option<u32>,
+    handler: Arc<str>,
+    job_id: Option<JobId>,
+    attempt: Option<u32>,
+    /// How many items of a `for_each` it stands for.
+    count: u32,
+    began: Time,
+    ended: Option<Time>,
+    error: Option<String>,
+}
+
+/// The items of a step that ended alike make one stretch, and so do the start and the end of a wait.
+pub fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
+    let mut all: Vec<Stretch> = Vec::new();
+    let mut open_wait: Option<usize> = None;
+    let mut previous = None;
+    for entry in entries {
+        let (event, at) = (entry.event, entry.at);
+        let mut stretch = Stretch::from(entry);
+        if stretch.kind == Some(Kind::Delay) {
+            stretch.began = previous.unwrap_or(at);
+        }
+        previous = Some(at);
+        if !stretch.kind.is_some_and(Kind::is_callback)
+            && let Some(wait) = open_wait.take().and_then(|index| all.get_mut(index))
+        {
+            wait.ended = Some(at);
+            if event == Logged::WaitEnded {
+                wait.event = stretch.event;
+                continue;
+            }
+        }
+        let items = all.iter_mut().rev().take_while(|earlier| earlier.is_item_of(stretch.step));
+        match items.filter(|_| stretch.kind == Some(Kind::Item)).find(|earlier| earlier.event == stretch.event) {
+            Some(items) => items.absorb(stretch),
+            None => all.push(stretch),
+        }
+        if event == Logged::WaitBegan {
+            open_wait = Some(all.len() - 1);
+        }
+    }
+    all
+}
+
+impl From<Entry> for Stretch {
+    fn from(entry: Entry) -> Self {
+        Self {
+            event: entry.event.to_string(),
+            kind: entry.kind,
+            step: entry.step,
+            handler: entry.handler,
+            job_id: entry.job,
+            attempt: entry.attempt,
+            count: 1,
+            began: entry.at - Duration::from_millis(entry.duration_ms.unwrap_or(0).into()),
+            ended: (!matches!(entry.event, Logged::Started | Logged::WaitBegan)).then_some(entry.at),
+            error: entry.failure.map(|failure| failure.message),
+        }
+    }
+}
+
+impl Stretch {
+    fn is_item_of(&self, step: Option<u32>) -> bool {
+        self.kind == Some(Kind::Item) && self.step == step
+    }
+
+    fn absorb(&mut self, item: Self) {
+        self.count += 1;
+        self.began = self.began.min(item.began);
+        self.ended = self.ended.max(item.ended);
+        (self.job_id, self.attempt, self.error) = (None, None, item.error);
+    }
+}

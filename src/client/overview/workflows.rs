@@ -1,0 +1,142 @@
+//! Workflows as an operator sees them.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::timeline::{self, Stretch};
+use crate::model::{HumanWait, Plan, Result, SignalWait, Status, Step, StepKind, WorkflowId};
+use crate::store::overview::activity;
+use crate::store::overview::lists::{self, WorkflowRow};
+use crate::store::{Db, jobs, logs};
+
+/// How many of a workflow's latest log entries its timeline is made from.
+const ENTRIES: usize = 5000;
+/// How many steps are drawn on each side of the current one.
+const STEPS_AROUND: usize = 30;
+
+#[derive(Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    row: WorkflowRow,
+    step_title: Option<Arc<str>>,
+    clock_stopped: bool,
+    /// What would have an effect now.
+    actions: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    summary: Summary,
+    steps: Vec<Drawn>,
+    timeline: Vec<Stretch>,
+    /// Whether earlier entries were left out.
+    timeline_is_cut: bool,
+    state_bytes: u64,
+    child_id: Option<WorkflowId>,
+}
+
+#[derive(Serialize)]
+struct Drawn {
+    index: usize,
+    title: Arc<str>,
+    kind: &'static str,
+    /// Its handlers, its signals, or what else it is about.
+    subjects: Vec<Arc<str>>,
+    seconds: Option<u64>,
+    compensation: Option<Arc<str>>,
+}
+
+pub fn summaries(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<Summary>> {
+    let summary = |row: WorkflowRow| Summary {
+        step_title: row.plan.step(row.step).and_then(title),
+        clock_stopped: row.progress.clock_stopped_at.is_some(),
+        actions: actions(&row),
+        row,
+    };
+    Ok(lists::workflows(db, ids)?.into_iter().map(summary).collect())
+}
+
+/// Unfinished workflows whose clock runs, the earliest deadline first.
+pub fn near_deadline(db: &mut Db, most: usize) -> Result<Vec<Summary>> {
+    let ids = lists::earliest_deadlines(db, most)?;
+    let ticking = summaries(db, &ids)?.into_iter().filter(|flow| !flow.clock_stopped);
+    Ok(ticking.sorted_by_key(|flow| flow.row.deadline_at).take(most).collect())
+}
+
+pub fn detail(db: &mut Db, id: WorkflowId) -> Result<Option<Detail>> {
+    let Some(summary) = summaries(db, &[id])?.pop() else { return Ok(None) };
+    let mut entries = activity::history(db, id, ENTRIES)?;
+    let timeline_is_cut = entries.len() == ENTRIES;
+    entries.extend(jobs::running(db, &logs::Filter { workflow: Some(id), ..logs::Filter::default() })?);
+    let first = (summary.row.step as usize).saturating_sub(STEPS_AROUND);
+    let steps = summary.row.plan.steps.iter().enumerate().skip(first).take(2 * STEPS_AROUND + 1);
+    Ok(Some(Detail {
+        steps: steps.map(|(index, step)| draw(&summary.row.plan, index, step)).collect(),
+        timeline: timeline::stretches(entries),
+        timeline_is_cut,
+        state_bytes: lists::state_bytes(db, id)?,
+        child_id: summary.row.progress.visit.child,
+        summary,
+    }))
+}
+
+fn actions(row: &WorkflowRow) -> Vec<&'static str> {
+    let open = !matches!(row.status, Status::Completed | Status::Cancelled);
+    let asks = match row.plan.step(row.step).map(|step| &step.kind) {
+        Some(StepKind::WaitForSignal(wait)) if row.status.is_waiting() && needs_no_data(wait) => wait.human_wait,
+        _ => None,
+    };
+    let all = [
+        ("approve", matches!(asks, Some(HumanWait::Approval | HumanWait::Decision))),
+        ("reject", asks == Some(HumanWait::Decision)),
+        ("retry", row.status == Status::Failed && !row.progress.unwinding.compensated),
+        ("pause", row.status == Status::Running),
+        ("resume", row.status == Status::Paused),
+        ("extend", open && row.deadline_at.is_some()),
+        ("cancel", open),
+    ];
+    all.into_iter().filter_map(|(action, applies)| applies.then_some(action)).collect()
+}
+
+/// A button sends no data, so it can't answer a wait that looks into it.
+fn needs_no_data(wait: &SignalWait) -> bool {
+    let wanted = &wait.match_payload;
+    wait.correlation_key.is_none()
+        && wanted.as_array().is_none_or(Vec::is_empty)
+        && wanted.as_object().is_none_or(serde_json::Map::is_empty)
+}
+
+/// Its own name, or else that of its class. The builder names other steps by number, which says nothing.
+fn title(step: &Step) -> Option<Arc<str>> {
+    let stem = step.name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let numbered = stem.is_empty() || (stem.ends_with('_') && step.handlers().is_empty());
+    match (&step.kind, step.handlers()) {
+        _ if !numbered => Some(step.name.clone()),
+        (StepKind::RunWorkflow { workflow_name, .. }, _) => Some(workflow_name.clone()),
+        (StepKind::WaitForSignal(wait), _) => Some(wait.signal_names.join(", ").into()),
+        (_, [class]) => class.rsplit('\\').next().map(Into::into),
+        _ => None,
+    }
+}
+
+fn draw(plan: &Plan, index: usize, step: &Step) -> Drawn {
+    let (subjects, seconds) = match &step.kind {
+        StepKind::Delay { delay_seconds } => (Vec::new(), Some(*delay_seconds)),
+        StepKind::Repeat(repeat) => {
+            let target = plan.steps.iter().find(|step| step.name == repeat.target_step);
+            (Vec::from_iter(target.and_then(title)), None)
+        }
+        StepKind::WaitForSignal(wait) => (wait.signal_names.clone(), None),
+        _ => (step.child().map_or_else(|| step.handlers().to_vec(), |child| vec![child.name.clone()]), None),
+    };
+    Drawn {
+        index,
+        title: title(step).unwrap_or_default(),
+        kind: (&step.kind).into(),
+        subjects,
+        seconds,
+        compensation: step.compensation.clone(),
+    }
+}

@@ -1,0 +1,82 @@
+//! What the log says of past attempts.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::model::{Entry, Failure, Result, Time, WorkflowId};
+use crate::store::Db;
+use crate::store::sql::At;
+
+/// A delay is a job too, but runs no handler.
+const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND kind <> 'delay'";
+
+/// For each time, the id of the first entry from then on, and last the id that the next entry will have.
+pub fn ids_at(db: &mut Db, times: &[Time]) -> Result<Vec<u64>> {
+    let logs = &db.tables.logs;
+    let firsts = times.iter().map(|time| {
+        format!(
+            "(SELECT id FROM {logs} FORCE INDEX (by_time) WHERE created_at >= {} ORDER BY created_at, id LIMIT 1)",
+            At(*time)
+        )
+    });
+    let query = format!("SELECT (SELECT MAX(id) + 1 FROM {logs}), {}", firsts.format(", "));
+    let mut row = db.row(query)?.unwrap_or_default();
+    let end = row.get();
+    Ok(times.iter().map(|_| row.maybe().unwrap_or(end)).chain([end]).collect())
+}
+
+/// For each set of ranges of ids, how many attempts since `since` completed, and how many failed.
+pub fn outcomes(db: &mut Db, sets: &[Vec<Range<u64>>], since: Time) -> Result<Vec<(u64, u64)>> {
+    let mut tickets = Vec::new();
+    for ranges in sets {
+        let within = ranges.iter().map(|ids| format!("id >= {} AND id < {}", ids.start, ids.end)).join(" OR ");
+        tickets.push(db.queue(format!(
+            "SELECT SUM(event = 'completed'), SUM(event <> 'completed') FROM {} FORCE INDEX (PRIMARY) \
+             WHERE ({within}) AND {ATTEMPT} AND created_at >= {}",
+            db.tables.logs,
+            At(since)
+        ))?);
+    }
+    Ok(db.all_rows(tickets)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
+}
+
+/// So many attempts of one handler ended alike.
+pub struct Alike {
+    pub handler: String,
+    /// How long they took, if they completed.
+    pub completed_in_ms: Option<u64>,
+    pub count: u64,
+}
+
+pub fn attempts_since(db: &mut Db, since: Time) -> Result<Vec<Alike>> {
+    let query = format!(
+        "SELECT CAST(handler AS BINARY), IF(event = 'completed', COALESCE(duration_ms, 0), NULL), COUNT(*) FROM {} \
+         WHERE created_at >= {} AND {ATTEMPT} GROUP BY 1, 2",
+        db.tables.logs,
+        At(since)
+    );
+    db.rows(query, |mut row| Alike { handler: row.get(), completed_in_ms: row.maybe(), count: row.get() })
+}
+
+/// A workflow's latest entries, the oldest first, without their data.
+pub fn history(db: &mut Db, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
+    let query = format!(
+        "SELECT event, step_index, job_id, kind, handler, attempt, duration_ms, created_at, LEFT(error_message, 1000) \
+         FROM {} FORCE INDEX (of_workflow) WHERE workflow_id = {id} AND event <> 'debug' ORDER BY id DESC LIMIT {most}",
+        db.tables.logs
+    );
+    let entries = db.rows(query, |mut row| Entry {
+        event: row.get(),
+        step: row.maybe(),
+        job: row.maybe(),
+        kind: row.maybe(),
+        handler: row.name(),
+        attempt: row.maybe(),
+        duration_ms: row.maybe(),
+        at: row.time().unwrap_or_default(),
+        failure: row.string().map(Failure::new),
+        ..Entry::default()
+    })?;
+    Ok(entries.into_iter().rev().collect())
+}

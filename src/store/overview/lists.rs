@@ -1,0 +1,166 @@
+//! The rows of lists. They leave out states and payloads, which can be huge.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::count_of;
+use crate::model::{BatchId, JobId, Plan, Progress, Result, Status, Time, WorkflowId};
+use crate::store::sql::{list, second};
+use crate::store::{Db, Row, definitions};
+
+fn newest_first<T>(db: &mut Db, source: String, ids: &[u64], read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    db.rows(format!("SELECT {source} WHERE id IN ({}) ORDER BY id DESC", list(ids)), read)
+}
+
+#[derive(Serialize)]
+pub struct JobRow {
+    id: JobId,
+    handler: String,
+    queue: String,
+    status: String,
+    attempts: u32,
+    max_attempts: u32,
+    workflow_id: Option<WorkflowId>,
+    batch_id: Option<BatchId>,
+    created_at: Option<Time>,
+    available_at: Option<Time>,
+    error: Option<String>,
+}
+
+pub fn jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<JobRow>> {
+    let source = format!(
+        "id, handler, queue, status, attempts, max_attempts, workflow_id, batch_id, created_at, available_at, \
+         error_message FROM {}",
+        db.tables.jobs
+    );
+    newest_first(db, source, ids, |mut row| JobRow {
+        id: row.get(),
+        handler: row.get(),
+        queue: row.get(),
+        status: row.get(),
+        attempts: row.get(),
+        max_attempts: row.get(),
+        workflow_id: row.maybe(),
+        batch_id: row.maybe(),
+        created_at: row.time(),
+        available_at: row.time(),
+        error: row.string(),
+    })
+}
+
+#[derive(Serialize)]
+pub struct BatchRow {
+    id: BatchId,
+    name: Option<String>,
+    total: u64,
+    pending: u64,
+    failed: u64,
+    created_at: Option<Time>,
+    finished_at: Option<Time>,
+    cancelled: bool,
+}
+
+pub fn batches(db: &mut Db, ids: &[BatchId]) -> Result<Vec<BatchRow>> {
+    let source = format!(
+        "id, name, total_jobs, pending_jobs, failed_jobs, created_at, finished_at, cancelled_at IS NOT NULL FROM {}",
+        db.tables.batches
+    );
+    newest_first(db, source, ids, |mut row| BatchRow {
+        id: row.get(),
+        name: row.string(),
+        total: row.get(),
+        pending: row.get(),
+        failed: row.get(),
+        created_at: row.time(),
+        finished_at: row.time(),
+        cancelled: row.flag(),
+    })
+}
+
+#[derive(Serialize)]
+pub struct WorkflowRow {
+    pub id: WorkflowId,
+    name: String,
+    #[serde(serialize_with = "as_text")]
+    pub status: Status,
+    pub step: u32,
+    total_steps: u32,
+    visit: u64,
+    parent_id: Option<WorkflowId>,
+    key: Option<String>,
+    pub started_at: Time,
+    ended_at: Option<Time>,
+    pub deadline_at: Option<Time>,
+    error: Option<String>,
+    #[serde(skip)]
+    pub progress: Progress,
+    #[serde(skip)]
+    pub plan: Arc<Plan>,
+}
+
+fn as_text<S: serde::Serializer>(status: &Status, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(status)
+}
+
+pub fn workflows(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowRow>> {
+    let source = format!(
+        "definition_hash, id, name, status, current_step, total_steps, visit, parent_workflow_id, idempotency_key, \
+         started_at, COALESCE(completed_at, failed_at), deadline_at + INTERVAL deadline_us MICROSECOND, error_message, \
+         progress FROM {}",
+        db.tables.workflows
+    );
+    let rows = newest_first(db, source, ids, |row| row)?;
+    rows.into_iter()
+        .map(|mut row| {
+            Ok(WorkflowRow {
+                plan: definitions::load(db, &row.name())?.unwrap_or_default(),
+                id: row.get(),
+                name: row.get(),
+                status: row.get(),
+                step: row.get(),
+                total_steps: row.get(),
+                visit: row.get(),
+                parent_id: row.maybe(),
+                key: row.string(),
+                started_at: row.time().unwrap_or_default(),
+                ended_at: row.time(),
+                deadline_at: row.time(),
+                error: row.string(),
+                progress: row.json().unwrap_or_default(),
+            })
+        })
+        .collect()
+}
+
+pub fn state_bytes(db: &mut Db, id: WorkflowId) -> Result<u64> {
+    Ok(db.row(format!("SELECT LENGTH(state) FROM {} WHERE id = {id}", db.tables.workflows))?.unwrap_or_default().get())
+}
+
+/// For each status of an unfinished workflow, those with the earliest deadlines.
+pub fn earliest_deadlines(db: &mut Db, most: usize) -> Result<Vec<WorkflowId>> {
+    let statuses = [Status::Running, Status::Paused, Status::WaitingForSignal, Status::WaitingForWorkflows];
+    let parts = statuses.iter().map(|status| {
+        format!(
+            "(SELECT id FROM {} FORCE INDEX (by_deadline) WHERE status = '{status}' AND deadline_at IS NOT NULL \
+             ORDER BY deadline_at, deadline_us LIMIT {most})",
+            db.tables.workflows
+        )
+    });
+    let query = parts.format(" UNION ALL ").to_string();
+    db.rows(query, |mut row| row.get())
+}
+
+/// How many workflows still run though their deadline was in a second before that of `time`.
+pub fn count_overdue(db: &mut Db, time: Time, most: Option<u64>) -> Result<u64> {
+    let source = format!(
+        "{} FORCE INDEX (by_deadline) WHERE status = 'running' AND deadline_at < {}",
+        db.tables.workflows,
+        second(time)
+    );
+    Ok(db.row(format!("SELECT {}", count_of(&source, most)))?.unwrap_or_default().get())
+}

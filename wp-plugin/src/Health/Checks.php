@@ -1,0 +1,159 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Health;
+
+use Queuety\Internal\Overview;
+use Queuety\Internal\Takeover;
+use Queuety\Queuety;
+use Queuety\WordPress\Format;
+
+/**
+ * The checks behind Site Health, `wp queuety doctor` and the admin page.
+ *
+ * @phpstan-import-type QueueRow from Overview
+ */
+final class Checks {
+	/** WP-Cron comes once a minute, and only with a visitor. */
+	private const CRON_PATIENCE_SECONDS = 300;
+
+	/** @return array<string, string> Each check's subject, in the order in which they run. */
+	public static function subjects(): array {
+		return [
+			'extension' => __( 'PHP extension', 'queuety' ),
+			'database'  => __( 'Database', 'queuety' ),
+			'migration' => __( 'Migration', 'queuety' ),
+			'queues'    => __( 'Queues', 'queuety' ),
+			'deadlines' => __( 'Deadlines', 'queuety' ),
+			'tables'    => __( 'Table sizes', 'queuety' ),
+		];
+	}
+
+	/**
+	 * Leaves out the checks that an earlier fault makes impossible.
+	 *
+	 * @return array<string, list<Finding>>
+	 */
+	public static function run(): array {
+		$results = [ 'extension' => Extension::check() ];
+		if ( Severity::Ok !== Extension::check_here()->severity ) {
+			return $results;
+		}
+		try {
+			$pending  = Takeover::is_pending();
+			$results += [
+				'database'  => [ Finding::ok( __( 'The database is reachable, and of a supported version.', 'queuety' ) ) ],
+				'migration' => [ self::migration( $pending ) ],
+			];
+			return $pending ? $results : $results + [ 'queues' => self::queues(), 'deadlines' => [ self::deadlines() ], 'tables' => self::tables() ];
+		} catch ( \RuntimeException | \InvalidArgumentException $error ) {
+			$fix = __(
+				'Check the DB_ and QUEUETY_ constants in wp-config.php, and that the server is MySQL 8.0.1, MariaDB 10.6 or later, set up as the message asks.',
+				'queuety'
+			);
+			return [ 'extension' => $results['extension'], 'database' => [ Finding::fault( $error->getMessage(), $fix ) ] ];
+		}
+	}
+
+	private static function migration( bool $pending ): Finding {
+		if ( ! $pending ) {
+			return Finding::ok( __( 'No migration is pending.', 'queuety' ) );
+		}
+		return Finding::fault(
+			__( 'A migration is pending: the tables are still in the format of the PHP plugin Queuety 0.22.', 'queuety' ),
+			/* translators: %s: a command. */
+			sprintf( __( 'Stop its workers, and run "%s".', 'queuety' ), self::command( 'migrate' ) )
+		);
+	}
+
+	/** @return list<Finding> */
+	private static function queues(): array {
+		$stuck = static fn ( array $queue ): bool => $queue['due'] > 0 && ( $queue['paused'] || 0 === $queue['workers'] );
+		return array_map( self::stuck_queue( ... ), array_values( array_filter( Overview::queues( Format::MOST ), $stuck ) ) )
+			?: [ Finding::ok( __( 'Every queue with due work has a worker.', 'queuety' ) ) ];
+	}
+
+	/** @param QueueRow $queue */
+	private static function stuck_queue( array $queue ): Finding {
+		$waited  = Overview::now() - ( $queue['due_since'] ?? 0 );
+		$backlog = sprintf(
+			/* translators: 1: a number of jobs, 2: a duration. */
+			_n( '%1$s job has been due for %2$s.', '%1$s jobs are due, the oldest for %2$s.', $queue['due'], 'queuety' ),
+			Format::count( $queue['due'], $queue['counted_to'] ),
+			Format::duration( $waited )
+		);
+		$name = 1 === preg_match( '/^\w[\w.:-]*$/D', $queue['name'] ) ? $queue['name'] : "'" . str_replace( "'", "'\\''", $queue['name'] ) . "'";
+		if ( $queue['paused'] ) {
+			return Finding::warning(
+				/* translators: %s: a queue's name. */
+				sprintf( __( 'The queue "%s" is paused.', 'queuety' ), $queue['name'] ) . " $backlog",
+				/* translators: %s: a command. */
+				sprintf( __( 'Resume it with "%s".', 'queuety' ), self::command( "resume $name" ) )
+			);
+		}
+		/* translators: %s: a queue's name. */
+		$cause = sprintf( __( 'The queue "%s" has no worker.', 'queuety' ), $queue['name'] ) . " $backlog";
+		/* translators: %s: a command. */
+		$fix = sprintf( __( 'Keep "%s" running.', 'queuety' ), self::command( "work --queue=$name" ) );
+		return self::cron_serves( $queue['name'] ) && $waited < self::CRON_PATIENCE_SECONDS * Format::SECOND
+			? Finding::warning( $cause . ' ' . __( 'WP-Cron serves it only once a minute.', 'queuety' ), $fix )
+			: Finding::fault( $cause, $fix );
+	}
+
+	private static function cron_serves( string $queue ): bool {
+		$is_off = defined( 'DISABLE_WP_CRON' ) && (bool) constant( 'DISABLE_WP_CRON' );
+		/** @var list<string> $others */
+		$others = defined( 'QUEUETY_CRON_QUEUES' ) ? (array) constant( 'QUEUETY_CRON_QUEUES' ) : [];
+		return ! $is_off && in_array( strtolower( $queue ), array_map( strtolower( ... ), [ 'default', ...$others ] ), true );
+	}
+
+	private static function deadlines(): Finding {
+		$count = Overview::overdue( Format::MOST );
+		if ( 0 === $count ) {
+			return Finding::ok( __( 'No running workflow is overdue.', 'queuety' ) );
+		}
+		return Finding::fault(
+			sprintf(
+				/* translators: %s: a number of workflows. */
+				_n( '%s workflow is overdue, and no worker has expired it.', '%s workflows are overdue, and no worker has expired them.', $count, 'queuety' ),
+				Format::count( $count )
+			),
+			/* translators: %s: a command. */
+			sprintf( __( 'Keep "%s" running. A worker on any queue enforces all deadlines.', 'queuety' ), self::command( 'work' ) )
+		);
+	}
+
+	/** @return list<Finding> */
+	private static function tables(): array {
+		$limit    = (int) apply_filters( 'queuety_large_table_bytes', 1 << 30 );
+		$tables   = Overview::tables();
+		$findings = [];
+		foreach ( array_filter( $tables, static fn ( array $table ): bool => $table['bytes'] > $limit ) as $table ) {
+			$setting = match ( $table['name'] ) {
+				Queuety::connection()->table( 'queuety_jobs' ) => 'QUEUETY_RETENTION_DAYS',
+				Queuety::connection()->table( 'queuety_logs' ) => 'QUEUETY_LOG_RETENTION_DAYS',
+				default => 'QUEUETY_WORKFLOW_RETENTION_DAYS',
+			};
+			$findings[] = Finding::warning(
+				sprintf(
+					/* translators: 1: a table's name, 2: its size, 3: a number. */
+					__( 'The table %1$s is large: %2$s in about %3$s rows.', 'queuety' ),
+					$table['name'],
+					(string) size_format( $table['bytes'], 1 ),
+					number_format_i18n( $table['rows'] )
+				),
+				/* translators: %s: a constant's name. */
+				sprintf( __( 'Set %s in wp-config.php to keep fewer days. OPTIMIZE TABLE then gives the space back.', 'queuety' ), $setting )
+			);
+		}
+		$total = (string) size_format( array_sum( array_column( $tables, 'bytes' ) ), 1 );
+		/* translators: %s: a size. */
+		return $findings ?: [ Finding::ok( sprintf( __( 'The tables take %s.', 'queuety' ), $total ) ) ];
+	}
+
+	/** On a network, a command must name its site. */
+	public static function command( string $arguments ): string {
+		return 'wp ' . Queuety::cli_command() . " $arguments" . ( is_main_site() ? '' : ' --url=' . home_url() );
+	}
+}
