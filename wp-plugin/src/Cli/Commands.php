@@ -11,7 +11,11 @@ use Queuety\WordPress\Host;
 final class Commands {
 	public static function register( Host $host ): void {
 		$root = Queuety::cli_command();
-		self::add_group( $root, 'Runs and manages background jobs and workflows.', [ new WorkerCommands( $host ), new QueueCommands(), new JobCommands() ] );
+		self::add_group(
+			$root,
+			'Runs and manages background jobs and workflows.',
+			[ new WorkerCommands( $host ), new QueueCommands(), new JobCommands(), new HealthCommands() ]
+		);
 		self::add_group( "$root schedule", 'Manages recurring jobs.', [ new ScheduleCommands() ] );
 		self::add_group( "$root workflow", 'Inspects and steers workflows.', [ new WorkflowCommands(), new SignalCommands(), new HistoryCommands() ] );
 		self::add_group( "$root machine", 'Inspects and steers state machines.', [ new MachineCommands() ] );
