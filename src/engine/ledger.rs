@@ -146,7 +146,7 @@ impl Ledger {
         Ok(())
     }
 
-    fn turn<T>(&mut self, id: WorkflowId, play: impl FnOnce(&mut Turn) -> T) -> Option<T> {
+    pub(crate) fn turn<T>(&mut self, id: WorkflowId, play: impl FnOnce(&mut Turn) -> T) -> Option<T> {
         let page = self.pages.get_mut(&id)?;
         self.out.touched.push(id);
         let mut turn = Turn::new(page, self.now, self.rules, &mut self.out);

@@ -25,7 +25,7 @@ mod repeat;
 pub mod schedule;
 pub mod signal_wait;
 mod time_travel;
-mod turn;
+pub(crate) mod turn;
 mod unwinding;
 pub mod workflow_wait;
 

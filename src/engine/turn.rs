@@ -8,14 +8,14 @@ use crate::model::{
 };
 
 /// What a workflow needs before it can go on.
-pub(super) enum Need {
+pub(crate) enum Need {
     Facts(Ask),
     /// These workflows stored, and their ids.
     Children(Vec<Workflow>),
 }
 
 /// A workflow within one transaction.
-pub(super) struct Page {
+pub(crate) struct Page {
     pub flow: Workflow,
     pub stored: Position,
     pub need: Option<Need>,
@@ -31,7 +31,7 @@ impl Page {
 
 /// What one round's turns leave for the ledger.
 #[derive(Default)]
-pub(super) struct Outbox {
+pub(crate) struct Outbox {
     pub changes: Changes,
     pub touched: Vec<WorkflowId>,
     /// Workflows that ended, and whether they completed.
@@ -41,7 +41,7 @@ pub(super) struct Outbox {
 }
 
 /// One workflow's answer to one event. Each of the engine's files adds the methods of its own concern.
-pub(super) struct Turn<'a> {
+pub(crate) struct Turn<'a> {
     pub flow: &'a mut Workflow,
     pub plan: Arc<Plan>,
     pub need: &'a mut Option<Need>,

@@ -97,7 +97,7 @@ impl Db {
     }
 
     /// Gives each row its own values. Rows that change the same columns share a statement.
-    pub(super) fn update_rows(&mut self, table: &str, rows: impl IntoIterator<Item = Assignments>) -> Result<()> {
+    pub(crate) fn update_rows(&mut self, table: &str, rows: impl IntoIterator<Item = Assignments>) -> Result<()> {
         let mut groups: IndexMap<Vec<&str>, (Vec<Assignments>, usize)> = IndexMap::new();
         for (id, mut columns) in rows {
             // Two large values may not fit into one packet, so all but the last go by themselves.

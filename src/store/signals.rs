@@ -35,6 +35,6 @@ pub fn unused(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Signal>> {
     Ok(found.into_iter().map(|(signal, ..)| signal).collect())
 }
 
-pub(super) fn mark_used(db: &mut Db, at: VisitId, ids: &[u64]) -> Result<()> {
+pub(crate) fn mark_used(db: &mut Db, at: VisitId, ids: &[u64]) -> Result<()> {
     db.send(format!("UPDATE {} SET used_in_visit = {} WHERE id IN ({})", db.tables.signals, at.visit, list(ids)))
 }

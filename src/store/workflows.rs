@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::bulk::Assignments;
+use super::bulk::{Assignments, Inserted};
 use super::sql::{At, Opt, Text, one_of, second, text_or_null};
 use super::{Db, Row, Ticket, definitions};
 use crate::engine::Standing;
@@ -155,15 +155,27 @@ fn ends(at: &Position) -> (Opt<At>, Opt<At>) {
 
 /// Stores new workflows and gives them their ids.
 pub fn create(db: &mut Db, flows: &mut [Workflow]) -> Result<()> {
+    let inserted = insert(db, flows, false)?;
+    flows.iter_mut().zip(db.inserted_ids(&inserted)?).for_each(|(flow, id)| flow.id = id);
+    Ok(())
+}
+
+/// Stores workflows under the ids that they have.
+pub fn restore(db: &mut Db, flows: &[Workflow]) -> Result<()> {
+    insert(db, flows, true).map(drop)
+}
+
+fn insert(db: &mut Db, flows: &[Workflow], keeps_ids: bool) -> Result<Vec<Inserted>> {
     for flow in flows.iter().unique_by(|flow| &flow.plan.hash) {
         definitions::store(db, &flow.plan)?;
     }
     let head = format!(
-        "INSERT INTO {} (name, status, current_step, total_steps, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
+        "INSERT INTO {} (id, name, status, current_step, total_steps, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
          started_at, completed_at, failed_at, deadline_at, deadline_us, error_message, progress, state_version, state)",
         db.tables.workflows
     );
-    let inserted = db.insert_for_ids(&head, flows.iter(), |out, flow| {
+    db.insert_for_ids(&head, flows, |out, flow| {
+        write!(out, "{},", Opt(keeps_ids.then_some(flow.id)))?;
         let (at, (completed, failed)) = (&flow.at, ends(&flow.at));
         write!(
             out,
@@ -191,9 +203,7 @@ pub fn create(db: &mut Db, flows: &mut [Workflow]) -> Result<()> {
             at.state_version,
             Text(flow.state.encode())
         )
-    })?;
-    flows.iter_mut().zip(db.inserted_ids(&inserted)?).for_each(|(flow, id)| flow.id = id);
-    Ok(())
+    })
 }
 
 /// Writes the columns that differ from what is stored.

@@ -56,7 +56,7 @@ fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
 }
 
 /// Reads what `DateTimeImmutable::modify()` would, with PHP's own parser.
-fn interval(expression: &str) -> Res<Timing> {
+pub(super) fn interval(expression: &str) -> Res<Timing> {
     let parsed: Value = json::parse(
         &invoke::function("date_parse", [invoke::value(format!("+{}", expression.trim_start_matches('+')))])?,
         "The interval",
