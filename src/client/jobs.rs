@@ -13,6 +13,7 @@ use crate::model::{
 };
 use crate::refuse;
 use crate::store::jobs::{self, Record};
+use crate::store::keys::{self, Key};
 use crate::store::workflows::{self, Lock};
 use crate::store::{Db, Session, batches, followers};
 
@@ -135,7 +136,15 @@ fn revive(db: &mut Db, records: &[Record]) -> Result<usize> {
             records.iter().for_each(|record| batch::uncount(&mut batch, record.status == JobStatus::Buried));
             batches::update(db, &batch)?;
         }
-        ids.extend(records.iter().map(|record| record.job.id));
+        for job in records.iter().map(|record| &record.job) {
+            // A unique job stands for its twins again, unless one has taken its place.
+            if let Some(key) = job.extras().unique.clone().map(Key)
+                && keys::lock(db, &key)?.is_none()
+            {
+                keys::give(db, &key, job.id)?;
+            }
+            ids.push(job.id);
+        }
     }
     jobs::revive(db, &ids).map(|()| ids.len())
 }

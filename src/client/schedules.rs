@@ -25,7 +25,7 @@ pub struct ScheduleView {
 }
 
 impl From<Schedule> for ScheduleView {
-    fn from(Schedule { id, handler, terms, last_run, next_run, enabled, created_at }: Schedule) -> Self {
+    fn from(Schedule { id, handler, terms, last_run, next_run, enabled, created_at, .. }: Schedule) -> Self {
         let (expression_type, timezone) = match terms.timing {
             Timing::Interval { .. } => ("interval", None),
             Timing::Cron { zone, .. } => ("cron", zone),

@@ -12,10 +12,11 @@ const BUFFER_RETRY: Duration = Duration::from_millis(500);
 pub fn fire(schedule: &mut Schedule, busy: bool, now: Time) -> Option<Job> {
     let terms = &schedule.terms;
     if busy && terms.overlap == Overlap::Buffer {
+        schedule.held_since.get_or_insert(schedule.next_run);
         schedule.next_run = now + BUFFER_RETRY;
         return None;
     }
-    match terms.timing.next_after(schedule.next_run, now) {
+    match terms.timing.next_after(schedule.held_since.take().unwrap_or(schedule.next_run), now) {
         Some(next) => schedule.next_run = next,
         None => schedule.enabled = false,
     }

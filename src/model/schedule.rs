@@ -25,6 +25,8 @@ pub struct Schedule {
     pub terms: Terms,
     pub last_run: Option<Time>,
     pub next_run: Time,
+    /// When a run that is being held back was due. The cadence goes on from there.
+    pub held_since: Option<Time>,
     pub enabled: bool,
     pub created_at: Time,
 }

@@ -32,6 +32,8 @@ pub struct Shape {
     options: Vec<(&'static str, &'static str)>,
     /// A constructor argument that no property keeps.
     lost: Option<String>,
+    /// An optional one, which is lost only if it was given.
+    unkept: Option<String>,
 }
 
 struct Field {
@@ -81,6 +83,12 @@ impl Shape {
         }
         let constructor = ask(&reflection, "getConstructor")?;
         let parameters = if constructor.is_null() { Zval::new_array() } else { ask(&constructor, "getParameters")? };
+        if !constructor.is_null() && ask(&constructor, "isVariadic")?.is_true() {
+            invalid!(
+                "{} can't be dispatched: its constructor is variadic. Have it take an array.",
+                name_of(&reflection)?
+            );
+        }
         let mut parameters = invoke::values(&parameters)
             .map(|parameter| Ok((name_of(parameter)?, parameter)))
             .collect::<Res<HashMap<_, _>>>()?;
@@ -108,24 +116,23 @@ impl Shape {
                 });
             }
         }
-        let mut lost = None;
+        let (mut lost, mut unkept) = (None, None);
         for (name, parameter) in parameters {
-            if !ask(parameter, "isOptional")?.is_true() {
-                lost = Some(name);
-            }
+            *if ask(parameter, "isOptional")?.is_true() { &mut unkept } else { &mut lost } = Some(name);
         }
-        Ok(Self { reflection, fields, options, lost })
+        Ok(Self { reflection, fields, options, lost, unkept })
     }
 
     /// Its public properties, and whatever else its constructor needs.
     pub fn payload(&self, job: &Zval) -> Res<Zval> {
         let class = || name_of(&self.reflection).unwrap_or_default();
-        if let Some(name) = &self.lost {
+        let refuse = |name: &String| -> Res<()> {
             invalid!(
                 "{} can't be dispatched: its constructor's ${name} is not kept in a property of that name, so it can't be stored.",
                 class()
-            );
-        }
+            )
+        };
+        self.lost.iter().try_for_each(refuse)?;
         let (properties, defaults) =
             (invoke::function("get_mangled_object_vars", [job.shallow_clone()])?, self.defaults()?);
         let mut payload = ZendHashTable::new();
@@ -155,7 +162,14 @@ impl Shape {
             }
             payload.insert(field.name.as_str(), value.shallow_clone())?;
         }
-        Ok(invoke::value(payload))
+        let payload = invoke::value(payload);
+        if let Some(name) = &self.unkept {
+            let alike = invoke::evaluate(c"static fn ($one, $other) => $one == $other")?;
+            if !invoke::callable(&alike, [job.shallow_clone(), self.restore(&payload)?])?.is_true() {
+                refuse(name)?;
+            }
+        }
+        Ok(payload)
     }
 
     fn defaults(&self) -> Res<Zval> {

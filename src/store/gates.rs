@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::keys::Key;
-use super::sql::{At, Opt, list};
+use super::sql::{At, Opt, Text, list};
 use super::{Db, jobs};
 use crate::model::{Gate, Job, JobId, Result, Time};
 
@@ -69,7 +69,9 @@ pub(super) fn line_up(db: &mut Db, gate: &Gate, waiting: &[&Job]) -> Result<()> 
         db.tables.gates
     ))?;
     let head = format!("INSERT IGNORE INTO {}", db.tables.gate_lines);
-    db.insert(&head, "", waiting, |out, job| write!(out, "{id},{},{}", jobs::lane(job.priority), job.id))
+    db.insert(&head, "", waiting, |out, job| {
+        write!(out, "{id},{},{},{},{}", Text(&job.queue), jobs::lane(job.priority), job.id, gate.weight)
+    })
 }
 
 /// For jobs that a claim has locked.
@@ -106,29 +108,40 @@ fn let_in(db: &mut Db, gate: &str) -> Result<()> {
     let row = db.row(format!("SELECT places FROM {gates} WHERE gate = {gate} AND check_at IS NOT NULL FOR UPDATE"))?;
     let Some(places) = row.map(|mut row| row.get::<u64>()) else { return Ok(()) };
     let Usage { taken, frees_at } = usage(db, gate)?;
-    let mut free = places.saturating_sub(taken).min(1000);
-    let more_wait = loop {
-        let mut next = db.rows(
-            format!("SELECT lane, job_id FROM {lines} WHERE gate = {gate} ORDER BY lane, job_id LIMIT {}", free + 1),
-            |mut row| (row.get::<u8>(), row.get::<JobId>()),
-        )?;
-        let more = next.len() as u64 > free;
-        next.truncate(free as usize);
-        for (lane, ids) in next.iter().copied().into_group_map() {
-            db.send(format!(
-                "DELETE FROM {lines} WHERE gate = {gate} AND lane = {lane} AND job_id IN ({})",
-                list(ids)
-            ))?;
-        }
-        // Some may have been cancelled or deleted as they waited.
-        free -= jobs::unpark(db, &next.iter().map(|(_, id)| *id).collect_vec())?;
-        if !more || free == 0 {
-            break more;
-        }
-    };
+    // Each queue has a line of its own, so that one that is paused or has no worker holds up no other.
+    let queues = db.rows(format!("SELECT DISTINCT queue FROM {lines} WHERE gate = {gate}"), |mut row| row.name())?;
+    let mut more_wait = false;
+    for queue in queues {
+        more_wait |= let_in_from(db, &format!("gate = {gate} AND queue = {}", Text(queue)), places, taken)?;
+    }
     let soon = db.now() + RECHECK;
     let check_at = frees_at.map_or(soon, |at| if taken >= places { at } else { at.min(soon) });
     db.send(format!("UPDATE {gates} SET check_at = {} WHERE gate = {gate}", Opt(more_wait.then_some(At(check_at)))))
+}
+
+/// Lets go of those at the front of one line that fit, and says whether more wait.
+fn let_in_from(db: &mut Db, line: &str, places: u64, taken: u64) -> Result<bool> {
+    let lines = db.tables.gate_lines.clone();
+    loop {
+        let most = places.saturating_sub(taken).min(1000);
+        let front =
+            format!("SELECT lane, job_id, weight FROM {lines} WHERE {line} ORDER BY lane, job_id LIMIT {}", most + 1);
+        let front = db.rows(front, |mut row| (row.get::<u8>(), row.get::<JobId>(), row.get::<u64>()))?;
+        let mut load = taken;
+        let fits = |(.., weight): &&(u8, JobId, u64)| {
+            load += weight;
+            load == *weight || load <= places
+        };
+        let going = front.iter().take(most as usize).take_while(fits).map(|&(lane, id, _)| (lane, id)).collect_vec();
+        for (lane, ids) in going.iter().copied().into_group_map() {
+            db.send(format!("DELETE FROM {lines} WHERE {line} AND lane = {lane} AND job_id IN ({})", list(ids)))?;
+        }
+        let more = front.len() > going.len();
+        // They may all have been cancelled or deleted as they waited.
+        if jobs::unpark(db, &going.iter().map(|(_, id)| *id).collect_vec())? > 0 || going.is_empty() || !more {
+            return Ok(more);
+        }
+    }
 }
 
 /// Deletes up to `most` places that have run out and gates that nobody waits at, and returns the larger count.

@@ -122,9 +122,11 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
         (
             &tables.gate_lines,
             "gate BINARY(32) NOT NULL,
+            queue VARCHAR(64) COLLATE utf8mb4_general_ci NOT NULL,
             lane TINYINT UNSIGNED NOT NULL,
             job_id BIGINT UNSIGNED NOT NULL,
-            PRIMARY KEY (gate, lane, job_id)",
+            weight INT UNSIGNED NOT NULL,
+            PRIMARY KEY (gate, queue, lane, job_id)",
         ),
         (
             &tables.schedules,
@@ -133,6 +135,7 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
             terms LONGTEXT NOT NULL,
             last_run DATETIME,
             next_run DATETIME(6) NOT NULL,
+            held_since DATETIME(6),
             enabled BOOL NOT NULL,
             created_at DATETIME NOT NULL,
             INDEX by_next_run (enabled, next_run)",

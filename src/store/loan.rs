@@ -6,6 +6,7 @@ use crate::refuse;
 
 /// Marks the caller's transaction, and where our present piece of work began in it.
 const MARK: &str = "queuety_loan";
+const PROBE: &str = "queuety_probe";
 
 /// Gives each round trip the session settings that our SQL needs, and puts the caller's back.
 pub struct Borrowed<W>(pub W);
@@ -38,26 +39,23 @@ pub struct Loan {
 impl Loan {
     /// Whether the caller is inside a transaction, which is then marked at this point.
     pub(super) fn mark(&mut self, wire: &mut dyn Wire) -> Result<bool> {
-        let release = || format!("RELEASE SAVEPOINT {MARK}");
-        let survives = |wire: &mut dyn Wire, statements: &[String]| match wire.run(statements) {
-            Err(error) if error.fault() == Some(Fault::Other) => Ok(false),
-            outcome => outcome.map(|_| true),
+        // Outside a transaction, a savepoint ends with its statement. Releasing the mark itself would take the
+        // caller's later savepoints with it.
+        let probe = [format!("SAVEPOINT {PROBE}"), format!("RELEASE SAVEPOINT {PROBE}"), format!("SAVEPOINT {MARK}")];
+        let inside = match wire.run(&probe) {
+            Err(error) if error.fault() == Some(Fault::Other) => false,
+            outcome => outcome.map(|_| true)?,
         };
-        if let Some(before) = self.marked.as_ref().filter(|_| !self.broken) {
-            if survives(wire, &[release(), format!("SAVEPOINT {MARK}")])? {
-                return Ok(true);
-            }
-            let now = fingerprint(wire)?;
-            self.broken = now.first() != before.first() || now == *before;
+        let now = (inside || self.marked.is_some()).then(|| fingerprint(wire)).transpose()?;
+        if let Some((before, now)) = self.marked.as_ref().zip(now.as_ref()) {
+            self.broken |= now.first() != before.first() || (!inside && now == before);
         }
         if self.broken {
             refuse!(
                 "The transaction on $wpdb has been ended by a deadlock or a lost connection, and what was dispatched in it is gone."
             );
         }
-        // Outside a transaction, a savepoint ends with its statement.
-        let inside = survives(wire, &[format!("SAVEPOINT {MARK}"), release(), format!("SAVEPOINT {MARK}")])?;
-        self.marked = inside.then(|| fingerprint(wire)).transpose()?;
+        self.marked = now.filter(|_| inside);
         Ok(inside)
     }
 
@@ -70,7 +68,7 @@ impl Loan {
 }
 
 fn fingerprint(wire: &mut dyn Wire) -> Result<Vec<String>> {
-    let counters = "SHOW SESSION STATUS WHERE Variable_name IN ('Com_begin', 'Com_commit', 'Com_rollback', 'Com_rollback_to_savepoint')";
+    let counters = "SHOW SESSION STATUS WHERE Variable_name IN ('Com_begin', 'Com_commit', 'Com_rollback')";
     let replies = wire.run(&["SELECT 'id', CONNECTION_ID()".into(), counters.into()])?;
     Ok(replies
         .into_iter()

@@ -2,7 +2,7 @@ use super::sql::{At, Opt, Text, second};
 use super::{Db, Row};
 use crate::model::{Result, Schedule, Terms, Time, json};
 
-const FIELDS: &str = "id, handler, terms, last_run, next_run, enabled, created_at";
+const FIELDS: &str = "id, handler, terms, last_run, next_run, enabled, created_at, held_since";
 
 fn read(mut row: Row) -> Schedule {
     Schedule {
@@ -13,6 +13,7 @@ fn read(mut row: Row) -> Schedule {
         next_run: row.time().unwrap_or_default(),
         enabled: row.flag(),
         created_at: row.time().unwrap_or_default(),
+        held_since: row.time(),
     }
 }
 
@@ -28,9 +29,9 @@ pub fn all(db: &mut Db) -> Result<Vec<Schedule>> {
 /// next run unless `moves` is set, so concurrent first registrations agree.
 pub fn put(db: &mut Db, handler: &str, terms: &Terms, next_run: Time, moves: bool) -> Result<u64> {
     let (terms, next_run) = (json(terms), At(next_run));
-    let moved = if moves { format!(", next_run = {next_run}, enabled = 1") } else { String::new() };
+    let moved = if moves { format!(", next_run = {next_run}, enabled = 1, held_since = NULL") } else { String::new() };
     db.send(format!(
-        "INSERT INTO {} ({FIELDS}) VALUES (NULL, {}, {}, NULL, {next_run}, 1, {}) ON DUPLICATE KEY UPDATE terms = VALUES(terms){moved}",
+        "INSERT INTO {} ({FIELDS}) VALUES (NULL, {}, {}, NULL, {next_run}, 1, {}, NULL) ON DUPLICATE KEY UPDATE terms = VALUES(terms){moved}",
         db.tables.schedules,
         Text(handler),
         Text(terms.get()),
@@ -55,10 +56,11 @@ pub fn lock_due(db: &mut Db) -> Result<Vec<Schedule>> {
 
 pub fn move_on(db: &mut Db, schedule: &Schedule) -> Result<()> {
     db.send(format!(
-        "UPDATE {} SET last_run = {}, next_run = {}, enabled = {} WHERE id = {}",
+        "UPDATE {} SET last_run = {}, next_run = {}, held_since = {}, enabled = {} WHERE id = {}",
         db.tables.schedules,
         Opt(schedule.last_run.map(second)),
         At(schedule.next_run),
+        Opt(schedule.held_since.map(At)),
         u8::from(schedule.enabled),
         schedule.id
     ))

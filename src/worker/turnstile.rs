@@ -29,7 +29,7 @@ impl<'a> Turnstile<'a> {
                 None => passing.push((job, !wanted.is_empty())),
             }
         }
-        for line in waiting.iter().into_group_map_by(|(gate, _)| &gate.name).into_values() {
+        for line in waiting.iter().into_group_map_by(|(gate, _)| (&gate.name, gate.weight)).into_values() {
             gates::park(db, &line[0].0, &line.iter().map(|(_, job)| job).collect_vec())?;
         }
         Ok(passing)

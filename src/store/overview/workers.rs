@@ -46,7 +46,12 @@ pub fn all(db: &mut Db) -> Result<Vec<Worker>> {
     for mut row in db.execute(query)?.rows {
         let owner: WorkerId = row.get();
         if let Some(worker) = workers.iter_mut().find(|worker| worker.id == owner) {
-            worker.jobs.push(Claimed { id: row.get(), handler: row.get(), workflow_id: row.maybe(), since: row.time() });
+            worker.jobs.push(Claimed {
+                id: row.get(),
+                handler: row.get(),
+                workflow_id: row.maybe(),
+                since: row.time(),
+            });
         }
     }
     Ok(workers)

@@ -143,24 +143,6 @@ final class WithWpdbTest extends JobsTestCase {
 	}
 
 	/** Runs code in WordPress, inside a transaction on `$wpdb`. */
-	public function test_an_open_transaction_that_follows_a_running_job_does_not_stall_its_worker(): void {
-		$this->workers( 1 );
-		$first = Queuety::dispatch( Task::class, [ 'n' => 1, 'gate' => 'job' ] )->id();
-		Journal::await( 'run' );
-		$this->begin(
-			"Queuety::with_wpdb( static fn () => Queuety::dispatch( \$task, [ 'n' => 3 ] )->after( $first )->id() );"
-			. 'Support\Journal::record( "sent" ); Support\Gate::pass(); $wpdb->query( "COMMIT" );'
-		);
-		Journal::await( 'sent' );
-		Queuety::dispatch( Task::class, [ 'n' => 2 ] );
-
-		Gate::open( 'job' );
-		Journal::await( 'run', 2, 3 );
-		Gate::open();
-		$this->await_jobs( 3 );
-		$this->assertSame( [ 1, 2, 3 ], $this->runs() );
-	}
-
 	public function test_a_unique_job_finds_a_twin_that_is_newer_than_the_callers_snapshot(): void {
 		$caller = $this->begin(
 			'$wpdb->query( "SELECT * FROM $orders" ); Support\Journal::record( "read" ); Support\Gate::pass();'

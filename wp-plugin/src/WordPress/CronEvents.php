@@ -5,9 +5,13 @@ declare(strict_types=1);
 namespace Queuety\WordPress;
 
 use Queuety\Handler;
+use Queuety\Queuety;
 
 /** The job behind each schedule of the `CronBridge`. It runs what is due, as `wp-cron.php` would. */
 final class CronEvents implements Handler {
+	/** The handler of single events, and the group in which all events take turns. */
+	private const NAME = '__queuety_cron';
+
 	/** @return list<array{time: int, hook: string, key: string, schedule: string|false, interval: int, args: array<array-key, mixed>}> The soonest first. */
 	public static function all(): array {
 		$events = [];
@@ -52,18 +56,22 @@ final class CronEvents implements Handler {
 	 * @param array<array-key, mixed> $payload
 	 */
 	private function run_next( array $payload ): void {
-		foreach ( self::all() as $event ) {
-			$ours = [] === $payload ? false === $event['schedule'] : [ 'wp_hook' => $event['hook'], 'key' => $event['key'] ] === $payload;
-			if ( ! $ours || $event['time'] > time() || Cron::HOOK === $event['hook'] ) {
-				continue;
-			}
-			if ( false !== $event['schedule'] ) {
-				wp_reschedule_event( $event['time'], $event['schedule'], $event['hook'], $event['args'] );
-			}
-			wp_unschedule_event( $event['time'], $event['hook'], $event['args'] );
-			do_action_ref_array( $event['hook'], $event['args'] );
+		$until = (int) ( $payload['until'] ?? time() );
+		$ours  = static fn ( array $event ): bool => $event['time'] <= $until && Cron::HOOK !== $event['hook']
+			&& ( isset( $payload['wp_hook'] ) ? [ 'wp_hook' => $event['hook'], 'key' => $event['key'] ] === $payload : false === $event['schedule'] );
+		$due   = array_values( array_filter( self::all(), $ours ) );
+		if ( [] === $due ) {
 			return;
 		}
+		$event = $due[0];
+		if ( false !== $event['schedule'] ) {
+			wp_reschedule_event( $event['time'], $event['schedule'], $event['hook'], $event['args'] );
+		} elseif ( count( $due ) > 1 ) {
+			// Before this event runs, since it may exit. `until` keeps events that schedule themselves from making it endless.
+			Queuety::dispatch( self::NAME, [ 'until' => $until ] )->concurrency_group( self::NAME, 1 )->max_attempts( 1 );
+		}
+		wp_unschedule_event( $event['time'], $event['hook'], $event['args'] );
+		do_action_ref_array( $event['hook'], $event['args'] );
 	}
 
 	public static function is_running(): bool {
