@@ -74,6 +74,16 @@ final class ForkTest extends HistoryTestCase {
 		$this->assertCount( 3, Journal::calls( 'Alert' ) );
 	}
 
+	public function test_the_copy_of_a_parent_gets_a_child_of_its_own(): void {
+		$id   = $this->play( Queuety::workflow( 'w' )->run_workflow( 'child', Queuety::workflow( 'child' )->wait_for_signal( 'go' ) ) );
+		$fork = Queuety::fork_workflow( $id );
+
+		Queuety::signal( $this->db->value( 'SELECT id FROM {workflows} WHERE parent_workflow_id = ?', $fork ), 'go' );
+
+		$this->assert_status( 'completed', $fork );
+		$this->assert_status( 'running', $id );
+	}
+
 	public function test_a_name_of_the_greatest_length_can_be_forked_and_an_unknown_id_cannot(): void {
 		$id = Queuety::workflow( str_repeat( 'é', 255 ) )->then( First::class )->dispatch();
 

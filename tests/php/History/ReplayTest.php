@@ -18,7 +18,7 @@ use RuntimeException;
 
 /** The fixtures are exports that Queuety 0.22 wrote, with this suite's handlers in them. */
 final class ReplayTest extends HistoryTestCase {
-	private const PAYLOAD = [ 'price' => 1.0, 'city' => 'Zürich', 7 => [], '_token' => 'x' ];
+	private const PAYLOAD = [ 'price' => 1.0, 'city' => 'Zürich', 7 => [], 'first' => false, '_token' => 'x' ];
 
 	public function test_an_export_has_the_keys_of_the_original(): void {
 		$id = $this->halfway();
@@ -47,7 +47,7 @@ final class ReplayTest extends HistoryTestCase {
 		$this->flush();
 
 		$this->assertMatchesRegularExpression( '/^test_replay_\d+$/', Queuety::workflow_status( $copy )->name );
-		$this->assertSame( [ self::PAYLOAD + [ 'first' => true ] ], Journal::data( 'Second' ) );
+		$this->assertSame( [ array_replace( self::PAYLOAD, [ 'first' => true ] ) ], Journal::data( 'Second' ) );
 		$this->assertSame( [ '0 step_started', '0 step_completed', '1 workflow_replayed', '1 step_started', '1 step_completed' ], $this->outline( $copy ) );
 		$this->assertSame( [ 'price' => 1.0, 'city' => 'Zürich', 7 => [], 'first' => true ], Queuety::workflow_state_at( $copy, 0 ) );
 		$this->assert_includes( [ 'content' => [ 'total' => 2.0 ], 'metadata' => [ 'by' => 'Ada' ] ], Queuety::workflow_artifact( $copy, 'brief' ) );
@@ -55,12 +55,12 @@ final class ReplayTest extends HistoryTestCase {
 
 	public function test_any_other_status_is_kept_and_the_copy_can_be_moved_on(): void {
 		$ids = [
-			'completed'          => $this->play( $this->workflow( First::class ) ),
-			'failed'             => $this->play( $this->workflow( First::class, Throws::class )->max_attempts( 1 ) ),
-			'waiting_for_signal' => $waiting = $this->play( $this->workflow( First::class )->wait_for_signals( [ 'editor', 'legal' ] ) ),
+			'completed'             => $this->play( $this->workflow( First::class ) ),
+			'failed'                => $this->play( $this->workflow( First::class, Throws::class )->max_attempts( 1 ) ),
+			'waiting_for_signal'    => $waiting = $this->play( $this->workflow( First::class )->wait_for_signals( [ 'editor', 'legal' ] ) ),
 			'waiting_for_workflows' => $this->play( $this->workflow( First::class )->wait_for_workflow( $waiting ) ),
-			'paused'             => $this->workflow( First::class )->dispatch(),
-			'cancelled'          => $this->workflow( First::class )->dispatch(),
+			'paused'                => $this->workflow( First::class )->dispatch(),
+			'cancelled'             => $this->workflow( First::class )->dispatch(),
 		];
 		Queuety::signal( $waiting, 'editor' );
 		Queuety::pause_workflow( $ids['paused'] );
@@ -98,7 +98,7 @@ final class ReplayTest extends HistoryTestCase {
 		Queuety::rewind_workflow( $copy, 0 );
 		$this->flush();
 
-		$this->assertSame( array_fill( 0, 2, self::PAYLOAD + [ 'first' => true ] ), Journal::data( 'Second' ) );
+		$this->assertSame( array_fill( 0, 2, array_replace( self::PAYLOAD, [ 'first' => true ] ) ), Journal::data( 'Second' ) );
 	}
 
 	public function test_a_copy_from_the_middle_of_a_fan_out_completes(): void {
@@ -143,7 +143,7 @@ final class ReplayTest extends HistoryTestCase {
 			return is_array( $value ) && ( array_is_list( $value ) || krsort( $value ) ) ? array_map( $sort, $value ) : $value;
 		};
 		return [
-			'with a byte-order mark and CRLF' => [ static fn ( string $json ) => "\u{feff}" . str_replace( "\n", "\r\n", $json ) ],
+			'byte-order mark, CRLF' => [ static fn ( string $json ) => "\u{feff}" . str_replace( "\n", "\r\n", $json ) ],
 			'compact and reordered' => [ static fn ( string $json ) => json_encode( $sort( json_decode( $json, true ) ), JSON_PRESERVE_ZERO_FRACTION ) ],
 		];
 	}
@@ -161,11 +161,11 @@ final class ReplayTest extends HistoryTestCase {
 
 	public function test_a_truncated_foreign_or_missing_file_names_the_cause_and_creates_nothing(): void {
 		$files = [
-			'JSON'             => Scratch::file( substr( file_get_contents( self::fixture( 'running' ) ), 0, 900 ) ),
-			'empty|JSON'       => Scratch::file(),
-			'export'           => Scratch::file( '{"name": "some/package"}' ),
-			'export|object'    => Scratch::file( '42' ),
-			'nowhere\.json'    => Scratch::path( 'nowhere.json' ),
+			'cut off'        => Scratch::file( substr( file_get_contents( self::fixture( 'running' ) ), 0, 900 ) ),
+			'empty'          => Scratch::file(),
+			'workflow key'   => Scratch::file( '{"name": "some/package"}' ),
+			'not the export' => Scratch::file( '42' ),
+			'nowhere\.json'  => Scratch::path( 'nowhere.json' ),
 		];
 
 		foreach ( $files as $cause => $file ) {
@@ -177,7 +177,8 @@ final class ReplayTest extends HistoryTestCase {
 	/**
 	 * @testWith ["status", {"workflow": {"status": "sleeping"}}]
 	 *           ["step", {"workflow": {"current_step": 9}}]
-	 *           ["state|definition|steps", {"workflow": {"state": "gone"}}]
+	 *           ["gone", {"workflow": {"state": "gone"}}]
+	 *           ["deadline", {"workflow": {"deadline_at": "next Tuesday"}}]
 	 *           ["key|artifact", {"artifacts": [{"key": ""}]}]
 	 */
 	public function test_an_export_that_was_edited_wrongly_creates_nothing( string $cause, array $edit ): void {

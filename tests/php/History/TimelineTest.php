@@ -195,6 +195,18 @@ final class TimelineTest extends HistoryTestCase {
 		$this->assertContains( Queuety::workflow_state_at( $straddle, 2 ), [ null, $this->state_of( $straddle ) ] );
 	}
 
+	public function test_purging_the_log_never_leaves_a_wrong_state(): void {
+		$id = $this->play( $this->workflow( First::class )->wait_for_signal( 'go' )->then( Second::class ), [ 'n' => 1 ] );
+		$this->db->run( 'UPDATE {logs} SET created_at = created_at - INTERVAL 40 DAY' );
+		Queuety::signal( $id, 'go' );
+		$this->flush();
+
+		Queuety::logger()->purge( 30 );
+
+		$this->assertContains( Queuety::workflow_state_at( $id, 2 ), [ null, $this->state_of( $id ) ] );
+		$this->assertContains( $this->events( $id, 'workflow_resumed' )[0]['state_after'] ?? null, [ null, [ 'n' => 1, 'first' => true ] ] );
+	}
+
 	public function test_the_commands_show_the_timeline_and_a_state(): void {
 		$id = $this->play( $this->workflow( First::class, Second::class ), [ 'city' => 'Zürich' ] );
 

@@ -78,7 +78,7 @@ final class DefinitionTest extends MachineTestCase {
 
 		$this->assertSame( [ 'plans' => 6 ], Queuety::machine_status( $id )->state );
 		$this->assertSame( $definition['definition_hash'], Queuety::machine_status( $id )->definition_hash );
-		$this->assert_throws( InvalidArgumentException::class, 'state|definition', static fn () => Queuety::dispatch_state_machine_definition( [] ) );
+		$this->assert_throws( InvalidArgumentException::class, 'name', static fn () => Queuety::dispatch_state_machine_definition( [] ) );
 	}
 
 	public function test_an_idempotency_key_gives_one_machine_and_is_apart_from_those_of_workflows(): void {

@@ -51,6 +51,26 @@ final class InspectionTest extends MachineTestCase {
 		$this->assert_includes( [ 'message' => 'no plan', 'class' => 'DomainException' ], $action['error'] );
 	}
 
+	public function test_a_guard_that_throws_shows_its_error(): void {
+		$id = $this->in_review();
+		$this->assert_throws( \DomainException::class, 'verdict', static fn () => Queuety::machine_event( $id, 'approve', [ 'ok' => 'throw' ] ) );
+
+		$errors = array_column( Queuety::machine_timeline( $id ), 'error_message', 'event' );
+
+		$this->assert_includes( [ 'guard_failed' => 'no verdict', 'event_rejected' => 'no verdict' ], $errors );
+	}
+
+	public function test_pruning_forgets_old_events_and_keeps_the_states_of_later_ones(): void {
+		$id = $this->in_review();
+		$this->db->run( 'UPDATE {logs} SET created_at = created_at - INTERVAL 40 DAY' );
+		Queuety::machine_event( $id, 'drop', [ 'why' => 'late' ] );
+
+		$this->assertSame( 9, Queuety::machine_events()->prune( 30 ) );
+
+		$states = array_column( Queuety::machine_timeline( $id ), 'state_after', 'event' );
+		$this->assertSame( array_fill_keys( [ 'event_received', 'transitioned', 'machine_cancelled' ], [ 'plans' => 1, 'why' => 'late' ] ), $states );
+	}
+
 	public function test_the_trace_groups_the_events_by_state(): void {
 		$trace = Queuety::machine_trace( $this->in_review() );
 

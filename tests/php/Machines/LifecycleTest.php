@@ -112,6 +112,18 @@ final class LifecycleTest extends MachineTestCase {
 		$this->assertCount( 2, Journal::calls( 'Plans' ) );
 	}
 
+	public function test_a_retry_of_the_buried_action_takes_a_failed_machine_further(): void {
+		$id = $this->asked( [ 'how' => 'throw' ], $this->session()->max_attempts( 1 ) );
+		$this->flush();
+		Gate::open( 'fixed' );
+
+		Queuety::retry( Queuety::machine_trace( $id )['jobs'][0]['id'] );
+		$this->flush();
+
+		$this->assert_at( 'review', 'waiting_event', $id );
+		$this->assertNull( Queuety::machine_status( $id )->error_message );
+	}
+
 	public function test_an_action_that_kills_its_worker_fails_the_machine(): void {
 		$id = $this->asked( [ 'how' => 'die' ], $this->session()->max_attempts( 1 ) );
 
