@@ -22,6 +22,16 @@ interface Host {
 	/** A job has ended, in whatever way. */
 	public function after_job(): void;
 
+	/**
+	 * The outcome actions that have a listener.
+	 *
+	 * @return list<string>
+	 */
+	public function listened(): array;
+
+	/** Posts to a webhook. Returns why that failed, if it did. */
+	public function deliver( string $url, string $event, int $delivery_id, string $body ): ?string;
+
 	/** A pool is about to fork, and its children must share no socket. */
 	public function before_fork(): void;
 

@@ -22,6 +22,9 @@ final class Runtime {
 	 */
 	public static function drain( array|string $queue, float $seconds ): int {}
 
+	/** Whether workers and long calls print their failures and their progress on stderr. */
+	public static function narrate( bool $on ): void {}
+
 	/** Whether a supervisor started this process. */
 	public static function is_supervised(): bool {}
 

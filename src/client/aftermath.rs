@@ -1,4 +1,4 @@
-//! What follows from the end of a job that belongs to no workflow.
+//! What follows from outcomes: who is told of them, and what the end of a job outside any workflow sets off.
 
 use itertools::Itertools;
 
@@ -11,6 +11,12 @@ use crate::store::{Session, batches, followers, jobs};
 pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     ledger.settle(session)?;
     super::machines::follow_actions(session.db, &std::mem::take(&mut session.acted))?;
+    let logged = std::mem::take(&mut session.logged);
+    super::webhooks::announce(session, &logged, ledger.rules.actions, ledger.now)?;
+    if let Some(failures) = &mut session.db.failures {
+        failures.extend(logged.into_iter().flatten().filter(|entry| entry.failure.is_some()));
+    }
+
     let settled = std::mem::take(&mut session.settled);
     for (job, _) in settled.iter().filter(|(_, status)| *status != JobStatus::Pending) {
         job.extras().unique.clone().map(|key| keys::free(session.db, &Key(key), job.id)).transpose()?;

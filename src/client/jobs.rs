@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::aftermath;
+use super::progress::Progress;
 use crate::engine::{Command, batch};
 use crate::model::{
     BatchId, Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, State, Status, Time, WorkflowId,
@@ -151,7 +152,7 @@ fn revive(db: &mut Db, records: &[Record]) -> Result<usize> {
 
 /// Returns how many were retried. A step counts if its own failure is what failed its workflow.
 pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
-    let mut retried = 0;
+    let (mut retried, mut progress) = (0, Progress::default());
     for part in db.read(|db| jobs::ids(db, None, Some(JobStatus::Buried), u64::MAX))?.chunks(1000) {
         let (revived, steps) = db.transact(|db| {
             let buried = jobs::lock(db, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
@@ -169,11 +170,13 @@ pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
             Ok((revive(db, &lone)?, steps.iter().filter(guilty).map(|record| record.job.id).collect_vec()))
         })?;
         retried += revived;
+        progress.tell(format_args!("{retried} jobs retried so far."));
         for id in steps {
             match retry(db, settings, id) {
                 Err(Error::Refused(_)) => {}
                 outcome => retried += outcome.map(|()| 1)?,
             }
+            progress.tell(format_args!("{retried} jobs retried so far."));
         }
     }
     Ok(retried)
@@ -219,10 +222,11 @@ fn stop(db: &mut Db, settings: &Settings, id: JobId, reason: &str) -> Result<Job
 /// Deletes completed jobs, and returns how many.
 pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
     let cutoff = db.read(|db| Ok(db.now() - older_than))?;
-    let (mut after, mut total) = (Some(0), 0);
+    let (mut after, mut total, mut progress) = (Some(0), 0, Progress::default());
     while let Some(id) = after {
         let stretch = db.read(|db| purge_stretch(db, id, cutoff))?;
         (after, total) = (stretch.last, total + stretch.old.len() as u64);
+        progress.tell(format_args!("{total} jobs purged so far."));
     }
     Ok(total)
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::progress::Progress;
+use super::retention;
 use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
 use crate::store::logs::{self, Filter};
 use crate::store::{Db, jobs};
@@ -83,7 +85,14 @@ pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Ve
     Ok(entries.into_iter().take(filter.limit.map_or(usize::MAX, |limit| limit as usize)).map(Line::from).collect())
 }
 
-/// Returns how many rows went.
+/// Returns how many rows went. It spares what retention spares.
 pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
-    super::delete_in_chunks(db, older_than, logs::delete_before)
+    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+    let (mut after, mut total, mut progress) = (Some(Default::default()), 0, Progress::default());
+    while let Some(place) = after {
+        let (next, deleted) = db.read(|db| retention::old_logs(db, place, cutoff))?;
+        (after, total) = (next, total + deleted);
+        progress.tell(format_args!("{total} log entries purged so far."));
+    }
+    Ok(total)
 }

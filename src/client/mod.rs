@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod log;
 pub mod machines;
 pub mod overview;
+pub mod progress;
 pub mod queues;
 pub mod recover;
 pub mod retention;

@@ -1,1 +1,265 @@
-//! Deletes what has been kept long enough.
+//! Deleting what is old, one bounded chunk at a time, and sparing what unfinished work depends on.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::{CHUNK, jobs};
+use crate::engine::workflow_wait::ids_in;
+use crate::model::{Definition, Error, Fault, Result, Settings, Status, StepKind, Time, Workflow, WorkflowId};
+use crate::store::keys::{self, Key};
+use crate::store::retention::{self as rows, Ended, LogPlace};
+use crate::store::workflows::{self, Lock};
+use crate::store::{Db, definitions, gates, receipts, webhooks};
+
+/// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
+const DELIVERY_AGE: Duration = Duration::from_secs(3 * 86_400);
+/// Workflows share a transaction until they have this many entries. A longer history still goes in one.
+const ENTRIES_AT_ONCE: usize = 2 * CHUNK;
+
+/// Does one chunk of its work, and says whether more is left.
+type Chore<'a> = Box<dyn FnMut(&mut Db) -> Result<bool> + 'a>;
+
+/// One pass over all tables. After each round of chunks, `go_on` is told how long it took.
+pub fn apply(db: &mut Db, settings: &Settings, go_on: impl FnMut(Duration) -> bool) -> Result<()> {
+    let now = db.attempt(|db| Ok(db.now()))?;
+    if !rows::take_turn(db) {
+        return Ok(());
+    }
+    let result = take_turns(db, chores(now, settings), go_on);
+    // The lock also ends with the connection.
+    let _ = db.attempt(rows::end_turn);
+    result
+}
+
+/// So that a long backlog in one table, or an error there, does not let another table grow.
+fn take_turns(db: &mut Db, mut chores: Vec<Chore>, mut go_on: impl FnMut(Duration) -> bool) -> Result<()> {
+    let mut result = Ok(());
+    loop {
+        let started = Instant::now();
+        chores.retain_mut(|chore| db.attempt(chore).map_err(|error| result = Err(error)).unwrap_or(false));
+        if chores.is_empty() || result.as_ref().is_err_and(is_outage) || !go_on(started.elapsed()) {
+            return result;
+        }
+    }
+}
+
+fn is_outage(error: &Error) -> bool {
+    error.fault() == Some(Fault::Unavailable)
+}
+
+fn chores<'a>(now: Time, settings: &Settings) -> Vec<Chore<'a>> {
+    let cutoff = now - settings.job_retention;
+    let mut chores = vec![
+        walk(move |db, after| old_jobs(db, after, cutoff)),
+        walk(move |db, after| old_batches(db, after, cutoff)),
+        walk(move |db, after| old_bookkeeping(db, after, cutoff)),
+        walk(orphaned_chunks),
+        Box::new(move |db| {
+            let spent = receipts::delete_old(db, CHUNK)?.max(gates::tidy(db, CHUNK)?);
+            Ok(spent.max(webhooks::expire(db, now - DELIVERY_AGE, CHUNK)?) == CHUNK as u64)
+        }),
+    ];
+    if let Some(age) = settings.workflow_retention {
+        let mut needed = None;
+        chores.push(walk(move |db, after| old_workflows(db, after, now - age, &mut needed)));
+    }
+    if let Some(age) = settings.log_retention {
+        chores.push(walk(move |db, after| Ok(old_logs(db, after, now - age)?.0)));
+    }
+    chores
+}
+
+/// `step` returns where to go on from, unless it has reached the end.
+fn walk<'a, P: Copy + Default + 'a>(mut step: impl FnMut(&mut Db, P) -> Result<Option<P>> + 'a) -> Chore<'a> {
+    let mut after = P::default();
+    Box::new(move |db| Ok(step(db, after)?.map(|last| after = last).is_some()))
+}
+
+/// The last of a stretch, unless the stretch was cut short by the table's end.
+fn last_of_full<T>(stretch: &[T]) -> Option<&T> {
+    stretch.last().filter(|_| stretch.len() == CHUNK)
+}
+
+fn flagged(stretch: &[(u64, bool)]) -> impl Iterator<Item = u64> {
+    stretch.iter().filter(|(_, flag)| *flag).map(|(id, _)| *id)
+}
+
+/// The engine never reads a completed job again, so none needs sparing.
+fn old_jobs(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    let stretch = jobs::purge_stretch(db, after, cutoff)?;
+    Ok(stretch.last.filter(|_| stretch.began_before || !stretch.old.is_empty()))
+}
+
+/// A buried job keeps its batch, which a retry must count it in, or find cancelled.
+fn old_batches(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    let stretch = rows::finished_batches(db, after, cutoff, CHUNK)?;
+    if !stretch.is_empty() {
+        let awaited = rows::batches_awaited(db)?;
+        rows::delete_batches(db, &flagged(&stretch).filter(|id| !awaited.contains(id)).collect_vec())?;
+    }
+    Ok(last_of_full(&stretch).map(|(id, _)| *id))
+}
+
+fn orphaned_chunks(db: &mut Db, after: u64) -> Result<Option<u64>> {
+    let stretch = rows::with_chunks(db, after, CHUNK)?;
+    // One stream can be long.
+    flagged(&stretch).collect_vec().chunks(20).try_for_each(|jobs| rows::delete_chunks(db, jobs).map(drop))?;
+    Ok(last_of_full(&stretch).map(|(id, _)| *id))
+}
+
+/// Those of these workflows that ended by the cutoff, and whose clean-up has ended too.
+fn finished(db: &mut Db, ids: &[WorkflowId], cutoff: Time, lock: bool) -> Result<Vec<Ended>> {
+    let mut ended = rows::ended(db, ids, lock)?;
+    ended.retain(|flow| {
+        let unwinding = &flow.progress.unwinding;
+        flow.at <= cutoff && !(unwinding.busy || unwinding.awaits_child || unwinding.parent_awaits)
+    });
+    Ok(ended)
+}
+
+/// Runs `delete` in a transaction, on those that are still finished once they are locked.
+fn with_locked<T>(
+    db: &mut Db,
+    ids: &[WorkflowId],
+    cutoff: Time,
+    delete: impl FnOnce(&mut Db, Vec<Ended>) -> Result<T>,
+) -> Result<T> {
+    db.begin()?;
+    let flows = finished(db, ids, cutoff, true)?;
+    let result = delete(db, flows)?;
+    db.commit().map(|()| result)
+}
+
+fn ids_of(flows: &[Ended]) -> Vec<WorkflowId> {
+    flows.iter().map(|flow| flow.id).collect()
+}
+
+/// A failed workflow keeps its own, for a retry or a cancel.
+fn old_bookkeeping(db: &mut Db, after: WorkflowId, cutoff: Time) -> Result<Option<WorkflowId>> {
+    let stretch = rows::with_bookkeeping(db, after, CHUNK)?;
+    let starts = rows::starts(db, &stretch)?;
+    let over =
+        |flows: Vec<Ended>| flows.iter().filter(|flow| flow.status != Status::Failed).map(|flow| flow.id).collect_vec();
+    let old = over(finished(db, &stretch, cutoff, false)?);
+    for part in old.chunks(CHUNK / 10) {
+        with_locked(db, part, cutoff, |db, flows| rows::delete_bookkeeping(db, &over(flows)))?;
+    }
+    Ok(last_of_full(&stretch).copied().filter(|_| !old.is_empty() || starts.values().any(|&start| start <= cutoff)))
+}
+
+/// The front of `ids` that one transaction can take.
+fn fitting<'a>(ids: &'a [WorkflowId], histories: &HashMap<WorkflowId, (usize, Time)>) -> &'a [WorkflowId] {
+    let mut entries = 0;
+    let fit = ids.iter().take_while(|id| {
+        entries += histories.get(id).map_or(1, |(count, _)| *count);
+        entries <= ENTRIES_AT_ONCE
+    });
+    &ids[..fit.count().max(1).min(ids.len())]
+}
+
+/// Returns where to go on from, and how many entries went. A history is rebuilt from its snapshots, so it goes
+/// whole, once its workflow has finished and its last entry is old.
+pub(super) fn old_logs(db: &mut Db, after: LogPlace, cutoff: Time) -> Result<(Option<LogPlace>, u64)> {
+    let stretch = rows::logs_after(db, after, cutoff, CHUNK)?;
+    let owners = stretch.iter().filter_map(|(_, workflow)| *workflow).unique().collect_vec();
+    let existing = rows::starts(db, &owners)?;
+    let loose = stretch.iter().filter(|(_, workflow)| workflow.is_none_or(|id| !existing.contains_key(&id)));
+    let mut deleted = rows::delete_entries(db, &loose.map(|((_, id), _)| *id).collect_vec())?;
+
+    let mut old = ids_of(&finished(db, &owners, cutoff, false)?);
+    let histories = rows::histories(db, &old)?;
+    old.retain(|id| histories.get(id).is_some_and(|(_, last)| *last < cutoff));
+    let part = fitting(&old, &histories);
+    if !part.is_empty() {
+        deleted += with_locked(db, part, cutoff, |db, flows| rows::delete_histories(db, &ids_of(&flows)))?;
+    }
+    // Those that did not fit are met again.
+    let left: HashSet<_> = old[part.len()..].iter().collect();
+    let next = match stretch.iter().find(|(_, workflow)| workflow.is_some_and(|id| left.contains(&id))) {
+        Some(&((time, id), _)) if deleted > 0 => Some((time, id - 1)),
+        _ => last_of_full(&stretch).map(|(place, _)| *place),
+    };
+    Ok((next, deleted))
+}
+
+/// `needed` is worked out once in a pass, and only if there is something to delete.
+fn old_workflows(
+    db: &mut Db,
+    after: WorkflowId,
+    cutoff: Time,
+    needed: &mut Option<HashSet<WorkflowId>>,
+) -> Result<Option<WorkflowId>> {
+    let stretch = rows::workflows_after(db, after, cutoff, CHUNK)?;
+    let next = last_of_full(&stretch).filter(|_| stretch.iter().any(|&(_, started, ended)| started || ended));
+    let ended = stretch.iter().filter(|(_, _, ended)| *ended).map(|(id, _, _)| *id).collect_vec();
+    let mut old = finished(db, &ended, cutoff, false)?;
+    if old.is_empty() {
+        return Ok(next.map(|(id, _, _)| *id));
+    }
+    let needed = match needed {
+        Some(needed) => needed,
+        None => needed.insert(needed_workflows(db, cutoff)?),
+    };
+    let parents = old.iter().filter_map(|flow| flow.parent).unique().collect_vec();
+    let mut staying = rows::starts(db, &parents)?;
+    finished(db, &parents, cutoff, false)?.iter().for_each(|parent| _ = staying.remove(&parent.id));
+    old.retain(|flow| !needed.contains(&flow.id) && flow.parent.is_none_or(|id| !staying.contains_key(&id)));
+
+    let old = old.iter().map(|flow| flow.id).sorted().collect_vec();
+    let part = fitting(&old, &rows::histories(db, &old)?);
+    with_locked(db, part, cutoff, |db, flows| {
+        for flow in &flows {
+            if let Some(key) = &flow.idempotency_key {
+                keys::free(db, &Key::idempotent("workflow", key), flow.id)?;
+            }
+        }
+        rows::delete_workflows(db, &ids_of(&flows))
+    })?;
+    Ok(if part.len() < old.len() { part.last().copied() } else { next.map(|(id, _, _)| *id) })
+}
+
+/// The workflows that unfinished ones are children of, have started, wait for, or will wait for. The watches
+/// can't tell: they leave out what had completed when the wait began.
+fn needed_workflows(db: &mut Db, cutoff: Time) -> Result<HashSet<WorkflowId>> {
+    let kin = rows::kept_kin(db, cutoff)?;
+    let mut needed: HashSet<_> = kin.iter().filter_map(|(_, parent)| *parent).collect();
+    let mut hashes = Vec::new();
+    for hash in kin.into_iter().map(|(hash, _)| hash).unique() {
+        if definitions::load(db, &hash)?.is_some_and(|plan| names_workflows(&plan)) {
+            hashes.push(hash);
+        }
+    }
+    for part in rows::kept_with(db, cutoff, &hashes)?.chunks(CHUNK / 10) {
+        for flow in workflows::load(db, part, Lock::None)? {
+            let progress = &flow.at.progress;
+            needed.extend(progress.groups.values().chain(&progress.visit.started).flatten());
+            add_named(&flow, &flow.plan, &mut needed);
+        }
+    }
+    Ok(needed)
+}
+
+fn names_workflows(definition: &Definition) -> bool {
+    definition.steps.iter().any(|step| {
+        matches!(step.kind, StepKind::WaitForWorkflows(_) | StepKind::StartWorkflows(_))
+            || step.child().is_some_and(|child| names_workflows(child))
+    })
+}
+
+/// A child's steps count too, since it will inherit the state.
+fn add_named(flow: &Workflow, definition: &Definition, needed: &mut HashSet<WorkflowId>) {
+    for step in &definition.steps {
+        let key = match &step.kind {
+            StepKind::WaitForWorkflows(wait) => {
+                needed.extend(wait.workflow_ids.iter().flatten());
+                wait.workflow_id_key.as_ref()
+            }
+            StepKind::StartWorkflows(start) => Some(&start.result_key),
+            _ => None,
+        };
+        needed.extend(key.and_then(|key| ids_in(&flow.state.read(key)?)).into_iter().flatten());
+        step.child().into_iter().for_each(|child| add_named(flow, child, needed));
+    }
+}

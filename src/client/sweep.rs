@@ -24,6 +24,7 @@ pub fn sweep(db: &mut Db, settings: &Settings, pulse: &Pulse, by: Time) -> Resul
         })
     };
     let expired = once((settings.deadlines && passed(pulse.deadline)) || passed(pulse.alarm), &|db| {
+        db.hooked = pulse.hooked;
         tick_workflows(db, settings)
     })?;
     let fired = once(passed(pulse.schedule), &|db| Ok(schedules::fire_due(db)? > 0))?;

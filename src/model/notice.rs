@@ -1,16 +1,11 @@
 //! The outcomes that webhooks and WordPress actions tell of.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Entry, Kind, Logged, State};
 
 /// Deliveries share the callbacks' queue, which no count shows, but wait in a lane of their own.
 pub const DELIVERY_PRIORITY: u8 = 1;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
-)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
 pub enum Topic {
     #[strum(serialize = "job.completed")]
     JobCompleted,
@@ -68,7 +63,6 @@ impl Topic {
 }
 
 /// One outcome, as a listener gets it.
-#[derive(Serialize)]
 pub struct Notice {
     pub topic: Topic,
     /// Of the job or the workflow.

@@ -4,7 +4,7 @@ use ext_php_rs::types::Zval;
 use serde_json::Value;
 
 use super::binding::ffi;
-use super::json;
+use super::{json, outcomes};
 use crate::model::{Result, Settings};
 
 pub fn raw(name: &str) -> Option<&'static Zval> {
@@ -23,10 +23,14 @@ pub fn text(name: &str) -> Option<String> {
 
 /// For a worker, which refuses to start on a setting that it can't read.
 pub fn settings() -> Result<Settings> {
-    Settings::read(get)
+    read(get)
 }
 
 /// For a caller, whose order must not be lost over a setting that only workers use.
 pub fn caller_settings() -> Result<Settings> {
-    settings().or_else(|_| Settings::read(|_| None))
+    settings().or_else(|_| read(|_| None))
+}
+
+fn read(constant: fn(&str) -> Option<Value>) -> Result<Settings> {
+    Ok(Settings { actions: outcomes::listened(), ..Settings::read(constant)? })
 }

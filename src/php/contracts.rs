@@ -10,7 +10,9 @@ use super::binding::value_object;
 use super::classes::middleware;
 use super::fail::Res;
 use super::handlers::memory_in_use;
-use super::{invoke, job_class, json, machine_hooks, notes, passage, policies, registry, runtime, shift, streaming};
+use super::{
+    invoke, job_class, json, machine_hooks, notes, outcomes, passage, policies, registry, runtime, shift, streaming,
+};
 use crate::client::{batches, jobs, machines};
 use crate::engine::gates;
 use crate::model::{
@@ -121,6 +123,11 @@ impl Contracts {
                 let (handler, _) = registry::build(registry::resolve(&job.handler)?, payload(job)?)?;
                 return invoke::method(&handler, "failed", [self.exception(job)?]);
             }
+            Kind::Webhook => {
+                self.policy = Some(outcomes::delivery_policy());
+                return outcomes::deliver(job).map(invoke::value);
+            }
+            Kind::Actions => return outcomes::fire_actions(job).map(invoke::value),
             Kind::ChainCatch => match runtime::with_own_db(|db, _| jobs::find(db, about))? {
                 Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
                 None => refuse!("Job {about} has been deleted."),

@@ -18,7 +18,7 @@ use super::{invoke, runtime, shift};
 use crate::model::{Error, Result};
 use crate::store::Site;
 use crate::worker::supervisor::{Launcher, Role};
-use crate::worker::{Orders, Shift, process, say};
+use crate::worker::{Deliveries, Orders, Shift, process, say};
 
 /// Tells a fresh process that it is a worker: its role, its token, and its supervisor's process id.
 const BRIEF: &str = "QUEUETY_WORKER";
@@ -53,14 +53,13 @@ pub fn brief() -> Option<(Role, u64)> {
 }
 
 pub fn work_as(role: Role, token: u64, queues: Vec<Arc<str>>, loaded: Option<Instant>) -> Res<()> {
-    let orders = match role {
-        Role::Worker => shift::orders(
-            queues,
-            Shift::Endless { loaded: loaded.or(START.get().map(|start| start.at)).unwrap_or_else(Instant::now) },
-        )?,
-        Role::Helper => shift::orders(Vec::new(), Shift::Drain { jobs: None, until: None })?,
+    let endless = Shift::Endless { loaded: loaded.or(START.get().map(|start| start.at)).unwrap_or_else(Instant::now) };
+    let (orders, deliveries) = match role {
+        Role::Worker => (shift::orders(queues, endless)?, Deliveries::Never),
+        Role::Helper => (shift::orders(Vec::new(), Shift::Drain { jobs: None, until: None })?, Deliveries::Never),
+        Role::Courier => (shift::orders(Vec::new(), endless)?, Deliveries::Only),
     };
-    shift::work(Orders { supervised: Some(token), ..orders }, Vec::new()).map(drop)
+    shift::work(Orders { supervised: Some(token), deliveries, ..orders }, Vec::new()).map(drop)
 }
 
 /// Runs the same PHP, with the same options and script, on the arguments that a callback gives for each site.
@@ -106,6 +105,10 @@ impl Launcher for Fresh<'_> {
     fn reloads_code(&self) -> bool {
         true
     }
+
+    fn has_couriers(&self) -> bool {
+        runtime::host().is_some()
+    }
 }
 
 /// For a pool that a script starts, which can't be run again for each worker.
@@ -149,5 +152,9 @@ impl Launcher for Forked {
 
     fn reloads_code(&self) -> bool {
         false
+    }
+
+    fn has_couriers(&self) -> bool {
+        runtime::host().is_some()
     }
 }

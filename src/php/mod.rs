@@ -17,6 +17,7 @@ mod json;
 mod launch;
 mod machine_hooks;
 mod notes;
+mod outcomes;
 mod passage;
 mod policies;
 mod registry;

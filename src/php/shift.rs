@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::SapiModule;
@@ -11,11 +12,12 @@ use super::fail::{Fail, Res};
 use super::handlers::PhpHandlers;
 use super::{constants, interrupt, runtime, throwable, wpdb};
 use crate::client::control::Handover;
+use crate::client::webhooks;
 use crate::model::{Failure, Job, Result, Settings};
 use crate::store::workers::Identity;
 use crate::store::{Db, Site};
 use crate::worker::process::{self, StopSignals};
-use crate::worker::{Crew, Desk, Orders, Shift, Task, identity};
+use crate::worker::{Crew, Deliveries, Desk, Orders, Shift, Task, identity};
 
 /// A worker that is running on this thread. A handler can start another, by a cancel or a flush.
 struct Level {
@@ -30,7 +32,29 @@ thread_local! {
 }
 
 pub fn orders(queues: Vec<Arc<str>>, shift: Shift) -> Res<Orders> {
-    Ok(Orders { site: runtime::site()?, settings: constants::settings()?, queues, shift, supervised: None })
+    // A flush inside a job must not make that job wait for an endpoint.
+    let may_deliver = runtime::host().is_some() && LEVELS.with_borrow(Vec::is_empty);
+    let deliveries = if may_deliver { Deliveries::WhenIdle } else { Deliveries::Never };
+    Ok(Orders { site: runtime::site()?, settings: constants::settings()?, queues, shift, deliveries, supervised: None })
+}
+
+/// Starts no job after `time`, and returns how many ran. Deliveries get the last fifth of it at least.
+pub fn drain(queues: Vec<Arc<str>>, time: Duration) -> Res<u64> {
+    let started = Instant::now();
+    let until = |time| Shift::Drain { jobs: None, until: started.checked_add(time) };
+    let orders = orders(queues, until(time))?;
+    let hooked = |db: &mut Db| webhooks::list(db).map(|webhooks| !webhooks.is_empty());
+    if orders.deliveries == Deliveries::Never || !runtime::on_site(&orders.site, hooked)? {
+        return work(orders, Vec::new());
+    }
+    let for_jobs = time - time / 5;
+    let jobs = work(Orders { shift: until(for_jobs), ..orders.clone() }, Vec::new())?;
+    if started.elapsed() >= for_jobs {
+        // The last job may have used up their share too.
+        let shift = until(time.max(started.elapsed() + time / 10));
+        work(Orders { shift, queues: Vec::new(), deliveries: Deliveries::Only, ..orders }, Vec::new())?;
+    }
+    Ok(jobs)
 }
 
 /// Returns how many jobs ran. `claimed` are jobs that the caller holds already.
@@ -79,7 +103,8 @@ pub fn clean_up(cancel: impl FnOnce(&mut Db, &Settings, &Identity) -> Result<Opt
     recall_claims();
     if let Some(Handover { worker, jobs }) = handover {
         let (site, settings) = (runtime::site()?, constants::caller_settings()?);
-        work(Orders { site, settings, queues: Vec::new(), shift: Shift::Undo { worker }, supervised: None }, jobs)?;
+        let (shift, deliveries) = (Shift::Undo { worker }, Deliveries::Never);
+        work(Orders { site, settings, queues: Vec::new(), shift, deliveries, supervised: None }, jobs)?;
     }
     Ok(Zval::null())
 }

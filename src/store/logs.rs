@@ -173,10 +173,3 @@ pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
         |mut row| read(&mut row),
     )
 }
-
-/// Deletes up to `most` entries from before `cutoff`, and returns how many.
-pub fn delete_before(db: &mut Db, cutoff: Time, most: usize) -> Result<u64> {
-    let statement =
-        format!("DELETE FROM {} WHERE created_at < {} ORDER BY created_at LIMIT {most}", db.tables.logs, At(cutoff));
-    Ok(db.execute(statement)?.changed)
-}

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::sql::Text;
-use super::{Db, Tables, jobs, meta, queue_states};
-use crate::model::{CALLBACK_QUEUE, Result, Time};
+use super::{Db, Tables, jobs, meta, queue_states, webhooks};
+use crate::model::{CALLBACK_QUEUE, DELIVERY_PRIORITY, Result, Time, Topics};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pulse {
@@ -15,6 +15,9 @@ pub struct Pulse {
     pub lease_end: Option<Time>,
     pub restart: Option<Time>,
     pub callback: Option<Time>,
+    pub delivery: Option<Time>,
+    /// The topics that have a webhook.
+    pub hooked: Topics,
     /// Of the queues asked about, leaving out those that are paused.
     pub job: Option<Time>,
 }
@@ -39,6 +42,8 @@ pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
         format!("(SELECT MIN(expires_at) FROM {workers})"),
         format!("(SELECT value FROM {meta_table} WHERE name = '{}')", meta::RESTART),
         first_in(CALLBACK_QUEUE, jobs::lane(0)),
+        first_in(CALLBACK_QUEUE, jobs::lane(DELIVERY_PRIORITY)),
+        webhooks::topics(db),
     ];
     for queue in queues {
         parts.push(queue_states::is_open(db, queue));
@@ -46,10 +51,10 @@ pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
     }
     let mut row = db.row(format!("SELECT {}", parts.join(", ")))?.unwrap_or_default();
     let [deadline, alarm, schedule, gate, lease_end] = [(); 5].map(|()| row.time());
-    let (restart, callback) = (row.maybe().map(Time), row.time());
+    let (restart, callback, delivery, hooked) = (row.maybe().map(Time), row.time(), row.time(), Topics(row.get()));
     let firsts = queues.iter().filter_map(|_| {
         let open = row.flag();
         jobs::OPEN_LANES.map(|_| row.time()).into_iter().flatten().min().filter(|_| open)
     });
-    Ok(Pulse { deadline, alarm, schedule, gate, lease_end, restart, callback, job: firsts.min() })
+    Ok(Pulse { deadline, alarm, schedule, gate, lease_end, restart, callback, delivery, hooked, job: firsts.min() })
 }

@@ -347,6 +347,10 @@ impl Desk {
         self.for_runner.notify_all();
     }
 
+    pub(super) fn is_closing(&self) -> bool {
+        self.board.lock().closing
+    }
+
     pub(super) fn has_ended(&self) -> bool {
         self.board.lock().over.is_some()
     }

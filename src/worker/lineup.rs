@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::Deliveries;
 use super::desk::{Done, Intake, View};
 use super::speeds::Speeds;
 use super::turnstile::Turnstile;
 use crate::engine::{Ledger, gates};
-use crate::model::{Claim, Job, Result, Settings, WorkerId, WorkflowId, same_queue};
+use crate::model::{Claim, DELIVERY_PRIORITY, Job, Kind, Result, Settings, WorkerId, WorkflowId, same_queue};
 use crate::store::{Db, jobs};
 
 const MOST_JOBS: usize = 320;
@@ -22,6 +23,8 @@ pub struct Lineup {
     pub speeds: Speeds,
     pub may_have_callbacks: bool,
     pub may_have_jobs: bool,
+    pub may_have_deliveries: bool,
+    deliveries: Deliveries,
     /// How many queued jobs to read at a time. It follows how many could be taken.
     reach: usize,
 }
@@ -67,15 +70,46 @@ pub fn rank(queue: usize, job: &Job) -> (usize, u8) {
 }
 
 impl Lineup {
-    pub fn new() -> Self {
-        Self { speeds: Speeds::default(), may_have_callbacks: true, may_have_jobs: true, reach: 1 }
+    pub fn new(deliveries: Deliveries) -> Self {
+        Self {
+            speeds: Speeds::default(),
+            may_have_callbacks: true,
+            may_have_jobs: true,
+            may_have_deliveries: false,
+            deliveries,
+            reach: 1,
+        }
     }
 
     pub fn may_find_work(&self, intake: Intake) -> bool {
-        (self.may_have_callbacks && intake <= Intake::Callbacks) || (self.may_have_jobs && intake == Intake::Everything)
+        self.may_find_own_work(intake) || (self.may_have_deliveries && intake <= Intake::Callbacks)
+    }
+
+    fn may_find_own_work(&self, intake: Intake) -> bool {
+        let callbacks = self.may_have_callbacks && intake <= Intake::Callbacks;
+        self.deliveries != Deliveries::Only && (callbacks || (self.may_have_jobs && intake == Intake::Everything))
     }
 
     pub fn pick(&mut self, db: &mut Db, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
+        let mut picked = Picked::default();
+        if self.deliveries != Deliveries::Only {
+            picked = self.pick_own_work(db, ledger, pick)?;
+        }
+        // What a result sets off is not all known yet, and must go first.
+        let is_free = || pick.view.idle && pick.done.iter().all(|done| done.report.job.kind == Kind::Webhook);
+        if self.may_have_deliveries
+            && pick.view.intake <= Intake::Callbacks
+            && !self.may_find_own_work(pick.view.intake)
+            && is_free()
+        {
+            picked.queued = jobs::lock_callback(db, DELIVERY_PRIORITY)?;
+            self.may_have_deliveries = !picked.queued.is_empty();
+            record(db, &mut picked.queued, Claim { worker: pick.worker, grouped: false })?;
+        }
+        Ok(picked)
+    }
+
+    fn pick_own_work(&mut self, db: &mut Db, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
         let (mut picked, view) = (Picked::default(), pick.view);
         let Some(held) = view.group.filter(|_| view.intake != Intake::Nothing) else { return Ok(picked) };
         let mut claim = Claim { worker: pick.worker, grouped: false };
@@ -111,8 +145,7 @@ impl Lineup {
             queued.iter().try_for_each(|job| turnstile.let_through(db, job))?;
             picked.queued = queued;
         }
-        picked.queued.iter_mut().for_each(|job| job.claim(claim));
-        jobs::claim(db, &picked.queued.iter().map(|job| job.id).collect_vec(), claim)?;
+        record(db, &mut picked.queued, claim)?;
         Ok(picked)
     }
 
@@ -188,6 +221,11 @@ impl Lineup {
         let parked = read > queued.len();
         Ok((queued, parked))
     }
+}
+
+fn record(db: &mut Db, queued: &mut [Job], claim: Claim) -> Result<()> {
+    queued.iter_mut().for_each(|job| job.claim(claim));
+    jobs::claim(db, &queued.iter().map(|job| job.id).collect_vec(), claim)
 }
 
 /// The front of the line: one job of any kind for an idle worker, or as many fast ones as there is room for.

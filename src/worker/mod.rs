@@ -3,11 +3,15 @@
 //! - the caller's thread runs handlers, and never touches the database;
 //! - the pump commits their results, claims more jobs, renews the lease and watches deadlines;
 //! - the watchdog hears of new work, and stops a handler that runs too long.
+//!
+//! Now and then a fourth, the janitor, deletes old rows.
 
 mod desk;
 mod exchange;
+mod janitor;
 mod lease;
 mod lineup;
+mod narrator;
 mod orders;
 pub mod process;
 mod pump;
@@ -19,12 +23,8 @@ mod upkeep;
 mod watchdog;
 
 pub use desk::{Desk, Task};
-pub use orders::{Orders, Shift, identity, parse_queues};
+pub use orders::{Deliveries, Orders, Shift, identity, parse_queues};
 pub use runner::{Crew, Handlers, Ran, Summary};
 pub use watchdog::{Interrupt, Interrupter};
 
-/// Tells the operator. A closed stderr is no reason to stop working.
-pub fn say(message: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = std::io::stderr().write_all(format!("queuety[{}]: {message}\n", std::process::id()).as_bytes());
-}
+pub use crate::client::progress::say;

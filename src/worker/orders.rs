@@ -15,8 +15,18 @@ pub struct Orders {
     /// The most urgent first.
     pub queues: Vec<Arc<str>>,
     pub shift: Shift,
+    pub deliveries: Deliveries,
     /// A supervisor knows this process by this token, and replaces it if it ends.
     pub supervised: Option<u64>,
+}
+
+/// Whether a worker posts to webhooks, whose endpoints may be slow.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Deliveries {
+    Never,
+    /// For a worker that has no supervisor to start a courier.
+    WhenIdle,
+    Only,
 }
 
 #[derive(Clone, Copy)]

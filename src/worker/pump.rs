@@ -7,6 +7,7 @@ use super::desk::{Desk, Done, Intake, Rung, View};
 use super::exchange::Exchange;
 use super::lease::Lease;
 use super::lineup::Lineup;
+use super::narrator::{self, Narrator};
 use super::upkeep::Upkeep;
 use super::{Orders, Shift, identity, say};
 use crate::model::{CALLBACK_QUEUE, Error, Fault, Result, WorkerId};
@@ -24,6 +25,7 @@ pub struct Pump<'a> {
     lease: Lease,
     upkeep: Upkeep,
     lineup: Lineup,
+    narrator: Narrator,
     /// Kept until they are committed, however long that takes.
     results: Vec<Done>,
     known: KnownStates,
@@ -45,11 +47,12 @@ impl<'a> Pump<'a> {
     pub fn new(orders: Orders, desk: &'a Desk) -> Self {
         let worker = if let Shift::Undo { worker } = orders.shift { Some(worker) } else { None };
         Self {
-            db: Db::new(&orders.site).with_idle_limit(orders.settings.lease),
+            db: narrator::listening(Db::new(&orders.site).with_idle_limit(orders.settings.lease)),
             desk,
             lease: Lease::new(identity(&orders.settings, &orders.queues, orders.supervised), worker),
-            upkeep: Upkeep::new(),
-            lineup: Lineup::new(),
+            upkeep: Upkeep::new(&orders),
+            lineup: Lineup::new(orders.deliveries),
+            narrator: Narrator::new(matches!(orders.shift, Shift::Endless { .. })),
             results: Vec::new(),
             known: KnownStates::new(),
             intake: if worker.is_some() { Intake::Nothing } else { Intake::Everything },
@@ -63,7 +66,9 @@ impl<'a> Pump<'a> {
     pub fn run(mut self) -> Result<()> {
         loop {
             let view = self.collect();
-            match self.round(&view) {
+            let round = self.round(&view);
+            self.narrator.speak(&mut self.db);
+            match round {
                 Ok(ControlFlow::Break(())) => return Ok(()),
                 Ok(ControlFlow::Continue(())) => {
                     if self.trouble.take().is_some_and(|trouble| trouble.told) {
@@ -109,6 +114,7 @@ impl<'a> Pump<'a> {
             let found = self.upkeep.run(&mut self.db, &self.orders, &self.lease)?;
             self.lineup.may_have_jobs |= found.jobs;
             self.lineup.may_have_callbacks |= found.callbacks;
+            self.lineup.may_have_deliveries |= found.deliveries;
             self.all_quiet = !found.acted;
             if found.restart {
                 self.desk.stop_intake();
@@ -118,7 +124,11 @@ impl<'a> Pump<'a> {
             self.exchange(worker, view)?;
         } else if view.idle && !self.desk.has_results() && (view.closing || !self.is_endless()) {
             if view.closing || self.all_quiet {
-                return self.lease.end(&mut self.db).map(ControlFlow::Break);
+                self.lease.end(&mut self.db)?;
+                if !view.closing {
+                    self.upkeep.janitor.finish(&mut self.db, &self.orders, || self.desk.is_closing());
+                }
+                return Ok(ControlFlow::Break(()));
             }
             self.upkeep.due = Instant::now();
         }
@@ -152,6 +162,7 @@ impl<'a> Pump<'a> {
         self.all_quiet &= self.results.is_empty() || self.is_undoing();
         let claims = claims.unwrap_or_default();
         self.desk.deliver(claims.tasks, claims.doomed, view.recalls);
+        self.narrator.count(&self.results);
         self.results.clear();
         Ok(())
     }

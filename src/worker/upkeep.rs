@@ -1,19 +1,17 @@
 //! What a worker does besides its jobs, all driven by one query.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use super::janitor::Janitor;
 use super::lease::Lease;
-use super::{Orders, Shift};
+use super::{Deliveries, Orders, Shift};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
-use crate::store::{Db, gates, pulse, receipts};
-
-const CHORE_INTERVAL: Duration = Duration::from_secs(60);
-const CHORE_ROWS: usize = 1000;
+use crate::store::{Db, pulse};
 
 pub struct Upkeep {
     pub due: Instant,
-    chores_due: Instant,
+    pub janitor: Janitor,
     has_run: bool,
 }
 
@@ -21,14 +19,15 @@ pub struct Upkeep {
 pub struct Findings {
     pub jobs: bool,
     pub callbacks: bool,
+    pub deliveries: bool,
     /// It changed something, so there may be more to find.
     pub acted: bool,
     pub restart: bool,
 }
 
 impl Upkeep {
-    pub fn new() -> Self {
-        Self { due: Instant::now(), chores_due: Instant::now(), has_run: false }
+    pub fn new(orders: &Orders) -> Self {
+        Self { due: Instant::now(), janitor: Janitor::new(orders), has_run: false }
     }
 
     pub fn run(&mut self, db: &mut Db, orders: &Orders, lease: &Lease) -> Result<Findings> {
@@ -43,7 +42,8 @@ impl Upkeep {
         let now = db.now();
         let passed = |time: Option<Time>| time.is_some_and(|time| time <= now);
         let deadline = pulse.deadline.filter(|_| settings.deadlines);
-        if let Some(next) = [deadline, pulse.alarm, pulse.schedule, pulse.gate, pulse.job, pulse.callback]
+        let delivery = pulse.delivery.filter(|_| orders.deliveries != Deliveries::Never);
+        if let Some(next) = [deadline, pulse.alarm, pulse.schedule, pulse.gate, pulse.job, pulse.callback, delivery]
             .into_iter()
             .flatten()
             .filter(|&time| time > now)
@@ -59,21 +59,14 @@ impl Upkeep {
         if acted {
             self.due = Instant::now();
         }
-        self.do_chores(db)?;
+        self.janitor.tend(orders);
         let restart = matches!(orders.shift, Shift::Endless { loaded } if pulse.restart.is_some_and(|asked| asked > now - loaded.elapsed()));
-        Ok(Findings { jobs: acted || passed(pulse.job), callbacks: acted || passed(pulse.callback), acted, restart })
-    }
-
-    /// One bounded chunk at a time, and more at the next pulse if that was not all.
-    fn do_chores(&mut self, db: &mut Db) -> Result<()> {
-        if Instant::now() >= self.chores_due {
-            self.chores_due = Instant::now() + CHORE_INTERVAL;
-            if db.attempt(|db| Ok(receipts::delete_old(db, CHORE_ROWS)?.max(gates::tidy(db, CHORE_ROWS)?)))?
-                == CHORE_ROWS as u64
-            {
-                self.chores_due = Instant::now();
-            }
-        }
-        Ok(())
+        Ok(Findings {
+            jobs: acted || passed(pulse.job),
+            callbacks: acted || passed(pulse.callback),
+            deliveries: passed(delivery),
+            acted,
+            restart,
+        })
     }
 }

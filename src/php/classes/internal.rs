@@ -1,6 +1,6 @@
 //! What the WordPress plugin needs beyond the public API.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ext_php_rs::types::Zval;
 
@@ -10,7 +10,6 @@ use crate::php::fail::Res;
 use crate::php::launch::{self, Fresh};
 use crate::php::{constants, invoke, runtime, shift};
 use crate::store::schema;
-use crate::worker::Shift;
 use crate::worker::supervisor::{self, Pool};
 
 pub const METHODS: Methods = methods![attach, drain, is_supervised, supervise, tables, is_installed];
@@ -22,8 +21,7 @@ fn attach(call: &Call) -> Res<Zval> {
 
 fn drain(call: &Call) -> Res<Zval> {
     let time = Duration::try_from_secs_f64(call.value("seconds").double().unwrap_or_default()).unwrap_or_default();
-    let shift = Shift::Drain { jobs: None, until: Instant::now().checked_add(time) };
-    shift::work(shift::orders(queues(call, "queue")?, shift)?, Vec::new()).map(invoke::value)
+    shift::drain(queues(call, "queue")?, time).map(invoke::value)
 }
 
 fn is_supervised(_: &Call) -> Res<Zval> {

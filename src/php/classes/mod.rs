@@ -61,6 +61,7 @@ pub const ALL: &[Class] = &[
     class!(
         "Internal/Runtime",
         internal::METHODS,
+        workers::INTERNAL,
         discovery::INTERNAL,
         jobs::INTERNAL,
         schedules::INTERNAL,

@@ -1,11 +1,26 @@
 use ext_php_rs::types::Zval;
 
+use crate::client::webhooks;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
+use crate::php::{invoke, json, runtime};
 
 pub const FACADE: Methods = methods![webhook_notifier];
-pub const METHODS: Methods = &[];
+pub const METHODS: Methods = methods![register, list, remove];
 
 fn webhook_notifier(_: &Call) -> Res<Zval> {
     new_object("Queuety\\WebhookNotifier", ())
+}
+
+fn register(call: &Call) -> Res<Zval> {
+    let (event, url) = (call.text("event")?, call.text("url")?);
+    runtime::with_db(|db, _| webhooks::register(db, event, url)).map(invoke::value)
+}
+
+fn list(_: &Call) -> Res<Zval> {
+    json::to_php(&runtime::with_db(|db, _| webhooks::list(db))?)
+}
+
+fn remove(call: &Call) -> Res<Zval> {
+    runtime::with_db(|db, _| webhooks::remove(db, call.natural("id"))).map(invoke::value)
 }

@@ -3,7 +3,7 @@ use std::time::Instant;
 
 use ext_php_rs::types::Zval;
 
-use crate::client::recover;
+use crate::client::{progress, recover};
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
 use crate::php::launch::Forked;
@@ -14,6 +14,7 @@ use crate::worker::{Shift, parse_queues};
 
 pub const FACADE: Methods =
     methods![worker, run_worker, run_worker_pool, run_auto_scaling_worker_pool, restart_workers, recover_stale_jobs];
+pub const INTERNAL: Methods = methods![narrate];
 pub const WORKER: Methods = methods![run, flush];
 
 pub fn queues(call: &Call, parameter: &str) -> Res<Vec<Arc<str>>> {
@@ -81,4 +82,9 @@ fn restart_workers(_: &Call) -> Res<Zval> {
 
 fn recover_stale_jobs(_: &Call) -> Res<Zval> {
     runtime::with_db(recover::on_request).map(invoke::value)
+}
+
+fn narrate(call: &Call) -> Res<Zval> {
+    progress::narrate(call.flag("on"));
+    Ok(Zval::null())
 }

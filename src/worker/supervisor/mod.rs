@@ -11,9 +11,9 @@ use nix::unistd::Pid;
 
 use self::post::Post;
 use super::process::StopSignals;
-use super::say;
+use super::{narrator, say};
 use crate::invalid;
-use crate::model::{Result, Settings};
+use crate::model::{Result, Settings, Topics};
 use crate::store::{Db, Server, Site};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -28,6 +28,8 @@ pub enum Role {
     Worker,
     /// Runs the callbacks that busy workers leave waiting, and then ends.
     Helper,
+    /// Posts to webhooks, so that no worker waits for an endpoint.
+    Courier,
 }
 
 /// How workers come to be.
@@ -37,6 +39,8 @@ pub trait Launcher {
     fn launch(&mut self, site: &str, role: Role, token: u64) -> Result<Pid>;
     /// Whether a new worker runs newly deployed code. If not, a restart ends the whole pool.
     fn reloads_code(&self) -> bool;
+    /// Whether its processes can post to webhooks.
+    fn has_couriers(&self) -> bool;
 }
 
 pub struct Pool {
@@ -72,6 +76,10 @@ struct Supervisor<'a, L> {
 pub fn supervise(mut pool: Pool, launcher: &mut impl Launcher) -> Result<()> {
     let signals = StopSignals::hold(true);
     pool.settings.deadlines = true;
+    // It has not loaded the plugins of a network's other sites, so it can't know who listens there.
+    if pool.least == 0 {
+        pool.settings.actions = Topics::ALL;
+    }
     let (listed, started) = (Instant::now(), Instant::now());
     let mut supervisor = Supervisor { pool, launcher, posts: Vec::new(), connections: HashMap::new(), listed, started };
     supervisor.list_sites()?;
@@ -115,7 +123,10 @@ impl<L: Launcher> Supervisor<'_, L> {
         let mut served = self.posts.iter().filter(|post| post.has_children()).count();
         let mut crowded = false;
         for (post, ended) in self.posts.iter_mut().zip(ended) {
-            let db = self.connections.entry(post.site.server.clone()).or_insert_with(|| Db::new(&post.site));
+            let db = self
+                .connections
+                .entry(post.site.server.clone())
+                .or_insert_with(|| narrator::listening(Db::new(&post.site)));
             db.use_tables(&post.site.tables);
             post.bury(ended, stopping);
             if stopping || !post.listed {
@@ -125,7 +136,7 @@ impl<L: Launcher> Supervisor<'_, L> {
             }
             post.look(db, &self.pool, interval);
             stopping |= !self.launcher.reloads_code() && post.restart_asked_since(db, self.started);
-            while let Some(role) = post.vacancy(&self.pool).filter(|_| !stopping) {
+            while let Some(role) = post.vacancy(&self.pool, self.launcher.has_couriers()).filter(|_| !stopping) {
                 if !post.has_children() && served >= SITES_AT_ONCE {
                     crowded = true;
                     break;
@@ -134,6 +145,7 @@ impl<L: Launcher> Supervisor<'_, L> {
                 post.fill(role, self.launcher);
             }
         }
+        self.connections.values_mut().for_each(narrator::tell_failures);
         self.posts.sort_by_key(|post| post.served_since);
         if crowded && !self.posts.iter().any(Post::is_leaving) {
             let longest = self.posts.iter_mut().find(|post| post.has_children());

@@ -15,6 +15,9 @@ use crate::worker::say;
 /// Workers act within this time unless all of them are stuck.
 const GRACE: Duration = Duration::from_millis(200);
 const MOST_HELPERS: usize = 4;
+const MOST_COURIERS: usize = 4;
+/// A delivery that has waited this long calls for another courier.
+const COURIER_GRACE: Duration = Duration::from_secs(1);
 
 pub struct Post {
     pub name: String,
@@ -27,6 +30,8 @@ pub struct Post {
     pulse: Pulse,
     wanted: usize,
     wants_helper: bool,
+    wants_courier: bool,
+    last_delivery: Instant,
     backlog: usize,
     next_look: Instant,
     next_count: Instant,
@@ -48,6 +53,8 @@ impl Post {
             pulse: Pulse::default(),
             wanted: 0,
             wants_helper: false,
+            wants_courier: false,
+            last_delivery: now,
             backlog: 0,
             next_look: now,
             next_count: now,
@@ -66,7 +73,9 @@ impl Post {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.backlog == 0 && self.children.iter().all(|child| child.ready)
+        self.backlog == 0
+            && self.last_delivery.elapsed() >= COURIER_GRACE
+            && self.children.iter().all(|child| child.ready)
     }
 
     pub fn mark_ready(&mut self, pid: Pid) {
@@ -140,10 +149,13 @@ impl Post {
         }
         let workers = self.children.iter_mut().filter(|child| child.role == Role::Worker && !child.told_to_stop);
         workers.skip(self.wanted).for_each(Child::stop);
+        if self.last_delivery.elapsed() >= pool.settings.idle_grace {
+            self.children.iter_mut().filter(|child| child.role == Role::Courier).for_each(Child::stop);
+        }
     }
 
     fn measure(&mut self, db: &mut Db, pool: &Pool) -> Result<()> {
-        self.wants_helper = false;
+        (self.wants_helper, self.wants_courier) = (false, false);
         if pool.least == 0 && !schema::exists(db)? {
             return Ok(());
         }
@@ -153,6 +165,10 @@ impl Post {
         let neglected = |time: Option<Time>| time.is_some_and(|time| time <= by);
         sweep::sweep(db, &pool.settings, &pulse, by)?;
         self.wants_helper = neglected(pulse.callback);
+        if let Some(due) = pulse.delivery.filter(|&due| due <= now) {
+            self.wants_courier = self.count(Role::Courier) == 0 || now.since(due) >= COURIER_GRACE;
+            self.last_delivery = Instant::now();
+        }
 
         let needs_first = unattended && (neglected(pulse.job) || neglected(pulse.lease_end));
         if pool.least < pool.most && (needs_first || (!unattended && Instant::now() >= self.next_count)) {
@@ -170,16 +186,23 @@ impl Post {
         self.pulse.restart.is_some_and(|asked| asked > db.now() - started.elapsed())
     }
 
-    pub fn vacancy(&self, pool: &Pool) -> Option<Role> {
-        let count = |role: Role| self.children.iter().filter(|child| child.role == role).count();
+    fn count(&self, role: Role) -> usize {
+        self.children.iter().filter(|child| child.role == role).count()
+    }
+
+    pub fn vacancy(&self, pool: &Pool, has_couriers: bool) -> Option<Role> {
         let booting = self.children.iter().any(|child| !child.ready);
         // While starts fail, one process at a time finds out whether they still do.
         if Instant::now() < self.next_start || (booting && self.failed_starts > 0) {
             None
-        } else if count(Role::Worker) < self.wanted.min(pool.most) {
+        } else if self.count(Role::Worker) < self.wanted.min(pool.most) {
             Some(Role::Worker)
+        } else if booting {
+            None
+        } else if self.wants_helper && self.count(Role::Helper) < MOST_HELPERS {
+            Some(Role::Helper)
         } else {
-            (self.wants_helper && !booting && count(Role::Helper) < MOST_HELPERS).then_some(Role::Helper)
+            (has_couriers && self.wants_courier && self.count(Role::Courier) < MOST_COURIERS).then_some(Role::Courier)
         }
     }
 
@@ -188,7 +211,7 @@ impl Post {
         if !self.has_children() {
             self.served_since = Instant::now();
         }
-        self.wants_helper = false;
+        (self.wants_helper, self.wants_courier) = (false, false);
         match launcher.launch(&self.name, role, token) {
             Ok(pid) => self.children.push(Child { pid, token, role, ready: false, told_to_stop: false }),
             Err(error) => {

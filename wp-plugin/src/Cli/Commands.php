@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Cli;
 
+use Queuety\Internal\Runtime;
 use Queuety\Queuety;
 use Queuety\WordPress\Host;
 
@@ -19,6 +20,7 @@ final class Commands {
 		self::add_group( "$root schedule", 'Manages recurring jobs.', [ new ScheduleCommands() ] );
 		self::add_group( "$root workflow", 'Inspects and steers workflows.', [ new WorkflowCommands(), new SignalCommands(), new HistoryCommands() ] );
 		self::add_group( "$root machine", 'Inspects and steers state machines.', [ new MachineCommands() ] );
+		self::add_group( "$root webhook", 'Manages the URLs that hear of outcomes.', [ new WebhookCommands() ] );
 	}
 
 	/** @param list<object> $owners */
@@ -37,10 +39,13 @@ final class Commands {
 	private static function add( string $path, \Closure $command, string $comment ): void {
 		$help = new \WP_CLI\DocParser( $comment );
 		$run  = static function ( array $positional, array $options ) use ( $command ): void {
+			Runtime::narrate( ! \WP_CLI::get_config( 'quiet' ) );
 			try {
 				$command( new Input( $positional, $options ) );
 			} catch ( \RuntimeException | \InvalidArgumentException $error ) {
 				\WP_CLI::error( Output::plain( $error->getMessage() ) );
+			} finally {
+				Runtime::narrate( false );
 			}
 		};
 		\WP_CLI::add_command( $path, $run, [ 'shortdesc' => $help->get_shortdesc(), 'longdesc' => $help->get_longdesc() ] );

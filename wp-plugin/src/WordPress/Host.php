@@ -9,6 +9,18 @@ use Queuety\Internal\Runtime;
 
 /** WordPress, as the extension sees it. */
 final class Host implements \Queuety\Internal\Host {
+	private const ACTIONS = [
+		'queuety_job_completed'              => true,
+		'queuety_job_failed'                 => true,
+		'queuety_job_buried'                 => true,
+		'queuety_workflow_completed'         => true,
+		'queuety_workflow_failed'            => true,
+		'queuety_workflow_cancelled'         => true,
+		'queuety_workflow_deadline_exceeded' => true,
+	];
+
+	private const WEBHOOK_SECONDS = 5;
+
 	/** @var array<string, Connection> By table prefix. */
 	private array $connections = [];
 
@@ -60,6 +72,31 @@ final class Host implements \Queuety\Internal\Host {
 
 	public function after_job(): void {
 		$this->baseline?->restore();
+	}
+
+	/** Asked on every call, so it does without seven calls of has_action(). */
+	public function listened(): array {
+		return array_keys( array_intersect_key( self::ACTIONS, (array) $GLOBALS['wp_filter'] ) );
+	}
+
+	public function deliver( string $url, string $event, int $delivery_id, string $body ): ?string {
+		$response = wp_safe_remote_post(
+			$url,
+			[
+				'body'                => $body,
+				'headers'             => [ 'Content-Type' => 'application/json', 'X-Queuety-Event' => $event, 'X-Queuety-Delivery' => (string) $delivery_id ],
+				'timeout'             => self::WEBHOOK_SECONDS,
+				// A redirect would turn the POST into a GET, and lose the body.
+				'redirection'         => 0,
+				'limit_response_size' => 4096,
+			]
+		);
+		if ( $response instanceof \WP_Error ) {
+			// A webhook's URL is often its password.
+			return str_replace( $url, 'the URL', $response->get_error_message() );
+		}
+		$status = (int) wp_remote_retrieve_response_code( $response );
+		return $status >= 200 && $status < 300 ? null : "The endpoint answered with status $status.";
 	}
 
 	public function before_fork(): void {

@@ -1,0 +1,58 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Cli;
+
+use Queuety\Queuety;
+
+final class WebhookCommands {
+	/**
+	 * Has an event posted to a URL.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <event>
+	 * : job.completed, job.failed, job.buried, workflow.completed, workflow.failed, workflow.cancelled or workflow.deadline_exceeded.
+	 *
+	 * <url>
+	 * : An http or https URL.
+	 */
+	public function add( Input $input ): void {
+		$id = Queuety::webhook_notifier()->register( $input->required( 0 ), $input->required( 1 ) );
+		\WP_CLI::success( "Webhook #$id registered for event '{$input->required( 0 )}'." );
+	}
+
+	/**
+	 * Lists the webhooks.
+	 *
+	 * ## OPTIONS
+	 *
+	 * [--format=<format>]
+	 * : table, json, csv, yaml, count or ids.
+	 */
+	public function list( Input $input ): void {
+		$webhooks = Queuety::webhook_notifier()->list();
+		if ( [] === $webhooks && 'table' === $input->format() ) {
+			\WP_CLI::log( 'No webhooks registered.' );
+			return;
+		}
+		Output::rows( $input->format(), $webhooks, [ 'id', 'event', 'url', 'created_at' ] );
+	}
+
+	/**
+	 * Removes a webhook. What has not been delivered to it yet never is.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <id>
+	 * : The webhook's id.
+	 */
+	public function remove( Input $input ): void {
+		if ( ! in_array( $input->id(), array_column( Queuety::webhook_notifier()->list(), 'id' ), true ) ) {
+			throw new \RuntimeException( "Webhook #{$input->id()} not found." );
+		}
+		Queuety::webhook_notifier()->remove( $input->id() );
+		\WP_CLI::success( "Webhook #{$input->id()} removed." );
+	}
+}
