@@ -1,0 +1,200 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Operations;
+
+use Queuety\Queuety;
+use QueuetyTests\Flow\Handlers\Item;
+use QueuetyTests\Flow\Handlers\Undo;
+use QueuetyTests\Handlers\First;
+use QueuetyTests\Handlers\RetriesAtOnce;
+use QueuetyTests\Handlers\Second;
+use QueuetyTests\Support\Gate;
+use QueuetyTests\Support\Journal;
+use QueuetyTests\Support\TestCase;
+use QueuetyTests\Support\Wait;
+
+final class RetentionTest extends TestCase {
+	public function test_by_default_a_worker_deletes_only_jobs_that_completed_a_week_ago(): void {
+		Queuety::batch( array_fill( 0, 2500, [ 'handler' => Chore::class ] ) );
+		$this->workflow( RetriesAtOnce::class )->dispatch();
+		$this->flush();
+		Queuety::dispatch( Chore::class )->delay( 3600 )->id();
+		$this->pass_days( 2 );
+		$recent = Queuety::dispatch( Chore::class )->id();
+		$this->flush();
+		$this->pass_days( 6 );
+		$logs = $this->rows_in( 'logs' );
+
+		$this->work();
+
+		Wait::until( fn () => 1 === $this->count_jobs( 'completed' ), 'the old jobs to go' );
+		$this->assertNotNull( Queuety::find_job( $recent ) );
+		$this->assertSame( [ 3, 1, $logs ], [ $this->rows_in( 'jobs' ), $this->rows_in( 'workflows' ), $this->rows_in( 'logs' ) ] );
+	}
+
+	public function test_a_running_worker_keeps_up_with_a_retention_of_zero(): void {
+		$this->site->define( [ 'QUEUETY_RETENTION_DAYS' => 0 ] );
+		$this->work();
+
+		$this->dispatch_many( 200, $this->workflow( First::class, Second::class ) );
+
+		$this->await_completed( 200 );
+		Wait::until( fn () => 0 === $this->rows_in( 'jobs' ), 'the jobs to go' );
+	}
+
+	public function test_a_delete_that_waits_for_a_lock_holds_up_no_job(): void {
+		$old = Queuety::dispatch( Chore::class )->id();
+		$this->flush();
+		$this->pass_days( 8 );
+		$this->db->run( 'SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED', 'BEGIN', "SELECT id FROM {jobs} WHERE id = $old FOR UPDATE" );
+		$deleting = fn () => $this->db->value( 'SELECT id FROM information_schema.processlist WHERE info LIKE ?', "DELETE%{$this->db->prefix}queuety_jobs%" );
+		$this->work();
+		$janitor = Wait::until( $deleting, 'the delete' );
+
+		$this->await_status( $this->workflow( Second::class )->dispatch(), 'completed' );
+
+		$this->assertSame( $janitor, $deleting() );
+		$this->db->run( 'COMMIT' );
+	}
+
+	public function test_the_log_loses_whole_histories_of_finished_workflows_only(): void {
+		$this->site->define( [ 'QUEUETY_LOG_RETENTION_DAYS' => 5 ] );
+		$this->workflow( First::class, Second::class )->dispatch_many( array_fill( 0, 700, [] ) );
+		$this->workflow()->for_each( 'items', Item::class )->dispatch( [ 'items' => range( 1, 2100 ) ] );
+		$waiting = $this->workflow( First::class )->wait_for_signal( 'go' )->dispatch();
+		$recent  = $this->workflow( First::class )->wait_for_signal( 'go' )->dispatch();
+		Queuety::dispatch( Chore::class )->id();
+		$this->flush();
+		$this->pass_days( 6 );
+		Queuety::signal( $recent, 'go' );
+		$spared = $this->db->column( "SELECT id FROM {logs} WHERE workflow_id IN ( $waiting, $recent ) ORDER BY id" );
+
+		$this->run_cron();
+
+		$this->assertSame( $spared, $this->db->column( 'SELECT id FROM {logs} ORDER BY id' ) );
+		$this->assertSame( 703, $this->rows_in( 'workflows' ) );
+		$this->assertSame( $this->db->value( "SELECT COUNT(*) FROM {logs} WHERE workflow_id = $recent" ), Queuety::logger()->purge( 0 ) );
+		$this->assertSame( [ $waiting ], $this->db->column( 'SELECT DISTINCT workflow_id FROM {logs}' ) );
+	}
+
+	public function test_a_workflow_goes_with_all_that_hangs_on_it(): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
+		$this->workflow( First::class )->dispatch_many( array_fill( 0, 1200, [] ) );
+		$workflow = $this->workflow( First::class )->compensate_with( Undo::class )->for_each( 'items', Item::class )->idempotency_key( 'Order 1' );
+		$id       = $workflow->dispatch( [ 'items' => [ 'good', 'bad' ] ] );
+		Queuety::signal( $id, 'unused' );
+		Queuety::put_artifact( $id, 'note', 'text' );
+		$this->flush();
+		$this->db->run( "INSERT INTO {chunks} ( job_id, chunk_index, workflow_id, content ) VALUES ( 1, 0, $id, 'a' )" );
+		$tables = [ 'workflows', 'jobs', 'logs', 'signals', 'branches', 'tallies', 'undos', 'workflow_dispatch_keys', 'artifacts', 'chunks' ];
+		$this->assertNotContains( 0, array_map( $this->rows_in( ... ), $tables ) );
+		$this->pass_days( 2 );
+
+		$this->run_cron();
+
+		$this->assertSame( [], array_filter( $tables, $this->rows_in( ... ) ) );
+		$this->assertGreaterThan( $id, $workflow->dispatch( [ 'items' => [] ] ) );
+	}
+
+	public function test_finished_workflows_stay_while_unfinished_ones_need_them(): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
+		[ $unwanted, $awaited, $named, $listed ] = $this->dispatch_many( 4, $this->workflow( First::class ) );
+		$this->flush();
+		$held    = fn () => $this->workflow()->wait_for_signal( 'go' );
+		$going   = [ $held()->dispatch() ];
+		$waiter  = $this->workflow()->wait_for_workflows( [ $awaited, $going[0] ] )->dispatch();
+		$going[] = $held()->wait_for_workflow( 'other' )->wait_for_workflow( $listed )->dispatch( [ 'other' => $named ] );
+		$going[] = $this->workflow()->start_workflows( 'items', $this->workflow( Second::class ) )->wait_for_signal( 'go' )->dispatch( [ 'items' => [ 1 ] ] );
+		$going[] = $this->workflow()->run_workflow( 'child', $this->workflow( Second::class ) )->wait_for_signal( 'go' )->dispatch();
+		$this->flush();
+		$this->pass_days( 2 );
+		$before = $this->db->column( "SELECT id FROM {workflows} WHERE id <> $unwanted ORDER BY id" );
+
+		$this->run_cron();
+
+		$this->assertSame( $before, $this->db->column( 'SELECT id FROM {workflows} ORDER BY id' ) );
+		array_map( static fn ( int $id ) => Queuety::signal( $id, 'go' ), $going );
+		$this->assert_status( 'completed', $waiter );
+		$this->assertSame( count( $before ), $this->count_workflows( 'completed' ) );
+		$this->pass_days( 2 );
+		$this->run_cron();
+		$this->assertSame( [ 0, 0 ], [ $this->rows_in( 'workflows' ), $this->rows_in( 'workflow_dependencies' ) ] );
+	}
+
+	public function test_a_workflow_stays_until_its_compensations_have_run(): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1, 'QUEUETY_LOG_RETENTION_DAYS' => 1 ] );
+		$id = $this->workflow( First::class )->compensate_with( Undo::class )->then( RetriesAtOnce::class )->compensate_on_failure()->dispatch( [ 'undo_waits' => 'Undo' ] );
+		$first = $this->standalone( 'Queuety::worker()->flush();' );
+		Journal::await( 'Undo' );
+		$this->pass_days( 2 );
+		$logs = $this->rows_in( 'logs' );
+
+		$this->run_cron();
+
+		$this->assertSame( [ 'failed', $logs ], [ $this->status_of( $id ), $this->rows_in( 'logs' ) ] );
+		Gate::open( 'undo' );
+		$first->finish();
+	}
+
+	public function test_what_ended_work_leaves_behind_goes_with_the_jobs(): void {
+		$undoable = fn () => $this->workflow( First::class )->compensate_with( Undo::class );
+		$undoable()->dispatch();
+		$failed = $undoable()->for_each( 'items', Item::class )->dispatch( [ 'items' => [ 'good', 'bad' ] ] );
+		$going  = $undoable()->wait_for_signal( 'go' )->dispatch();
+		Queuety::create_batch( [ [ 'handler' => Chore::class ] ] )->dispatch();
+		$broken = Queuety::create_batch( [ [ 'handler' => Chore::class, 'payload' => [ 'fails' => true ] ] ] )->dispatch();
+		$this->flush();
+		$this->db->run(
+			"INSERT INTO {chunks} ( job_id, chunk_index, workflow_id, content ) VALUES ( 900, 0, NULL, 'a' ), ( 900, 1, NULL, 'b' ), ( 901, 0, $going, 'c' )",
+			"INSERT INTO {workers} ( token, host, pid, queues, started_at, expires_at ) VALUES ( 0, 'gone', 1, 'default', '2020-01-01', '2020-01-01' )"
+		);
+		$this->pass_days( 8 );
+		$this->site->define( [ 'QUEUETY_STALE_TIMEOUT' => 1 ] );
+
+		$this->run_cron();
+
+		$this->assertSame( [ $failed, $going ], $this->db->column( 'SELECT workflow_id FROM {undos} ORDER BY workflow_id' ) );
+		$this->assertSame( [ $broken->id ], $this->db->column( 'SELECT id FROM {batches}' ) );
+		$this->assertSame( [ [ 901 ], 0 ], [ $this->db->column( 'SELECT job_id FROM {chunks}' ), $this->rows_in( 'workers' ) ] );
+		Gate::open( 'fixed' );
+		Queuety::retry_workflow( $failed );
+		$this->assertSame( 1, $this->flush() );
+		$this->assert_status( 'completed', $failed );
+	}
+
+	public function test_deactivating_and_uninstalling_the_plugin_drop_no_data(): void {
+		$id     = $this->workflow( First::class )->dispatch();
+		$tables = $this->db->tables();
+
+		try {
+			$this->site->wp( 'plugin', 'uninstall', 'queuety', '--deactivate', '--skip-delete' );
+		} finally {
+			$this->site->wp( 'plugin', 'activate', 'queuety' );
+		}
+
+		$this->assertSame( [ $tables, 1 ], [ $this->db->tables(), $this->flush() ] );
+		$this->assert_status( 'completed', $id );
+	}
+
+	private function pass_days( int $days ): void {
+		$columns = [
+			'jobs'      => [ 'created_at', 'completed_at', 'failed_at' ],
+			'logs'      => [ 'created_at' ],
+			'workflows' => [ 'started_at', 'completed_at', 'failed_at' ],
+			'batches'   => [ 'created_at', 'finished_at' ],
+		];
+		foreach ( $columns as $table => $names ) {
+			$this->db->run( 'UPDATE {' . $table . '} SET ' . implode( ', ', array_map( static fn ( $name ) => "$name = $name - INTERVAL $days DAY", $names ) ) );
+		}
+	}
+
+	private function rows_in( string $table ): int {
+		return $this->db->value( 'SELECT COUNT(*) FROM {' . $table . '}' );
+	}
+
+	private function run_cron(): void {
+		$this->fpm->evaluate( 'do_action( "queuety_cron_process" );' );
+	}
+}
