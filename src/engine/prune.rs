@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::turn::Turn;
 use crate::model::{State, StepKind};
 
-pub(super) struct Pruning {
+pub(crate) struct Pruning {
     /// The last entry is for the step under way.
     pub written: VecDeque<Vec<Arc<str>>>,
     pub removed: Vec<Arc<str>>,

@@ -4,6 +4,8 @@ use serde_json::{Map, Value};
 
 use crate::invalid;
 use crate::model::{Definition, Result, State};
+use crate::store::Db;
+use crate::store::sql::Text;
 
 /// Each reserved key, and what a definition calls it.
 const FIELDS: [(&str, &str); 11] = [
@@ -84,4 +86,26 @@ fn keep_class(handler: &mut Value) {
     if let Some(class) = handler.get("class").or(handler.get("handler")) {
         *handler = class.clone();
     }
+}
+
+/// Whether a step has settings that only a definition written by hand can give it, and that ours have no place for.
+pub fn has_step_options(stored: &State) -> bool {
+    fn has_options(step: &Value) -> bool {
+        const OPTIONS: [&str; 9] =
+            ["payload", "config", "queue", "priority", "max_attempts", "backoff", "retry", "resources", "timeout"];
+        let is_set =
+            |key: &&str| step.get(key).is_some_and(|value| !value.is_null() && *value != Value::Array(Vec::new()));
+        let nested = ["branches", "workflow_steps"].iter().filter_map(|key| step.get(key)?.as_array()).flatten();
+        OPTIONS.iter().any(is_set) || nested.chain(step.get("compensation")).any(has_options)
+    }
+    stored.read::<Vec<Value>>("_steps").is_some_and(|steps| steps.iter().any(has_options))
+}
+
+/// Whether a definition can be stored under the hash that callers know it by. 0.22 gives some that differ the same one.
+pub fn may_keep_hash(db: &mut Db, hash: &str, definition: &str) -> Result<bool> {
+    if hash.len() != 64 || hex::decode(hash).is_err() {
+        return Ok(false);
+    }
+    let query = format!("SELECT definition FROM {} WHERE hash = {}", db.tables.definitions, Text(hash));
+    Ok(db.row(query)?.is_none_or(|mut row| *row.name() == *definition))
 }

@@ -1,7 +1,52 @@
 //! Converts the tables of Queuety 0.22, once.
+//!
+//! The old tables are renamed and only read from then on. Each stage copies one of them in chunks,
+//! and a chunk is committed together with the note of how far its stage has come. Until the last has ended,
+//! everything else is refused the new tables.
 
+mod chunk;
 mod definition;
-
-pub use definition::split_state;
 mod exported;
-pub use exported::read_exported;
+mod history;
+mod jobs;
+mod machines;
+mod old_tables;
+mod position;
+mod reopen;
+mod run;
+mod schedules;
+mod signals;
+mod stages;
+mod survey;
+mod workflows;
+
+use serde::Serialize;
+
+pub use self::definition::split_state;
+pub use self::exported::read_exported;
+pub use self::old_tables::OldTables;
+pub use self::run::{convert, problems};
+pub use self::survey::{Survey, is_larger_than, survey};
+use crate::model::{Job, Policy, Result, Timing};
+
+/// What only PHP can say or do.
+pub trait Host {
+    /// What a step's `config()` asks for, if its class can be asked.
+    fn policy(&mut self, class: &str) -> Option<Policy>;
+    /// The job that a dispatch of this handler and payload would store, if that would be accepted.
+    fn describe(&mut self, handler: &str, payload: &str) -> Option<Job>;
+    fn interval(&mut self, expression: &str) -> Result<Timing>;
+    /// Hears how many of a stage's rows are done, and says whether to go on.
+    fn progress(&mut self, stage: &str, done: u64, total: u64) -> Result<bool>;
+}
+
+/// A row that was left out, or that needs a look.
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem {
+    pub table: String,
+    pub id: u64,
+    pub message: String,
+}
+
+/// Above this, problems are stored but not listed.
+const PROBLEMS_LISTED: usize = 100_000;

@@ -1,12 +1,95 @@
+use std::collections::HashMap;
+
 use ext_php_rs::types::Zval;
 
-use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime};
+use super::connection::Connection;
+use super::order::Described;
+use super::schedules;
+use crate::model::{Job, Policy, Result, Timing};
+use crate::php::binding::{self, Call, Methods, methods};
+use crate::php::fail::{Fail, Res};
+use crate::php::{invoke, json, policies, runtime};
 use crate::store::schema;
+use crate::takeover::{self, Host, OldTables};
 
-pub const METHODS: Methods = methods![is_pending];
+pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, convert, problems, drop_old, revert, tables];
+
+struct Php<'a> {
+    progress: Option<&'a Zval>,
+    /// With the classes that can't be asked, each of which would otherwise go to the autoloaders for every row.
+    policies: HashMap<String, Option<Policy>>,
+}
+
+impl<'a> Php<'a> {
+    fn new(progress: Option<&'a Zval>) -> Self {
+        Self { progress, policies: HashMap::new() }
+    }
+}
+
+impl Host for Php<'_> {
+    fn policy(&mut self, class: &str) -> Option<Policy> {
+        let ask = || policies::of_class(class).map_err(Fail::into_error).ok().flatten();
+        self.policies.entry(class.to_owned()).or_insert_with(ask).clone()
+    }
+
+    fn describe(&mut self, handler: &str, payload: &str) -> Option<Job> {
+        let described = json::decode(payload).and_then(|payload| Described::new(&invoke::value(handler), &payload));
+        described.map(|described| described.order.job).map_err(Fail::into_error).ok()
+    }
+
+    fn interval(&mut self, expression: &str) -> Result<Timing> {
+        schedules::interval(expression).map_err(Fail::into_error)
+    }
+
+    fn progress(&mut self, stage: &str, done: u64, total: u64) -> Result<bool> {
+        let Some(progress) = self.progress else { return Ok(true) };
+        let answer = invoke::callable(progress, [invoke::value(stage), invoke::value(done), invoke::value(total)]);
+        answer.map(|answer| answer.bool() != Some(false)).map_err(Fail::into_error)
+    }
+}
+
+fn old_tables_of(connection: &Zval) -> Res<OldTables> {
+    OldTables::new(binding::data_of::<Connection>(connection)?.site, |table| {
+        Ok(invoke::method(connection, "table", [invoke::value(format!("queuety_{table}"))])?
+            .string()
+            .unwrap_or_default())
+    })
+}
+
+fn old_tables() -> Res<OldTables> {
+    old_tables_of(&runtime::connection()?)
+}
 
 fn is_pending(_: &Call) -> Res<Zval> {
     runtime::with_own_db(|db, _| schema::awaits_takeover(db)).map(invoke::value)
+}
+
+fn is_larger_than(call: &Call) -> Res<Zval> {
+    Ok(invoke::value(takeover::is_larger_than(&old_tables()?, call.natural("rows"))?))
+}
+
+fn survey(_: &Call) -> Res<Zval> {
+    json::to_php(&takeover::survey(&old_tables()?, &mut Php::new(None))?)
+}
+
+fn convert(call: &Call) -> Res<Zval> {
+    invoke::checked(invoke::value(takeover::convert(&old_tables()?, &mut Php::new(Some(call.value("progress"))))?))
+}
+
+fn problems(_: &Call) -> Res<Zval> {
+    json::to_php(&takeover::problems(&old_tables()?)?)
+}
+
+fn drop_old(_: &Call) -> Res<Zval> {
+    Ok(invoke::value(old_tables()?.drop_kept()? as u64))
+}
+
+fn revert(_: &Call) -> Res<Zval> {
+    // This request's connection may have found our tables in order.
+    runtime::disconnect();
+    Ok(old_tables()?.revert().map(|()| Zval::null())?)
+}
+
+fn tables(call: &Call) -> Res<Zval> {
+    Ok(invoke::value(old_tables_of(call.value("connection"))?.names()))
 }

@@ -24,6 +24,7 @@ final class Plugin {
 		$host = new Host();
 		Runtime::attach( $host );
 		Cron::hook();
+		Takeover::hook( $host );
 		register_activation_hook( $file, self::activate( ... ) );
 		add_filter( 'wpmu_drop_tables', $host->add_tables_to_drop( ... ), 10, 2 );
 		if ( class_exists( \WP_CLI::class, false ) ) {
@@ -32,9 +33,12 @@ final class Plugin {
 	}
 
 	/** The other sites of a network get their tables on first use. */
-	private static function activate(): void {
+	private static function activate( ?bool $network_wide ): void {
 		try {
-			Queuety::ensure_schema();
+			Takeover::on_activation( true === $network_wide );
+			if ( ! \Queuety\Internal\Takeover::is_pending() ) {
+				Queuety::ensure_schema();
+			}
 		} catch ( \RuntimeException $error ) {
 			wp_die( esc_html( $error->getMessage() ) );
 		}

@@ -1,0 +1,60 @@
+//! Has the engine set up what each unfinished workflow waits on: its tally, its watches, and any job that it lacks.
+
+use super::chunk::Chunk;
+use crate::client::{self, aftermath};
+use crate::engine::turn::{Need, Turn};
+use crate::engine::{Ask, Ledger, Write};
+use crate::model::{Result, Settings, Status, StepKind, WorkflowId};
+use crate::store::Session;
+use crate::store::workflows::{self, Lock};
+
+pub fn convert(chunk: &mut Chunk) -> Result<()> {
+    let query = format!(
+        "SELECT id FROM {} WHERE {} AND status IN ('running', 'paused', 'waiting_for_workflows')",
+        chunk.db.tables.workflows,
+        chunk.holds("id")
+    );
+    let ids = chunk.db.rows(query, |mut row| row.get())?;
+    // Deadlines are for the first worker to enforce.
+    let settings = Settings { deadlines: false, ..Settings::read(|_| None)? };
+    let mut ledger = client::ledger(chunk.db, &settings);
+    ledger.open(workflows::load(chunk.db, &ids, Lock::Wait)?);
+    let mut session = Session::new(chunk.db, None);
+    for id in ids {
+        start_the_rest(&mut ledger, &mut session, id)?;
+        ledger.turn(id, reopen);
+    }
+    aftermath::settle(&mut ledger, &mut session)
+}
+
+fn reopen(turn: &mut Turn) {
+    if turn.status() == Status::Paused {
+        turn.write(Write::HoldJobs(turn.visit()));
+    }
+    if turn.is_running_items() {
+        turn.ask(Ask::Items { refill: true });
+    } else if turn.status() == Status::WaitingForWorkflows || turn.flow.at.progress.visit.child.is_some() {
+        turn.ask_standings(true);
+    } else if turn.status() == Status::Running {
+        turn.ask(Ask::LiveJobs);
+    }
+}
+
+/// For a step that was interrupted while it started its workflows.
+fn start_the_rest(ledger: &mut Ledger, session: &mut Session, id: WorkflowId) -> Result<()> {
+    let unstarted = ledger.turn(id, |turn| {
+        let started = turn.flow.at.progress.visit.started.take()?;
+        turn.with_step(|turn, step| {
+            if let StepKind::StartWorkflows(start) = &step.kind {
+                turn.open_start(start);
+            }
+        });
+        let Need::Children(all) = turn.need.take()? else { return None };
+        Some((all.into_iter().skip(started.len()).collect(), started))
+    });
+    if let Some((rest, mut ids)) = unstarted.flatten() {
+        ids.extend(ledger.start(session, rest)?);
+        ledger.turn(id, |turn| turn.flow.at.progress.visit.started = Some(ids));
+    }
+    Ok(())
+}

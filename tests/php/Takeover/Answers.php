@@ -1,0 +1,34 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Takeover;
+
+use Queuety\Enums\LogEvent;
+use Queuety\Queuety;
+
+/** What the API says of the `Scenes`, as plain arrays. It runs on Queuety 0.22 too. */
+final class Answers {
+	public static function about( array $ids ): array {
+		$answers = [];
+		foreach ( $ids['workflows'] as $scene => $id ) {
+			$answers["$scene status"]    = array_diff_key( get_object_vars( Queuety::workflow_status( $id ) ), [ 'error_message' => 1, 'deadline_at' => 1 ] );
+			$answers["$scene timeline"]  = Queuety::workflow_timeline( $id );
+			$answers["$scene states"]    = array_map( static fn ( int $step ) => Queuety::workflow_state_at( $id, $step ), [ 0, 1, 2 ] );
+			$answers["$scene log"]       = Queuety::logger()->for_workflow( $id );
+			$answers["$scene artifacts"] = Queuety::workflow_artifacts( $id, true );
+		}
+		foreach ( [ 'machine', 'machine_acting' ] as $scene ) {
+			$id                         = $ids['others'][ $scene ];
+			$answers["$scene status"]   = Queuety::machine_status( $id );
+			$answers["$scene timeline"] = Queuety::machine_timeline( $id );
+			$answers["$scene states"]   = array_map( static fn ( array $event ) => Queuety::machine_state_at( $id, $event['id'] ), Queuety::machine_timeline( $id ) );
+		}
+		$answers['batch']    = Queuety::find_batch( $ids['others']['batch'] );
+		$answers['buried']   = Queuety::buried( 'jobs' );
+		$answers['job log']  = Queuety::logger()->for_job( $ids['others']['buried'] );
+		$answers['started']  = array_column( Queuety::logger()->for_event( LogEvent::Started, 1 ), 'event' );
+		$answers['schedule'] = Queuety::scheduler()->list()[0];
+		return json_decode( json_encode( $answers ), true );
+	}
+}

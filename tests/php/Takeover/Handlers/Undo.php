@@ -1,0 +1,14 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Takeover\Handlers;
+
+use Queuety\Contracts\Compensation;
+use QueuetyTests\Support\Journal;
+
+final class Undo implements Compensation {
+	public function handle( array $state ): void {
+		Journal::record( $state['scene'], 'undo ' . array_key_last( $state ) );
+	}
+}

@@ -1,0 +1,135 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\WordPress;
+
+use Queuety\Internal\Takeover as Conversion;
+use Queuety\Queuety;
+
+/** Takes a site over from the PHP plugin Queuety 0.22. */
+final class Takeover {
+	/** The most rows that an activation converts by itself. */
+	private const SMALL_ROWS = 20_000;
+
+	/** No chunk begins later than this into an activation. */
+	private const LONGEST_SECONDS = 10.0;
+
+	private const CRON_PREFIX = '__queuety_cron_';
+
+	public static function hook( Host $host ): void {
+		add_action( 'load-plugins.php', static fn (): bool => add_action( is_network_admin() ? 'network_admin_notices' : 'admin_notices', self::notice( ... ) ) );
+		add_filter(
+			'wpmu_drop_tables',
+			static fn ( array $tables, int|string $site_id ): array => [ ...$tables, ...Conversion::tables( $host->connection_of( (int) $site_id ) ) ],
+			10,
+			2
+		);
+	}
+
+	/** Converts the sites that are small enough, for as long as the request can afford. The rest is left to the command. */
+	public static function on_activation( bool $network_wide ): void {
+		$limit    = (int) ini_get( 'max_execution_time' );
+		$until    = microtime( true ) + ( $limit > 0 ? min( self::LONGEST_SECONDS, $limit / 3 ) : self::LONGEST_SECONDS );
+		$has_time = static fn (): bool => microtime( true ) < $until;
+
+		foreach ( self::each_site( $network_wide ) as $url ) {
+			if ( ! $has_time() ) {
+				self::warn( 'Not every site was looked at. `wp queuety migrate --network` converts those that have tables of Queuety 0.22.' );
+				return;
+			}
+			try {
+				if ( Conversion::is_pending() && ! Conversion::is_larger_than( self::SMALL_ROWS ) ) {
+					self::convert( $has_time );
+				}
+				foreach ( self::messages() as $message ) {
+					self::warn( $network_wide ? "$url: $message" : $message );
+				}
+			} catch ( \RuntimeException $error ) {
+				// The plugin must become active all the same, or its command could not finish the work.
+				self::warn( $error->getMessage() );
+			}
+		}
+	}
+
+	/**
+	 * Switches to each site of the network in turn, or stays on the current one.
+	 *
+	 * @return \Generator<int, string> Their addresses.
+	 */
+	public static function each_site( bool $network ): \Generator {
+		if ( ! $network || ! is_multisite() ) {
+			yield home_url();
+			return;
+		}
+		/** @var list<int> $ids */
+		$ids = get_sites( [ 'fields' => 'ids', 'number' => 0 ] );
+		foreach ( $ids as $id ) {
+			switch_to_blog( $id );
+			try {
+				yield home_url();
+			} finally {
+				restore_current_blog();
+			}
+		}
+	}
+
+	/** @param callable(string, int, int): bool $progress */
+	public static function convert( callable $progress ): bool {
+		$finished = Conversion::convert( $progress );
+		if ( $finished ) {
+			self::hand_back_cron_events();
+		}
+		return $finished;
+	}
+
+	/** 0.22 kept WordPress's recurring events only as schedules of its own. Here they stay in WordPress's option. */
+	private static function hand_back_cron_events(): void {
+		$intervals = array_map( static fn ( array $schedule ): string => "{$schedule['interval']} seconds", wp_get_schedules() );
+		foreach ( Queuety::scheduler()->list() as $schedule ) {
+			$recurrence = array_search( $schedule->expression, $intervals, true );
+			if ( ! str_starts_with( $schedule->handler, self::CRON_PREFIX ) || ! isset( $schedule->payload['wp_args'] ) ) {
+				continue;
+			}
+			$hook      = (string) $schedule->payload['wp_hook'];
+			$arguments = array_values( (array) $schedule->payload['wp_args'] );
+			Queuety::scheduler()->remove( $schedule->handler );
+			if ( false === $recurrence ) {
+				self::warn( "The cron event $hook was not scheduled again, since no plugin defines an interval of $schedule->expression." );
+			} elseif ( false === wp_next_scheduled( $hook, $arguments ) ) {
+				wp_schedule_event( $schedule->next_run->getTimestamp(), (string) $recurrence, $hook, $arguments );
+			}
+		}
+	}
+
+	/** @return list<string> What the site's owner has yet to see to. */
+	private static function messages(): array {
+		if ( Conversion::is_pending() ) {
+			return [ __( 'The tables of Queuety 0.22 are yet to be converted, and no job can be dispatched or run until then. Run `wp queuety migrate`.', 'queuety' ) ];
+		}
+		$problems = count( Conversion::problems() );
+		/* translators: %d: a number of rows. */
+		$message = __( 'Rows of Queuety 0.22 that were not converted, or need a look: %d. `wp queuety migrate` lists them.', 'queuety' );
+		return $problems > 0 ? [ sprintf( $message, $problems ) ] : [];
+	}
+
+	private static function notice(): void {
+		try {
+			$messages = self::messages();
+		} catch ( \RuntimeException $error ) {
+			$messages = [ $error->getMessage() ];
+		}
+		foreach ( $messages as $message ) {
+			printf( '<div class="notice notice-warning"><p>%s</p></div>', esc_html( "Queuety: $message" ) );
+		}
+	}
+
+	/** An activation must print nothing to a browser. The page that follows it has the notice. */
+	private static function warn( string $message ): void {
+		if ( class_exists( \WP_CLI::class, false ) ) {
+			\WP_CLI::warning( $message );
+		} else {
+			error_log( "Queuety: $message" );
+		}
+	}
+}
