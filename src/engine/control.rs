@@ -2,7 +2,7 @@
 
 use super::turn::Turn;
 use super::{Ask, Command, Write};
-use crate::model::{Logged, Result, Status, StepKind, Unwinding};
+use crate::model::{Entry, Logged, Result, Status, StepKind, Unwinding};
 use crate::refuse;
 
 impl Turn<'_> {
@@ -75,7 +75,8 @@ impl Turn<'_> {
         if waits {
             at.progress.visit.until = None;
         }
-        self.log(self.entry(Logged::WorkflowResumed));
+        // Retention may have deleted its history, and later states are rebuilt from this one.
+        self.log(Entry { snapshot: Some(self.flow.state.clone()), ..self.entry(Logged::WorkflowResumed) });
         if self.is_running_items() {
             self.refill_items();
         } else {
