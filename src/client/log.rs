@@ -68,8 +68,8 @@ fn expand(entry: Entry) -> Vec<Entry> {
 pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Vec<Line>> {
     filter.events = match event {
         None => Vec::new(),
-        Some(Logged::Started) => vec![Logged::Completed, Logged::Failed, Logged::Buried],
-        Some(Logged::Retried) => vec![Logged::Failed],
+        Some(Logged::Started) => vec![Logged::Started, Logged::Completed, Logged::Failed, Logged::Buried],
+        Some(Logged::Retried) => vec![Logged::Retried, Logged::Failed],
         Some(event) => vec![event],
     };
     let (mut stored, running) = db.read(|db| Ok((logs::find(db, &filter)?, jobs::running(db, &filter)?)))?;

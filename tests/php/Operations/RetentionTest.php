@@ -79,6 +79,20 @@ final class RetentionTest extends TestCase {
 		$this->assertSame( [ $waiting ], $this->db->column( 'SELECT DISTINCT workflow_id FROM {logs}' ) );
 	}
 
+	public function test_a_workflow_that_is_retried_after_its_history_went_has_true_states(): void {
+		$id = $this->workflow( First::class, RetriesAtOnce::class )->dispatch( [ 'n' => 1 ] );
+		$this->flush();
+		$this->pass_days( 2 );
+		Queuety::logger()->purge( 1 );
+		$this->assertSame( 0, $this->rows_in( 'logs' ) );
+
+		Gate::open( 'fixed' );
+		Queuety::retry_workflow( $id );
+		$this->flush();
+
+		$this->assertSame( [ 'n' => 1, 'first' => true, 'retriesatonce' => true ], Queuety::workflow_state_at( $id, 1 ) );
+	}
+
 	public function test_a_workflow_goes_with_all_that_hangs_on_it(): void {
 		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
 		$this->workflow( First::class )->dispatch_many( array_fill( 0, 1200, [] ) );
@@ -125,7 +139,8 @@ final class RetentionTest extends TestCase {
 
 	public function test_a_workflow_stays_until_its_compensations_have_run(): void {
 		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1, 'QUEUETY_LOG_RETENTION_DAYS' => 1 ] );
-		$id = $this->workflow( First::class )->compensate_with( Undo::class )->then( RetriesAtOnce::class )->compensate_on_failure()->dispatch( [ 'undo_waits' => 'Undo' ] );
+		$saga  = $this->workflow( First::class )->compensate_with( Undo::class )->then( RetriesAtOnce::class )->compensate_on_failure();
+		$id    = $saga->dispatch( [ 'undo_waits' => 'Undo' ] );
 		$first = $this->standalone( 'Queuety::worker()->flush();' );
 		Journal::await( 'Undo' );
 		$this->pass_days( 2 );
@@ -186,7 +201,8 @@ final class RetentionTest extends TestCase {
 			'batches'   => [ 'created_at', 'finished_at' ],
 		];
 		foreach ( $columns as $table => $names ) {
-			$this->db->run( 'UPDATE {' . $table . '} SET ' . implode( ', ', array_map( static fn ( $name ) => "$name = $name - INTERVAL $days DAY", $names ) ) );
+			$earlier = array_map( static fn ( $name ) => "$name = $name - INTERVAL $days DAY", $names );
+			$this->db->run( 'UPDATE {' . $table . '} SET ' . implode( ', ', $earlier ) );
 		}
 	}
 

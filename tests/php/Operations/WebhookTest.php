@@ -31,7 +31,8 @@ final class WebhookTest extends TestCase {
 	public function test_a_bad_event_or_url_is_refused(): void {
 		$register = Queuety::webhook_notifier()->register( ... );
 		$this->assert_throws( InvalidArgumentException::class, 'job\.done.*job\.buried', static fn () => $register( 'job.done', 'https://hooks.invalid' ) );
-		foreach ( [ '', 'hooks.invalid', 'ftp://hooks.invalid', 'https://', "https://hooks.invalid/\r\nA: b", 'https://hooks.invalid/' . str_repeat( 'a', 3000 ) ] as $url ) {
+		$long = 'https://hooks.invalid/' . str_repeat( 'a', 3000 );
+		foreach ( [ '', 'hooks.invalid', 'ftp://hooks.invalid', 'https://', "https://hooks.invalid/\r\nA: b", $long ] as $url ) {
 			$this->assert_throws( InvalidArgumentException::class, 'URL', static fn () => $register( 'job.buried', $url ) );
 		}
 		$this->assertSame( [], Queuety::webhook_notifier()->list() );
@@ -108,7 +109,7 @@ final class WebhookTest extends TestCase {
 
 		$this->await_status( $this->workflow( Second::class )->dispatch(), 'completed' );
 
-		$this->assertSame( 0, $this->db->value( "SELECT COUNT(*) FROM {logs} WHERE kind = 'webhook' AND event = 'failed'" ), 'The job waited for the delivery.' );
+		$this->assertSame( 0, $this->db->value( "SELECT COUNT(*) FROM {logs} WHERE kind = 'webhook' AND event = 'failed'" ) );
 		$this->assertNotEmpty( $couriers );
 		$this->assertNotContains( Journal::await( 'Second' )->pid, $couriers );
 		Journal::await( '/ok', seconds: 30 );

@@ -76,7 +76,9 @@ final class Host implements \Queuety\Internal\Host {
 
 	/** Asked on every call, so it does without seven calls of has_action(). */
 	public function listened(): array {
-		return array_keys( array_intersect_key( self::ACTIONS, (array) $GLOBALS['wp_filter'] ) );
+		/** @var array<string, \WP_Hook> $hooks */
+		$hooks = $GLOBALS['wp_filter'];
+		return array_keys( array_intersect_key( self::ACTIONS, $hooks ) );
 	}
 
 	public function deliver( string $url, string $event, int $delivery_id, string $body ): ?string {

@@ -8,7 +8,8 @@ declare(strict_types=1);
 use QueuetyTests\Support\Gate;
 use QueuetyTests\Support\Journal;
 
-foreach ( [ 'job_completed', 'job_failed', 'job_buried', 'workflow_completed', 'workflow_failed', 'workflow_cancelled', 'workflow_deadline_exceeded' ] as $outcome ) {
+$outcomes = [ 'job_completed', 'job_failed', 'job_buried', 'workflow_completed', 'workflow_failed', 'workflow_cancelled', 'workflow_deadline_exceeded' ];
+foreach ( $outcomes as $outcome ) {
 	$listener = static function ( int $id, array $data ) use ( $outcome ): void {
 		global $wpdb;
 		$table = $wpdb->prefix . QUEUETY_TABLE_PREFIX . strtok( $outcome, '_' ) . 's';
