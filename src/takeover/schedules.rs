@@ -22,7 +22,8 @@ fn read(id: u64, mut row: Row, host: &mut dyn Host) -> Result<Schedule> {
         payload: fresh.and_then(|job| job.payload).unwrap_or(payload),
     };
     let (last_run, next_run, enabled) = (row.time(), row.time().unwrap_or_default(), row.flag());
-    Ok(Schedule { id, handler, terms, last_run, next_run, enabled, created_at: row.time().unwrap_or_default() })
+    let created_at = row.time().unwrap_or_default();
+    Ok(Schedule { id, handler, terms, last_run, next_run, enabled, created_at, ..Schedule::default() })
 }
 
 fn load(chunk: &mut Chunk) -> Result<Vec<Schedule>> {
