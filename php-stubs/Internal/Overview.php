@@ -22,6 +22,7 @@ namespace Queuety\Internal;
  *     created_at: int, available_at: int, error: string|null
  * }
  * @phpstan-type BatchRow array{id: int, name: string|null, total: int, pending: int, failed: int, created_at: int, finished_at: int|null, cancelled: bool}
+ * @phpstan-type MachineRow array{id: int, name: string, status: string, state_name: string, started_at: int, updated_at: int, error: string|null}
  * @phpstan-type Summary array{
  *     id: int, name: string, status: string, step: int, total_steps: int, step_title: string|null, visit: int, parent_id: int|null, key: string|null,
  *     started_at: int, ended_at: int|null, deadline_at: int|null, clock_stopped: bool, error: string|null, actions: list<string>
@@ -67,6 +68,15 @@ final class Overview {
 	/** @return array<string, int> */
 	public static function workflow_counts( ?int $most ): array {}
 
+	/** @return array<string, int> */
+	public static function machine_counts( ?int $most ): array {}
+
+	/**
+	 * @param Filter $filter
+	 * @return array{rows: list<MachineRow>, older: int|null}
+	 */
+	public static function machines( array $filter, int $limit ): array {}
+
 	/**
 	 * @param Filter $filter
 	 * @return array{rows: list<JobRow>, older: int|null}
@@ -84,6 +94,12 @@ final class Overview {
 	 * @return array{rows: list<BatchRow>, older: int|null}
 	 */
 	public static function batches( array $filter, int $limit ): array {}
+
+	/**
+	 * @param Filter $filter
+	 * @return array{rows: list<int>, older: int|null} The rows are ids.
+	 */
+	public static function schedules( array $filter, int $limit ): array {}
 
 	/** @return list<Summary> */
 	public static function near_deadline( int $limit ): array {}

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantNames;
 
-use crate::model::{JobStatus, Result, Status, same_queue};
+use crate::model::{JobStatus, MachineStatus, Result, Status, same_queue};
 use crate::store::Db;
 use crate::store::overview::paging::{self, Filter, Listed};
 use crate::store::overview::{lists, queues, workers};
@@ -47,7 +47,11 @@ pub fn queues(db: &mut Db, most: Option<u64>) -> Result<Vec<Queue>> {
 }
 
 pub fn counts(db: &mut Db, listed: Listed, most: Option<u64>) -> Result<IndexMap<&'static str, u64>> {
-    let statuses = if listed == Listed::Jobs { JobStatus::VARIANTS } else { Status::VARIANTS };
+    let statuses = match listed {
+        Listed::Jobs => JobStatus::VARIANTS,
+        Listed::Machines => MachineStatus::VARIANTS,
+        _ => Status::VARIANTS,
+    };
     Ok(statuses.iter().copied().zip(paging::count(db, listed, statuses, most)?).collect())
 }
 

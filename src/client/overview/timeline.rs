@@ -1,11 +1,10 @@
 //! A workflow's log as stretches of time.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::model::{Entry, JobId, Kind, Logged, Time};
+use crate::model::{Entry, Failure, JobId, Kind, Logged, Time};
 
 #[derive(Serialize)]
 pub struct Stretch {
@@ -28,7 +27,7 @@ pub fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
     let mut all: Vec<Stretch> = Vec::new();
     let mut open_wait: Option<usize> = None;
     let mut previous = None;
-    for entry in entries {
+    for entry in entries.into_iter().filter_map(as_our_own) {
         let (event, at) = (entry.event, entry.at);
         let mut stretch = Stretch::from(entry);
         if stretch.kind == Some(Kind::Delay) {
@@ -56,9 +55,34 @@ pub fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
     all
 }
 
+/// History that was migrated or replayed spells its events out in notes.
+fn as_our_own(entry: Entry) -> Option<Entry> {
+    if entry.event != Logged::Told {
+        return Some(entry);
+    }
+    let notes = entry.notes.clone()?;
+    let (event, kind) = match notes.read::<String>("event")?.as_str() {
+        "step_completed" => (Logged::Completed, Some(Kind::Step)),
+        "step_failed" => (Logged::Failed, Some(Kind::Step)),
+        "workflow_waiting" => (Logged::WaitBegan, None),
+        "workflow_resumed" => (Logged::WaitEnded, None),
+        _ => return None,
+    };
+    Some(Entry {
+        event,
+        kind,
+        handler: notes.read("handler").unwrap_or_default(),
+        attempt: notes.read("attempt"),
+        duration_ms: notes.read("duration_ms"),
+        failure: notes.read::<String>("error_message").map(Failure::new),
+        ..entry
+    })
+}
+
 impl From<Entry> for Stretch {
     fn from(entry: Entry) -> Self {
         Self {
+            began: entry.began(),
             event: entry.event.to_string(),
             kind: entry.kind,
             step: entry.step,
@@ -66,7 +90,6 @@ impl From<Entry> for Stretch {
             job_id: entry.job,
             attempt: entry.attempt,
             count: 1,
-            began: entry.at - Duration::from_millis(entry.duration_ms.unwrap_or(0).into()),
             ended: (!matches!(entry.event, Logged::Started | Logged::WaitBegan)).then_some(entry.at),
             error: entry.failure.map(|failure| failure.message),
         }

@@ -23,7 +23,10 @@ pub const METHODS: Methods = methods![
     workflow_counts,
     jobs,
     workflows,
+    machine_counts,
+    machines,
     batches,
+    schedules,
     near_deadline,
     workflow
 ];
@@ -78,6 +81,14 @@ fn workflow_counts(call: &Call) -> Res<Zval> {
     read(|db| overview::counts(db, Listed::Workflows, most(call)))
 }
 
+fn machine_counts(call: &Call) -> Res<Zval> {
+    read(|db| overview::counts(db, Listed::Machines, most(call)))
+}
+
+fn machines(call: &Call) -> Res<Zval> {
+    page(call, Listed::Machines, lists::machines)
+}
+
 fn jobs(call: &Call) -> Res<Zval> {
     page(call, Listed::Jobs, lists::jobs)
 }
@@ -88,6 +99,10 @@ fn workflows(call: &Call) -> Res<Zval> {
 
 fn batches(call: &Call) -> Res<Zval> {
     page(call, Listed::Batches, lists::batches)
+}
+
+fn schedules(call: &Call) -> Res<Zval> {
+    page(call, Listed::Schedules, |_, ids| Ok(ids.to_vec()))
 }
 
 fn near_deadline(call: &Call) -> Res<Zval> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::model::{Entry, Failure, Result, Time, WorkflowId};
+use crate::model::{Entry, Failure, Result, State, Time, WorkflowId};
 use crate::store::Db;
 use crate::store::sql::At;
 
@@ -62,8 +62,10 @@ pub fn attempts_since(db: &mut Db, since: Time) -> Result<Vec<Alike>> {
 /// A workflow's latest entries, the oldest first, without their data.
 pub fn history(db: &mut Db, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
     let query = format!(
-        "SELECT event, step_index, job_id, kind, handler, attempt, duration_ms, created_at, LEFT(error_message, 1000) \
-         FROM {} FORCE INDEX (of_workflow) WHERE workflow_id = {id} AND event <> 'debug' ORDER BY id DESC LIMIT {most}",
+        "SELECT event, step_index, job_id, kind, handler, attempt, duration_ms, created_at, LEFT(error_message, 1000), \
+         IF(event = 'told' AND LENGTH(notes) < 65536, notes, NULL) \
+         FROM {} FORCE INDEX (of_subject) WHERE workflow_id = {id} AND machine_id = 0 \
+         AND event NOT IN ('debug', 'checkpoint') ORDER BY id DESC LIMIT {most}",
         db.tables.logs
     );
     let entries = db.rows(query, |mut row| Entry {
@@ -76,6 +78,7 @@ pub fn history(db: &mut Db, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
         duration_ms: row.maybe(),
         at: row.time().unwrap_or_default(),
         failure: row.string().map(Failure::new),
+        notes: row.string().and_then(|notes| State::parse(&notes).ok()),
         ..Entry::default()
     })?;
     Ok(entries.into_iter().rev().collect())

@@ -83,6 +83,33 @@ pub fn batches(db: &mut Db, ids: &[BatchId]) -> Result<Vec<BatchRow>> {
 }
 
 #[derive(Serialize)]
+pub struct MachineRow {
+    id: u64,
+    name: String,
+    status: String,
+    state_name: String,
+    started_at: Option<Time>,
+    updated_at: Option<Time>,
+    error: Option<String>,
+}
+
+pub fn machines(db: &mut Db, ids: &[u64]) -> Result<Vec<MachineRow>> {
+    let source = format!(
+        "id, name, status, current_state, started_at, updated_at, error_message FROM {}",
+        db.tables.state_machines
+    );
+    newest_first(db, source, ids, |mut row| MachineRow {
+        id: row.get(),
+        name: row.get(),
+        status: row.get(),
+        state_name: row.get(),
+        started_at: row.time(),
+        updated_at: row.time(),
+        error: row.string(),
+    })
+}
+
+#[derive(Serialize)]
 pub struct WorkflowRow {
     pub id: WorkflowId,
     name: String,

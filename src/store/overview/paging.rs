@@ -14,7 +14,9 @@ const REACH: u64 = 50_000;
 pub enum Listed {
     Jobs,
     Workflows,
+    Machines,
     Batches,
+    Schedules,
 }
 
 /// Every condition that is given must hold. The last three apply to jobs alone.
@@ -41,15 +43,18 @@ impl Listed {
         match self {
             Self::Jobs => db.tables.jobs.clone(),
             Self::Workflows => db.tables.workflows.clone(),
+            Self::Machines => db.tables.state_machines.clone(),
             Self::Batches => db.tables.batches.clone(),
+            Self::Schedules => db.tables.schedules.clone(),
         }
     }
 
     fn searched_columns(self) -> &'static [&'static str] {
         match self {
             Self::Jobs => &["handler", "error_message"],
-            Self::Workflows => &["name", "idempotency_key", "error_message"],
+            Self::Workflows | Self::Machines => &["name", "idempotency_key", "error_message"],
             Self::Batches => &["name"],
+            Self::Schedules => &["handler"],
         }
     }
 
@@ -57,7 +62,8 @@ impl Listed {
     fn index(self, filter: &Filter) -> Option<(&'static str, String)> {
         let status = filter.status.as_ref().map(|status| format!("status = {}", Text(status)));
         match (self, filter.workflow, filter.batch) {
-            (Self::Batches, ..) => None,
+            (Self::Batches | Self::Schedules, ..) => None,
+            (Self::Machines, ..) => Some(("by_status", status?)),
             (Self::Workflows, ..) => Some(("by_deadline", status?)),
             (Self::Jobs, Some(id), _) => Some(("by_owner", format!("workflow_id = {id}"))),
             (Self::Jobs, _, Some(id)) => {
@@ -85,7 +91,8 @@ impl Listed {
 
     fn containing(self, text: &str) -> String {
         let pattern = format!("%{}%", text.replace('|', "||").replace('%', "|%").replace('_', "|_"));
-        let tests = self.searched_columns().iter().map(|column| format!("{column} LIKE {} ESCAPE '|'", Text(&pattern)));
+        let like = |column| format!("{column} COLLATE utf8mb4_general_ci LIKE {} ESCAPE '|'", Text(&pattern));
+        let tests = self.searched_columns().iter().map(like);
         format!("({})", tests.format(" OR "))
     }
 }
@@ -130,7 +137,7 @@ fn floor(db: &mut Db, table: &str, before: Option<u64>) -> Result<Option<u64>> {
     Ok(Some(last.saturating_sub(REACH)).filter(|floor| *floor > first))
 }
 
-/// How many jobs or workflows have each of these statuses.
+/// How many rows have each of these statuses.
 pub fn count(db: &mut Db, listed: Listed, statuses: &[&str], most: Option<u64>) -> Result<Vec<u64>> {
     let counts = statuses.iter().filter_map(|status| {
         let (index, condition) = listed.index(&Filter { status: Some((*status).to_owned()), ..Filter::default() })?;

@@ -69,7 +69,8 @@ final class HealthCommands {
 				'since'       => $time( $job['since'] ?? null ),
 			];
 		}
-		Output::rows( $input->format(), $rows, [ 'id', 'host', 'pid', 'queues', 'status', 'started_at', 'claimed', 'job_id', 'handler', 'workflow_id', 'since' ] );
+		$columns = [ 'id', 'host', 'pid', 'queues', 'status', 'started_at', 'claimed', 'job_id', 'handler', 'workflow_id', 'since' ];
+		Output::rows( $input->format(), $rows, $columns );
 	}
 
 	/**

@@ -69,9 +69,13 @@ final class Checks {
 
 	/** @return list<Finding> */
 	private static function queues(): array {
-		$stuck = static fn ( array $queue ): bool => $queue['due'] > 0 && ( $queue['paused'] || 0 === $queue['workers'] );
-		return array_map( self::stuck_queue( ... ), array_values( array_filter( Overview::queues( Format::MOST ), $stuck ) ) )
-			?: [ Finding::ok( __( 'Every queue with due work has a worker.', 'queuety' ) ) ];
+		$findings = [];
+		foreach ( Overview::queues( Format::MOST ) as $queue ) {
+			if ( $queue['due'] > 0 && ( $queue['paused'] || 0 === $queue['workers'] ) ) {
+				$findings[] = self::stuck_queue( $queue );
+			}
+		}
+		return $findings ?: [ Finding::ok( __( 'Every queue with due work has a worker.', 'queuety' ) ) ];
 	}
 
 	/** @param QueueRow $queue */
@@ -102,10 +106,10 @@ final class Checks {
 	}
 
 	private static function cron_serves( string $queue ): bool {
-		$is_off = defined( 'DISABLE_WP_CRON' ) && (bool) constant( 'DISABLE_WP_CRON' );
-		/** @var list<string> $others */
-		$others = defined( 'QUEUETY_CRON_QUEUES' ) ? (array) constant( 'QUEUETY_CRON_QUEUES' ) : [];
-		return ! $is_off && in_array( strtolower( $queue ), array_map( strtolower( ... ), [ 'default', ...$others ] ), true );
+		$is_off = defined( 'DISABLE_WP_CRON' ) && ! in_array( constant( 'DISABLE_WP_CRON' ), [ false, 0, '', '0', null ], true );
+		/** @var list<string>|string $others */
+		$others = defined( 'QUEUETY_CRON_QUEUES' ) ? constant( 'QUEUETY_CRON_QUEUES' ) : [];
+		return ! $is_off && in_array( strtolower( $queue ), array_map( strtolower( ... ), [ 'default', ...(array) $others ] ), true );
 	}
 
 	private static function deadlines(): Finding {

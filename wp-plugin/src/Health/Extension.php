@@ -70,8 +70,12 @@ final class Extension {
 			? sprintf( __( '%s has not loaded the queuety extension.', 'queuety' ), $where )
 			/* translators: 1: which PHP, 2: the extension's version, 3: the plugin's version. */
 			: sprintf( __( '%1$s has version %2$s of the queuety extension, but the plugin is version %3$s.', 'queuety' ), $where, $loaded, $wanted );
-		/* translators: %s: the plugin's version. */
-		$install = sprintf( __( 'Install version %s of the extension, from its package or with "make install" in its source folder.', 'queuety' ), $wanted );
+		$install = sprintf(
+			/* translators: 1: the plugin's version, 2: a Debian package's name. */
+			__( 'Install version %1$s of the package %2$s, or run "make install" in the source folder.', 'queuety' ),
+			$wanted,
+			'php' . implode( '.', array_slice( explode( '.', $php ), 0, 2 ) ) . '-queuety'
+		);
 		$then    = 'web' === $side
 			? __( 'Then restart PHP-FPM, and open any admin page.', 'queuety' )
 			: __( 'Then restart the workers.', 'queuety' );

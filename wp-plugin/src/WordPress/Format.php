@@ -38,7 +38,13 @@ final class Format {
 	/** How far a time is from now. */
 	public static function distance( int $time, int $now ): string {
 		/* translators: %s: a duration. */
-		return sprintf( $time > $now ? __( 'in %s', 'queuety' ) : __( '%s ago', 'queuety' ), self::duration( abs( $time - $now ) ) );
+		return sprintf( $time > $now ? __( 'in %s', 'queuety' ) : __( '%s ago', 'queuety' ), self::rough_duration( abs( $time - $now ) ) );
+	}
+
+	/** For a distance to a time that is stored in whole seconds. */
+	public static function rough_duration( int $micros ): string {
+		/* translators: %s: a number of seconds. */
+		return $micros < 10 * self::SECOND ? sprintf( __( '%s s', 'queuety' ), intdiv( max( 0, $micros ), self::SECOND ) ) : self::duration( $micros );
 	}
 
 	public static function time( int $time, ?string $format = null ): string {

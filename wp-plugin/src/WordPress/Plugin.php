@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\WordPress;
 
+use Queuety\Admin\Page;
 use Queuety\Cli\Commands;
 use Queuety\Health\Extension;
 use Queuety\Health\SiteHealth;
@@ -25,6 +26,9 @@ final class Plugin {
 		Runtime::attach( $host );
 		Cron::hook();
 		Takeover::hook( $host );
+		if ( is_admin() ) {
+			Page::hook( $file );
+		}
 		register_activation_hook( $file, self::activate( ... ) );
 		add_filter( 'wpmu_drop_tables', $host->add_tables_to_drop( ... ), 10, 2 );
 		if ( class_exists( \WP_CLI::class, false ) ) {

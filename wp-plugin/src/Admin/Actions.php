@@ -1,0 +1,172 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Queuety\Admin;
+
+use Queuety\Internal\Overview;
+use Queuety\Queuety;
+
+/** The page's buttons, and what they do. An action is named `<subject>:<verb>`, and has one target or many. */
+final class Actions {
+	private const NONCE = 'queuety_nonce';
+
+	/** So many refusals are spelled out. */
+	private const MOST_ERRORS = 10;
+
+	/** @return array<string, string> */
+	public static function labels(): array {
+		return [
+			'workflow:approve' => __( 'Approve', 'queuety' ),
+			'workflow:reject'  => __( 'Reject', 'queuety' ),
+			'workflow:retry'   => __( 'Retry', 'queuety' ),
+			'workflow:pause'   => __( 'Pause', 'queuety' ),
+			'workflow:resume'  => __( 'Resume', 'queuety' ),
+			'workflow:extend'  => __( 'Extend deadline', 'queuety' ),
+			'workflow:cancel'  => __( 'Cancel', 'queuety' ),
+			'job:retry'        => __( 'Retry', 'queuety' ),
+			'job:hurry'        => __( 'Run now', 'queuety' ),
+			'job:cancel'       => __( 'Cancel', 'queuety' ),
+			'batch:cancel'     => __( 'Cancel', 'queuety' ),
+			'queue:pause'      => __( 'Pause', 'queuety' ),
+			'queue:resume'     => __( 'Resume', 'queuety' ),
+		];
+	}
+
+	public static function form( Html|string|null ...$content ): Html {
+		return Html::tag(
+			'form',
+			[ 'method' => 'post', 'action' => Request::url_with(), 'data-confirm-cancel' => __( 'Cancel this work? That cannot be undone.', 'queuety' ) ],
+			Html::tag( 'input', [ 'type' => 'hidden', 'name' => self::NONCE, 'value' => wp_create_nonce( self::NONCE ) ] ),
+			...$content
+		);
+	}
+
+	/** @param string $about Tells it from the same button of other rows, for a screen reader. */
+	public static function button( string $action, string|int $target, string $about, string $class = 'button-link' ): Html {
+		$label = self::labels()[ $action ];
+		$class = str_ends_with( $action, ':cancel' ) ? "$class button-link-delete" : $class;
+		return Html::tag( 'button', [ 'class' => $class, 'name' => 'single', 'value' => "$action:$target", 'aria-label' => "$label: $about" ], $label );
+	}
+
+	/** How much `workflow:extend` adds. */
+	public static function extension_fields(): Html {
+		$units = [ 60 => __( 'minutes', 'queuety' ), 3600 => __( 'hours', 'queuety' ), 86400 => __( 'days', 'queuety' ) ];
+		return Html::tag(
+			'span',
+			'queuety-extension',
+			Html::tag(
+				'label',
+				[],
+				__( 'Extend by', 'queuety' ),
+				' ',
+				Html::tag( 'input', [ 'type' => 'number', 'name' => 'amount', 'value' => 1, 'min' => 1, 'class' => 'small-text' ] )
+			),
+			Widgets::select( 'unit', __( 'Unit', 'queuety' ), $units, '3600' )
+		);
+	}
+
+	/** Ends the request with a redirect, so that a reload repeats nothing. */
+	public static function run_posted(): never {
+		if ( ! current_user_can( Page::CAPABILITY ) ) {
+			wp_die( esc_html__( 'Sorry, you are not allowed to do that.', 'queuety' ), 403 );
+		}
+		check_admin_referer( self::NONCE, self::NONCE );
+
+		$single  = explode( ':', (string) Request::posted( 'single' ), 3 );
+		$bulk    = array_diff( [ Request::posted( 'action' ), Request::posted( 'action2' ) ], [ '-1', null ] );
+		$notices = isset( $single[2] )
+			? self::run_on_each( "$single[0]:$single[1]", [ $single[2] ] )
+			: self::run_on_each( (string) reset( $bulk ), Request::posted_list( 'targets' ) );
+
+		set_transient( self::transient(), $notices, 60 );
+		wp_safe_redirect( Request::url_with(), 303 );
+		exit;
+	}
+
+	/** What came of this user's last action. */
+	public static function notices(): Html {
+		/** @var list<array{string, string}> $notices */
+		$notices = get_transient( self::transient() ) ?: [];
+		if ( [] !== $notices ) {
+			delete_transient( self::transient() );
+		}
+		return Html::join( ...array_map( static fn ( array $notice ): Html => Widgets::notice( $notice[0], $notice[1] ), $notices ) );
+	}
+
+	private static function transient(): string {
+		return 'queuety_notices_' . get_current_user_id();
+	}
+
+	/**
+	 * @param list<string> $targets
+	 * @return list<array{string, string}>
+	 */
+	private static function run_on_each( string $action, array $targets ): array {
+		$label = self::labels()[ $action ] ?? null;
+		if ( null === $label || [] === $targets ) {
+			return [ [ 'warning', __( 'Choose an action, and at least one row.', 'queuety' ) ] ];
+		}
+		$errors = [];
+		foreach ( $targets as $target ) {
+			try {
+				self::run( $action, $target );
+			} catch ( \RuntimeException | \InvalidArgumentException $error ) {
+				$errors[] = [ 'error', $error->getMessage() ];
+			}
+		}
+		$done = count( $targets ) - count( $errors );
+		/* translators: 1: an action, such as Retry, 2: for how many rows it worked, 3: how many were chosen. */
+		$summary = sprintf( __( '%1$s: done for %2$d of %3$d.', 'queuety' ), $label, $done, count( $targets ) );
+		return [ [ $errors ? 'warning' : 'success', $summary ], ...array_slice( $errors, 0, self::MOST_ERRORS ) ];
+	}
+
+	private static function run( string $action, string $target ): void {
+		if ( str_starts_with( $action, 'workflow:' ) ) {
+			self::steer( substr( $action, strlen( 'workflow:' ) ), $target );
+			return;
+		}
+		match ( $action ) {
+			'job:retry', 'job:hurry' => Queuety::retry( (int) $target ),
+			'job:cancel'             => Queuety::bury_job( (int) $target ),
+			'batch:cancel'           => Queuety::batch_manager()->cancel( (int) $target ),
+			'queue:pause'            => Queuety::pause( $target ),
+			default                  => Queuety::resume( $target ),
+		};
+	}
+
+	/** @param string $target The id, and the visit to a step that the page showed. */
+	private static function steer( string $verb, string $target ): void {
+		$id   = (int) $target;
+		$flow = Overview::workflows( [ 'search' => (string) $id ], 1 )['rows'][0] ?? null;
+
+		$applies    = in_array( $verb, $flow['actions'] ?? [], true );
+		$is_current = null !== $flow && "$id@{$flow['visit']}" === $target;
+		// A signal is kept until a wait uses it, so a stray approval would answer a question that nobody has seen.
+		if ( ( 'approve' === $verb || 'reject' === $verb ) && ! ( $applies && $is_current ) ) {
+			/* translators: %d: a workflow's id. */
+			throw new \RuntimeException( sprintf( __( 'Workflow %d is not waiting for that answer, or has moved on.', 'queuety' ), $id ) );
+		}
+		if ( 'pause' === $verb && ! $applies ) {
+			/* translators: %d: a workflow's id. */
+			throw new \RuntimeException( sprintf( __( 'Workflow %d is not running, so it was not paused.', 'queuety' ), $id ) );
+		}
+		match ( $verb ) {
+			'approve' => Queuety::approve_workflow( $id ),
+			'reject'  => Queuety::reject_workflow( $id ),
+			'retry'   => Queuety::retry_workflow( $id ),
+			'pause'   => Queuety::pause_workflow( $id ),
+			'resume'  => Queuety::resume_workflow( $id ),
+			'extend'  => Queuety::extend_deadline( $id, self::extension_seconds() ),
+			default   => Queuety::cancel_workflow( $id ),
+		};
+	}
+
+	private static function extension_seconds(): int {
+		$seconds = ( Request::positive( Request::posted( 'amount' ) ) ?? 0 ) * (float) Request::positive( Request::posted( 'unit' ) );
+		if ( $seconds < 1 ) {
+			throw new \InvalidArgumentException( __( 'Extend a deadline by a whole number above zero.', 'queuety' ) );
+		}
+		return (int) min( $seconds, 1e15 );
+	}
+}
