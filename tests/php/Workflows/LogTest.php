@@ -67,10 +67,12 @@ final class LogTest extends TestCase {
 
 	public function test_purge_deletes_only_old_entries(): void {
 		[ $old, $new ] = $this->dispatch_many( 2, $this->workflow( First::class ) );
+		$this->flush();
+		$this->db->run( 'UPDATE {workflows} SET completed_at = completed_at - INTERVAL 31 DAY' );
 		$this->db->rows( 'UPDATE {logs} SET created_at = created_at - INTERVAL IF( workflow_id = ?, 31, 29 ) DAY', $old );
 
-		$this->assertSame( 1, Queuety::logger()->purge( older_than_days: 30 ) );
+		$this->assertSame( 3, Queuety::logger()->purge( older_than_days: 30 ) );
 
-		$this->assertSame( [ $new ], $this->db->column( 'SELECT workflow_id FROM {logs}' ) );
+		$this->assertSame( [ $new ], $this->db->column( 'SELECT DISTINCT workflow_id FROM {logs}' ) );
 	}
 }
