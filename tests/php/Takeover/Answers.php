@@ -27,7 +27,7 @@ final class Answers {
 		$answers['batch']    = Queuety::find_batch( $ids['others']['batch'] );
 		$answers['buried']   = Queuety::buried( 'jobs' );
 		$answers['job log']  = Queuety::logger()->for_job( $ids['others']['buried'] );
-		$answers['started']  = array_column( Queuety::logger()->for_event( LogEvent::Started, 1 ), 'event' );
+		$answers['started']  = array_column( Queuety::logger()->for_event( LogEvent::Started ), 'id' );
 		$answers['schedule'] = Queuety::scheduler()->list()[0];
 		return json_decode( json_encode( $answers ), true );
 	}

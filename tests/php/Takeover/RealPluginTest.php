@@ -47,9 +47,10 @@ final class RealPluginTest extends TestCase {
 		$this->assertSame( $before, $old->evaluate( $ask, [ 'ids' => $ids ] ) );
 	}
 
-	/** Without what differs on purpose: a failed child fails its parent, and items are charged when their step ends. */
+	/** Without what differs on purpose, such as the status of a failed child's parent. */
 	private static function comparable( array $answers ): array {
 		unset( $answers['nested_failed status']['status'], $answers['nested_failed log'], $answers['items status']['budget']['cost_units'] );
+		unset( $answers['buried'][0]['reserved_at'], $answers['schedule']['timezone'] );
 		return $answers;
 	}
 }

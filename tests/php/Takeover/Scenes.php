@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace QueuetyTests\Takeover;
 
+use Queuety\Config;
 use Queuety\Enums\ForEachMode;
 use Queuety\Enums\OverlapPolicy;
 use Queuety\Enums\StateMachineStatus;
@@ -59,7 +60,8 @@ final class Scenes {
 
 	private static function sql( string $statement ): void {
 		$connection = Queuety::connection();
-		$connection->pdo()->exec( preg_replace_callback( '/\{(\w+)\}/', static fn ( $name ) => $connection->table( "queuety_$name[1]" ), $statement ) );
+		$tables     = [ '{jobs}' => Config::table_jobs(), '{workflows}' => Config::table_workflows() ];
+		$connection->pdo()->exec( strtr( $statement, array_map( $connection->table( ... ), $tables ) ) );
 	}
 
 	private function sequences(): void {

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\WordPress;
 
+use Queuety\Internal\Runtime;
 use Queuety\Internal\Takeover as Conversion;
 use Queuety\Queuety;
 
@@ -77,7 +78,7 @@ final class Takeover {
 	/** @param callable(string, int, int): bool $progress */
 	public static function convert( callable $progress ): bool {
 		$finished = Conversion::convert( $progress );
-		if ( $finished ) {
+		if ( $finished && Runtime::is_installed() ) {
 			self::hand_back_cron_events();
 		}
 		return $finished;
