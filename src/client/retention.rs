@@ -16,7 +16,7 @@ use crate::store::{Db, definitions, gates, receipts, webhooks};
 /// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
 const DELIVERY_AGE: Duration = Duration::from_secs(3 * 86_400);
 /// Workflows share a transaction until they have this many entries. A longer history still goes in one.
-const ENTRIES_AT_ONCE: usize = 2 * CHUNK;
+const ENTRIES_AT_ONCE: usize = 8 * CHUNK;
 
 /// Does one chunk of its work, and says whether more is left.
 type Chore<'a> = Box<dyn FnMut(&mut Db) -> Result<bool> + 'a>;

@@ -31,7 +31,10 @@ pub fn register(db: &mut Db, event: &str, url: &str) -> Result<u64> {
     if !plain || !url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         invalid!("The webhook's URL must be a valid http:// or https:// URL.");
     }
-    db.transact_insert(|db| webhooks::add(db, topic, url)).map(|((), id)| id)
+    let ((), id) = db.transact_insert(|db| webhooks::add(db, topic, url))?;
+    // So that no outcome after this call is missed.
+    std::thread::sleep(webhooks::TRUSTED_FOR);
+    Ok(id)
 }
 
 pub fn list(db: &mut Db) -> Result<Vec<Webhook>> {

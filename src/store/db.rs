@@ -37,6 +37,8 @@ pub struct Db {
     pub(super) announced: HashSet<Arc<str>>,
     /// The topics that may have a webhook: all of them, until this piece of work has found out.
     pub hooked: Topics,
+    /// When a worker last asked, and the answer.
+    pub(super) last_hooked: Option<(Instant, Topics)>,
     /// The failures that have been committed, if the owner wants to hear of them.
     pub failures: Option<Vec<Entry>>,
 }
@@ -73,6 +75,7 @@ impl Db {
             plans: HashMap::new(),
             announced: HashSet::new(),
             hooked: Topics::ALL,
+            last_hooked: None,
             failures: None,
         }
     }

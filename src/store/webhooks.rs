@@ -1,11 +1,16 @@
 //! The URLs that hear of outcomes, and the deliveries that wait for them.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use strum::VariantNames;
 
 use super::sql::{At, Text, list, second};
 use super::{Db, jobs};
 use crate::model::{CALLBACK_QUEUE, DELIVERY_PRIORITY, Result, Time, Topic};
+
+/// How long a worker goes by its last reading of the topics, which costs a tenth of a commit.
+pub const TRUSTED_FOR: Duration = Duration::from_millis(20);
 
 #[derive(Serialize)]
 pub struct Webhook {

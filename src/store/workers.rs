@@ -1,6 +1,6 @@
 //! One row per live worker. Its lease covers all of that worker's claims.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::sql::Text;
 use super::{Db, Ticket, webhooks};
@@ -41,17 +41,25 @@ pub fn renew(db: &mut Db, id: WorkerId, lease: Duration) -> Result<bool> {
 }
 
 /// The query that keeps a worker from being taken over until its transaction ends.
-pub struct Hold(Ticket);
+pub struct Hold(Ticket, Instant);
 
 pub fn hold(db: &mut Db, id: WorkerId) -> Result<Hold> {
     // The webhooks ride along, so that a site without any pays no query for them.
-    db.queue(format!("SELECT {} FROM {} WHERE id = {id} FOR UPDATE", webhooks::topics(db), db.tables.workers)).map(Hold)
+    let (asked, hooked) = match db.last_hooked.filter(|(asked, _)| asked.elapsed() < webhooks::TRUSTED_FOR) {
+        Some((asked, known)) => (asked, known.0.to_string()),
+        None => (Instant::now(), webhooks::topics(db)),
+    };
+    let query = format!("SELECT {hooked} FROM {} WHERE id = {id} FOR UPDATE", db.tables.workers);
+    db.queue(query).map(|ticket| Hold(ticket, asked))
 }
 
 impl Hold {
     /// False if the worker has been taken over already.
     pub fn read(self, db: &mut Db) -> Result<bool> {
-        Ok(db.reply(self.0)?.rows.pop().map(|mut row| db.hooked = Topics(row.get())).is_some())
+        let Some(mut row) = db.reply(self.0)?.rows.pop() else { return Ok(false) };
+        db.hooked = Topics(row.get());
+        db.last_hooked = Some((self.1, db.hooked));
+        Ok(true)
     }
 }
 

@@ -62,7 +62,8 @@ final class RetentionTest extends TestCase {
 	public function test_the_log_loses_whole_histories_of_finished_workflows_only(): void {
 		$this->site->define( [ 'QUEUETY_LOG_RETENTION_DAYS' => 5 ] );
 		$this->workflow( First::class, Second::class )->dispatch_many( array_fill( 0, 700, [] ) );
-		$this->workflow()->for_each( 'items', Item::class )->dispatch( [ 'items' => range( 1, 2100 ) ] );
+		$this->flush();
+		$this->lengthen_histories();
 		$waiting = $this->workflow( First::class )->wait_for_signal( 'go' )->dispatch();
 		$recent  = $this->workflow( First::class )->wait_for_signal( 'go' )->dispatch();
 		Queuety::dispatch( Chore::class )->id();
@@ -74,7 +75,7 @@ final class RetentionTest extends TestCase {
 		$this->run_cron();
 
 		$this->assertSame( $spared, $this->db->column( 'SELECT id FROM {logs} ORDER BY id' ) );
-		$this->assertSame( 703, $this->rows_in( 'workflows' ) );
+		$this->assertSame( 702, $this->rows_in( 'workflows' ) );
 		$this->assertSame( $this->db->value( "SELECT COUNT(*) FROM {logs} WHERE workflow_id = $recent" ), Queuety::logger()->purge( 0 ) );
 		$this->assertSame( [ $waiting ], $this->db->column( 'SELECT DISTINCT workflow_id FROM {logs}' ) );
 	}
@@ -96,6 +97,8 @@ final class RetentionTest extends TestCase {
 	public function test_a_workflow_goes_with_all_that_hangs_on_it(): void {
 		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
 		$this->workflow( First::class )->dispatch_many( array_fill( 0, 1200, [] ) );
+		$this->flush();
+		$this->lengthen_histories();
 		$workflow = $this->workflow( First::class )->compensate_with( Undo::class )->for_each( 'items', Item::class )->idempotency_key( 'Order 1' );
 		$id       = $workflow->dispatch( [ 'items' => [ 'good', 'bad' ] ] );
 		Queuety::signal( $id, 'unused' );
@@ -191,6 +194,14 @@ final class RetentionTest extends TestCase {
 
 		$this->assertSame( [ $tables, 1 ], [ $this->db->tables(), $this->flush() ] );
 		$this->assert_status( 'completed', $id );
+	}
+
+	/** Makes two of them each too long to share a transaction. */
+	private function lengthen_histories(): void {
+		$columns = 'event, workflow_id, handler, queue, created_at, merged, effect, shown';
+		for ( $round = 0; $round < 12; $round++ ) {
+			$this->db->run( "INSERT INTO {logs} ( $columns ) SELECT $columns FROM {logs} WHERE workflow_id IN ( 2, 4 )" );
+		}
 	}
 
 	private function pass_days( int $days ): void {

@@ -117,11 +117,12 @@ final class WebhookTest extends TestCase {
 		$this->assertSame( 0, $supervisor->signal( SIGTERM )->exit_code() );
 	}
 
-	public function test_a_courier_leaves_when_there_is_nothing_to_post(): void {
+	public function test_a_running_worker_heeds_a_new_webhook_and_its_courier_leaves_when_idle(): void {
 		$this->site->define( [ 'QUEUETY_WORKER_POOL_IDLE_GRACE' => 2 ] );
-		$this->hook( '/ok', 'job.completed' );
+		$endpoint   = ( new Endpoint() )->open_to( $this->site );
 		$supervisor = $this->work();
 
+		Queuety::webhook_notifier()->register( 'job.completed', "$endpoint->url/ok" );
 		Queuety::dispatch( Chore::class )->id();
 
 		Journal::await( '/ok' );
