@@ -27,6 +27,7 @@ const SCREENS = [
 	'tab=workflows&id=1'                  => 'Timeline',
 	'tab=jobs'                            => '#1000000',
 	'tab=jobs&status=buried'              => '#999999',
+	'tab=jobs&status=completed'           => '#700000',
 	'tab=jobs&status=completed&queue=q1'  => 'EmptyStep',
 	'tab=jobs&status=pending&before=5000' => 'Nothing found',
 	'tab=jobs&s=nowhere&before=500000'    => 'Nothing found so far',

@@ -43,6 +43,10 @@ final class ChargeCard {
 		pretend( 300, 22, 'The payment gateway did not answer within 5 seconds.' );
 		return [ 'charge' => 'ch_' . bin2hex( random_bytes( 6 ) ) ];
 	}
+
+	public function config(): array {
+		return [ 'backoff' => [ 5, 12 ] ];
+	}
 }
 
 final class WriteInvoice {
@@ -55,7 +59,7 @@ final class WriteInvoice {
 
 final class BookShipment {
 	public function handle( array $state ): array {
-		pretend( 200, 5, 'The carrier answered 503 Service Unavailable.' );
+		pretend( 200, 2, 'The carrier answered 503 Service Unavailable.' );
 		return [ 'tracking' => strtoupper( bin2hex( random_bytes( 5 ) ) ) ];
 	}
 }
@@ -129,7 +133,7 @@ function order(): void {
 		->delay( seconds: 5 )
 		->parallel( [ WriteInvoice::class, BookShipment::class ] )
 		->compensate_on_failure()
-		->must_complete_within( seconds: 45 )
+		->must_complete_within( seconds: 20 )
 		->on_queue( 'orders' )
 		->idempotency_key( "order-$order" )
 		->dispatch( [ 'order' => $order, 'total' => random_int( 900, 24000 ) / 100, 'items' => [ 'Assam, 250 g', 'Teapot' ] ] );

@@ -1,4 +1,4 @@
-//! Finds a page of ids, the newest first, without reading more than a bounded number of rows.
+//! Finds a page of ids, the newest first, without reading the rows of a whole table.
 
 use itertools::Itertools;
 
@@ -9,6 +9,8 @@ use crate::store::sql::Text;
 
 /// How many rows one page may look through.
 const REACH: u64 = 50_000;
+/// The same for rows that a search fetches through an index, each of which may cost a read from the disk.
+const SCATTERED_REACH: u64 = 2000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listed {
@@ -100,20 +102,32 @@ impl Listed {
 pub fn find(db: &mut Db, listed: Listed, filter: &Filter, most: usize) -> Result<Found> {
     let (table, mut conditions) = (listed.table(db), listed.conditions(filter));
     let id = filter.search.as_ref().and_then(|text| text.trim_start_matches('#').parse::<u64>().ok());
-    let (index, floor) = if let Some(id) = id {
-        conditions.push(format!("id = {id}"));
-        ("PRIMARY", None)
-    } else {
-        conditions.extend(filter.search.iter().map(|text| listed.containing(text)));
-        match narrow_index(db, listed, filter)? {
-            Some(index) => (index, None),
-            None => ("PRIMARY", floor(db, &table, filter.before)?),
-        }
+    conditions.extend(id.map(|id| format!("id = {id}")).or_else(|| Some(listed.containing(filter.search.as_ref()?))));
+    let through = |db: &mut Db, index: &str, floor: Option<u64>| {
+        read_page(db, &format!("{table} FORCE INDEX ({index})"), &conditions, floor, most)
     };
-    conditions.push(format!("id >= {}", floor.unwrap_or(0)));
+    if id.is_some() {
+        return through(db, "PRIMARY", None);
+    }
+    if let Some(index) = narrow_index(db, listed, filter)? {
+        return through(db, index, None);
+    }
+    let floor = floor(db, &table, filter.before)?;
+    let found = through(db, "PRIMARY", floor)?;
+    match listed.index(filter) {
+        // Many rows fit, but they lie further back. Without a search, finding them reads only the index.
+        Some((index, _)) if found.ids.is_empty() && floor.is_some() && filter.search.is_none() => {
+            through(db, index, None)
+        }
+        _ => Ok(found),
+    }
+}
+
+fn read_page(db: &mut Db, source: &str, conditions: &[String], floor: Option<u64>, most: usize) -> Result<Found> {
     let query = format!(
-        "SELECT id FROM {table} FORCE INDEX ({index}) WHERE {} ORDER BY id DESC LIMIT {}",
-        conditions.join(" AND "),
+        "SELECT id FROM {source} WHERE id >= {}{} ORDER BY id DESC LIMIT {}",
+        floor.unwrap_or(0),
+        conditions.iter().map(|condition| format!(" AND {condition}")).join(""),
         most + 1
     );
     let mut ids: Vec<u64> = db.rows(query, |mut row| row.get())?;
@@ -125,8 +139,9 @@ pub fn find(db: &mut Db, listed: Listed, filter: &Filter, most: usize) -> Result
 /// An index under which so few rows fit the filter that all of them can be read.
 fn narrow_index(db: &mut Db, listed: Listed, filter: &Filter) -> Result<Option<&'static str>> {
     let Some((index, condition)) = listed.index(filter) else { return Ok(None) };
-    let count = count_of(&format!("{} FORCE INDEX ({index}) WHERE {condition}", listed.table(db)), Some(REACH));
-    Ok(numbers(db, &[count])?.iter().all(|count| *count <= REACH).then_some(index))
+    let reach = if filter.search.is_some() { SCATTERED_REACH } else { REACH };
+    let count = count_of(&format!("{} FORCE INDEX ({index}) WHERE {condition}", listed.table(db)), Some(reach));
+    Ok(numbers(db, &[count])?.iter().all(|count| *count <= reach).then_some(index))
 }
 
 /// The lowest id within reach, unless the table's first row is.

@@ -86,6 +86,7 @@ final class ActionsTest extends AdminTestCase {
 		}
 		$this->flush();
 
+		$this->assertStringContainsString( 'not run again', $this->post( [ 'action' => '-1', 'action2' => 'job:retry', 'targets' => [ $early ] ] ) );
 		$this->assertSame( [ 'completed', 'completed', 'buried', 'buried' ], $this->db->column( 'SELECT status FROM {jobs} ORDER BY id' ) );
 		$this->assertTrue( Queuety::is_paused( 'a:b' ) );
 		$this->post( [ 'single' => $this->find( '//button[.="Resume"]/@value' )[0] ] );

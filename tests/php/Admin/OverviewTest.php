@@ -26,6 +26,17 @@ final class OverviewTest extends TestCase {
 		$this->assertCount( 2, Overview::jobs( [ 'status' => 'pending' ], 25 )['rows'], 'An index finds a status at any distance.' );
 	}
 
+	public function test_a_common_status_is_found_beyond_that_reach(): void {
+		Queuety::dispatch( First::class )->id();
+		$columns = '`' . implode( '`, `', array_diff( $this->db->column( 'SHOW COLUMNS FROM {jobs}' ), [ 'id' ] ) ) . '`';
+		$this->db->run( ...array_fill( 0, 16, "INSERT INTO {jobs} ($columns) SELECT $columns FROM {jobs}" ) );
+		$newest = $this->db->column( 'SELECT id FROM {jobs} ORDER BY id DESC LIMIT 2' );
+		$this->db->run( 'ALTER TABLE {jobs} AUTO_INCREMENT = 1000000' );
+		Queuety::bury_job( Queuety::dispatch( Second::class )->id() );
+
+		$this->assertSame( $newest, array_column( Overview::jobs( [ 'status' => 'pending' ], 2 )['rows'], 'id' ) );
+	}
+
 	public function test_counting_stops_one_above_its_bound(): void {
 		Queuety::batch( array_fill( 0, 9, [ 'handler' => First::class ] ) );
 

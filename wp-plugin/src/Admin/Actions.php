@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin;
 
+use Queuety\Enums\JobStatus;
 use Queuety\Internal\Overview;
 use Queuety\Queuety;
 
@@ -127,12 +128,21 @@ final class Actions {
 			return;
 		}
 		match ( $action ) {
-			'job:retry', 'job:hurry' => Queuety::retry( (int) $target ),
+			'job:retry', 'job:hurry' => self::retry_job( (int) $target ),
 			'job:cancel'             => Queuety::bury_job( (int) $target ),
 			'batch:cancel'           => Queuety::batch_manager()->cancel( (int) $target ),
 			'queue:pause'            => Queuety::pause( $target ),
 			default                  => Queuety::resume( $target ),
 		};
+	}
+
+	/** The API would run a completed job again, which nobody means who ticks every row. */
+	private static function retry_job( int $id ): void {
+		if ( JobStatus::Completed === Queuety::find_job( $id )?->status ) {
+			/* translators: %d: a job's id. */
+			throw new \RuntimeException( sprintf( __( 'Job %d has completed, so it was not run again.', 'queuety' ), $id ) );
+		}
+		Queuety::retry( $id );
 	}
 
 	/** @param string $target The id, and the visit to a step that the page showed. */

@@ -53,11 +53,13 @@ final class Steps {
 			null === $step['compensation'] ? null : sprintf( __( 'Undo: %s', 'queuety' ), $short( $step['compensation'] ) ),
 		];
 		$said     = 'completed' === $status ? Html::tag( 'span', 'screen-reader-text', __( 'Completed', 'queuety' ) ) : null;
+		/* translators: %d: a step's number. */
+		$number = sprintf( __( 'Step %d', 'queuety' ), $step['index'] + 1 );
 		return Html::tag(
 			'li',
 			[ 'class' => "is-$status", 'aria-current' => $is_current ? 'step' : null ],
 			Html::tag( 'span', [ 'class' => 'queuety-node dashicons dashicons-' . ( null === $said ? $icon : 'yes' ), 'aria-hidden' => 'true' ] ),
-			Widgets::detail( ( $step['index'] + 1 ) . ( '' === $step['title'] ? '' : " · $kind" ) ),
+			Widgets::detail( '' === $step['title'] || 'single' === $step['kind'] ? $number : "$number · $kind" ),
 			Html::tag( 'strong', [ 'title' => implode( ', ', $step['subjects'] ) ?: null ], self::title( $step ) ),
 			Html::join( ...array_map( static fn ( ?string $line ): ?Html => Widgets::detail( $line ), $lines ) ),
 			$is_current ? Widgets::badge( $status ) : $said

@@ -68,7 +68,7 @@ final class Timeline {
 		$place   = sprintf( 'inset-inline-start:%.2F%%;width:%.2F%%', $this->percent( $stretch['began'] - $this->start ), $this->percent( $took ) );
 		$colour  = 'wait_ended' === $stretch['event'] || 'delay' === $stretch['kind'] ? 'waiting_for_signal' : $status;
 		return [
-			Html::join( $this->subject( $stretch ), Widgets::error( $stretch['error'] ) ),
+			Html::join( $this->subject( $stretch ), 'workflow_deadline_exceeded' === $stretch['event'] ? null : Widgets::error( $stretch['error'] ) ),
 			Widgets::badge( $status, $outcome ),
 			$this->clock( $stretch['began'] ),
 			$is_span ? Format::duration( $took ) : null,
