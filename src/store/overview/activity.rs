@@ -9,7 +9,7 @@ use crate::store::Db;
 use crate::store::sql::At;
 
 /// A delay is a job too, but runs no handler.
-const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND kind <> 'delay'";
+const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND NOT (kind <=> 'delay')";
 
 /// For each time, the id of the first entry from then on, and last the id that the next entry will have.
 pub fn ids_at(db: &mut Db, times: &[Time]) -> Result<Vec<u64>> {
@@ -59,13 +59,15 @@ pub fn attempts_since(db: &mut Db, since: Time) -> Result<Vec<Alike>> {
     db.rows(query, |mut row| Alike { handler: row.get(), completed_in_ms: row.maybe(), count: row.get() })
 }
 
-/// A workflow's latest entries, the oldest first, without their data.
+/// A workflow's latest entries, the oldest first, without their data. Attempts from a migrated log have no kind,
+/// and are left out since `told` entries repeat them.
 pub fn history(db: &mut Db, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
     let query = format!(
         "SELECT event, step_index, job_id, kind, handler, attempt, duration_ms, created_at, LEFT(error_message, 1000), \
          IF(event = 'told' AND LENGTH(notes) < 65536, notes, NULL) \
          FROM {} FORCE INDEX (of_subject) WHERE workflow_id = {id} AND machine_id = 0 \
-         AND event NOT IN ('debug', 'checkpoint') ORDER BY id DESC LIMIT {most}",
+         AND event NOT IN ('debug', 'checkpoint', 'started', 'retried') \
+         AND NOT (event IN ('completed', 'failed', 'buried') AND kind IS NULL) ORDER BY id DESC LIMIT {most}",
         db.tables.logs
     );
     let entries = db.rows(query, |mut row| Entry {

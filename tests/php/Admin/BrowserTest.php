@@ -12,6 +12,7 @@ final class BrowserTest extends AdminTestCase {
 	public function test_an_operator_finds_and_steers_workflows_by_mouse_and_by_keyboard(): void {
 		$refund = Queuety::workflow( 'refund' )->wait_for_decision()->must_complete_within( hours: 1 )->dispatch();
 		$orders = Queuety::workflow( 'order' )->delay( hours: 1 )->must_complete_within( hours: 2 )->dispatch_many( [ [], [] ] );
+		$due    = $this->deadline_of( $orders[1] );
 		Queuety::dispatch( Chore::class, [ 'waits' => true ] )->id();
 		$this->work();
 		Journal::await( 'Chore' );
@@ -29,7 +30,7 @@ final class BrowserTest extends AdminTestCase {
 		$browser->type( '[name="amount"]', '3' );
 		$browser->follow( '#doaction' );
 		$this->assertSame( [ 'Extend deadline: done for 2 of 2.' ], $browser->texts( '.queuety [role="status"]' ) );
-		$this->assertEqualsWithDelta( 5 * 3600, $this->deadline_of( $orders[1] ), 2 );
+		$this->assertSame( $due + 3 * 3600, $this->deadline_of( $orders[1] ) );
 
 		$browser->click( "[value^='workflow:cancel:$orders[0]@']" );
 		$browser->answer_dialog( false );

@@ -35,7 +35,7 @@ final class WorkflowCells {
 	public function deadline(): Html {
 		[ 'deadline_at' => $deadline, 'started_at' => $start ] = $this->flow;
 		if ( null === $deadline || null !== $this->flow['ended_at'] ) {
-			return Html::tag( 'span', 'queuety-id', null === $deadline ? '—' : Format::time( $deadline ) );
+			return Html::tag( 'span', 'queuety-detail', null === $deadline ? '—' : Format::time( $deadline ) );
 		}
 		if ( $this->flow['clock_stopped'] ) {
 			return Html::join( __( 'Clock stopped', 'queuety' ) );
