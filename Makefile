@@ -2,12 +2,13 @@
 #   DB=mysql             run on MySQL, from conda-forge, in place of MariaDB
 #   PEER=<folder>        an installed Queuety 0.22, for bench and for the tests of group peer
 #   PHP_VERSION=8.5      the PHP, from conda-forge, for test-php
+#   PORT=8080            where demo-site listens, on 127.0.0.1
 #   ARGS=...             for PHPUnit (test), or the names of scenarios (bench)
 #   QUEUETY_EXTENSION=<file>   use this build of the extension and do not compile one
 
 PHP_VERSION = 8.5
 
-.PHONY: build install dist demo test test-mysql test-php test-packages lint bench soak site
+.PHONY: build install dist demo demo-site test test-mysql test-php test-packages lint bench soak site
 
 build:
 	scripts/install-packages.sh build
@@ -28,6 +29,9 @@ site: build
 
 demo: site
 	scripts/with-site.sh scripts/demo.sh
+
+demo-site: site
+	scripts/with-site.sh scripts/demo-site.sh
 
 test: site
 	scripts/install-packages.sh test
