@@ -108,9 +108,8 @@ impl Turn<'_> {
         if changed {
             self.check_state_budget(&state)?;
             self.check_storable(&state)?;
-            self.flow.at.state_version += 1;
-            entry.snapshot = self.flow.at.state_version.is_multiple_of(SNAPSHOT_EVERY).then(|| state.clone());
-            self.flow.state = state;
+            self.flow.set_state(state);
+            entry.snapshot = self.flow.at.state_version.is_multiple_of(SNAPSHOT_EVERY).then(|| self.flow.state.clone());
         }
         if let Some(pruning) = pruning {
             self.flow.at.progress.written = pruning.written;

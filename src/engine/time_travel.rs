@@ -2,7 +2,7 @@
 
 use super::turn::Turn;
 use super::{Event, Write};
-use crate::model::{Entry, Logged, Progress, Result, State, Status, Time, Unwinding, Workflow, json, limits};
+use crate::model::{Entry, Logged, Patch, Progress, Result, State, Status, Time, Unwinding, Workflow, json, limits};
 use crate::refuse;
 
 /// A workflow that stands where `source` does, and shares nothing with it. It keeps the deadline.
@@ -11,6 +11,7 @@ pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
     let name: String = source.name.chars().take(limits::NAME_CHARS - suffix.len()).collect();
     let mut copy = Workflow { id: 0, name: (name + &suffix).into(), started_at: now, ..source.clone() };
     (copy.parent, copy.idempotency_key, copy.at.alarm) = (None, None, None);
+    copy.at.patch = Patch::default();
     let Progress { visit, unwinding, .. } = &mut copy.at.progress;
     (visit.child, visit.undoable) = (None, false);
     // A wait that has timed out gets its time again, as in a retry.
@@ -40,9 +41,8 @@ impl Turn<'_> {
             context: Some(context),
             ..self.entry(Logged::WorkflowRewound)
         });
-        self.flow.state = state;
+        self.flow.set_state(state);
         self.revive();
-        self.flow.at.state_version += 1;
         self.flow.at.progress.repeats.clear();
         self.flow.at.progress.written.clear();
         self.move_to(step + 1);

@@ -101,14 +101,18 @@ impl State {
 
     /// The keys that `before` lacks, or holds another value under.
     pub fn changes_from(&self, before: &Self) -> Self {
-        let changed = self.iter().filter(|(key, value)| before.get(key).is_none_or(|old| old.get() != value.get()));
-        Self(Arc::new(changed.map(|(key, value)| (key.clone(), value.clone())).collect()))
+        let same = |old: &Json, new: &Json| Arc::ptr_eq(old, new) || old.get() == new.get();
+        let changed = self.iter().filter(|(key, new)| !before.get(key).is_some_and(|old| same(old, new)));
+        changed.map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
     /// Replaces top-level keys in place and appends new ones. Reserved keys are not merged.
     pub fn merge(&mut self, other: &Self) {
         for (key, value) in other.0.iter().filter(|(key, _)| is_public(key)) {
-            Arc::make_mut(&mut self.0).insert(key.clone(), value.clone());
+            // A handler often returns what it was given. The old copy may have been decoded already.
+            if self.get(key).is_none_or(|old| old.get() != value.get()) {
+                Arc::make_mut(&mut self.0).insert(key.clone(), value.clone());
+            }
         }
     }
 
@@ -148,6 +152,12 @@ impl State {
 
 fn is_public(key: &str) -> bool {
     !key.starts_with('_')
+}
+
+impl FromIterator<(Arc<str>, Json)> for State {
+    fn from_iter<I: IntoIterator<Item = (Arc<str>, Json)>>(members: I) -> Self {
+        Self(Arc::new(members.into_iter().collect()))
+    }
 }
 
 impl Serialize for State {

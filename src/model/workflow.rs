@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, State, Step, Time, WorkflowId, is_default};
+use super::{Patch, Plan, State, Step, Time, WorkflowId, is_default};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
@@ -58,6 +58,7 @@ pub struct Position {
     pub visit: u64,
     /// Rises with each change of the state, so that a copy of it can be trusted without reading it again.
     pub state_version: u64,
+    pub patch: Patch,
     pub deadline: Option<Time>,
     /// When a warning or a wait's time-out is next due.
     pub alarm: Option<Time>,
@@ -145,6 +146,12 @@ impl Workflow {
     pub fn new(plan: Arc<Plan>, state: State, now: Time) -> Self {
         let at = Position { visit: 1, deadline: plan.deadline_from(now), ..Position::default() };
         Self { name: plan.name.clone(), plan, started_at: now, at, state, ..Self::default() }
+    }
+
+    pub fn set_state(&mut self, state: State) {
+        self.at.state_version += 1;
+        self.at.patch.follow(&self.state, &state);
+        self.state = state;
     }
 
     pub fn step(&self) -> Option<&Step> {

@@ -8,16 +8,14 @@ use ext_php_rs::zend::ClassEntry;
 
 use super::binding::value_object;
 use super::classes::middleware;
+use super::decoded::Decoded;
 use super::fail::Res;
-use super::handlers::memory_in_use;
 use super::{
     invoke, job_class, json, machine_hooks, notes, outcomes, passage, policies, registry, runtime, shift, streaming,
 };
 use crate::client::{batches, jobs, machines};
 use crate::engine::gates;
-use crate::model::{
-    Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, WorkflowId, limits,
-};
+use crate::model::{Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
 use crate::store::Site;
 use crate::worker::{Desk, Task};
 use crate::{invalid, refuse};
@@ -28,16 +26,9 @@ pub struct Contracts {
     pub policy: Option<Arc<Policy>>,
     data_bytes: usize,
     policies: HashMap<Arc<str>, Arc<Policy>>,
-    decoded: Option<Decoded>,
+    decoded: Decoded,
     /// The last exception of a job that has a failure hook.
     thrown: Option<(JobId, Zval)>,
-}
-
-/// The state that the items of one `for_each` share.
-struct Decoded {
-    of: (Option<WorkflowId>, u64),
-    state: Zval,
-    bytes: u64,
 }
 
 fn payload(job: &Job) -> Res<Zval> {
@@ -60,11 +51,11 @@ pub fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
 
 impl Contracts {
     pub fn new(settings: Settings, data_bytes: usize) -> Self {
-        Self { settings, policy: None, data_bytes, policies: HashMap::new(), decoded: None, thrown: None }
+        Self { settings, policy: None, data_bytes, policies: HashMap::new(), decoded: Decoded::default(), thrown: None }
     }
 
     pub fn cached_bytes(&self) -> u64 {
-        self.decoded.as_ref().map_or(0, |decoded| decoded.bytes)
+        self.decoded.bytes
     }
 
     pub fn keep_exception(&mut self, job: &Job, exception: Option<Zval>) {
@@ -170,20 +161,20 @@ impl Contracts {
         let state = task.state.as_ref().map(|(_, state)| state.clone()).unwrap_or_default();
         let mut arguments = match job.kind {
             Kind::Item => vec![
-                self.shared_state(task, &state)?,
+                self.decoded.state(&state)?,
                 payload(job)?,
                 invoke::value(job.place.map_or(0, |place| place.branch)),
             ],
             Kind::Reducer => {
-                let (state, key) = (self.own_state(&state)?, payload(job)?);
+                let (state, key) = (self.decoded.state(&state)?, payload(job)?);
                 let results = state
                     .array()
                     .and_then(|state| state.get(key.str()?))
                     .map_or_else(Zval::new_array, Zval::shallow_clone);
                 vec![state, results]
             }
-            Kind::Condition => vec![self.own_state(&state.public())?],
-            _ => vec![self.own_state(&state)?],
+            Kind::Condition => vec![self.decoded.state(&state.public())?],
+            _ => vec![self.decoded.state(&state)?],
         };
         let returned = match method {
             "on_complete" => streaming::run(&handler, job, &site_of_job()?, arguments.remove(0))?,
@@ -233,24 +224,5 @@ impl Contracts {
         notes::add(|notes| notes.take_from(&mut output));
         limits::state("step's output", &output, self.data_bytes)?;
         Ok(output)
-    }
-
-    fn own_state(&mut self, state: &State) -> Res<Zval> {
-        self.decoded = None;
-        json::to_php(state)
-    }
-
-    /// PHP copies an array when it is written to, so no item sees another's changes.
-    fn shared_state(&mut self, task: &Task, state: &State) -> Res<Zval> {
-        let of = (task.job.workflow(), task.state.as_ref().map_or(0, |(version, _)| *version));
-        if let Some(decoded) = self.decoded.as_ref().filter(|decoded| decoded.of == of) {
-            return Ok(decoded.state.shallow_clone());
-        }
-        self.decoded = None;
-        let before = memory_in_use();
-        let state = json::to_php(state)?;
-        self.decoded =
-            Some(Decoded { of, state: state.shallow_clone(), bytes: memory_in_use().saturating_sub(before) });
-        Ok(state)
     }
 }

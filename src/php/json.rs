@@ -107,22 +107,21 @@ impl Shared {
     }
 
     fn tree(&mut self, tree: &Tree) -> Res<Zval> {
-        // PHP's own function knows which keys are numbers.
-        let array = |keys: Vec<&str>, values: Res<Vec<Zval>>| {
-            invoke::function("array_combine", [invoke::value(keys), invoke::value(values?)])
-        };
         match tree {
             Tree::Json(json) => self.json(json),
             Tree::List(items) => items.iter().map(|item| self.tree(item)).collect::<Res<Vec<_>>>().map(invoke::value),
             Tree::State(state) => self.once(state.address(), |shared| {
-                array(
-                    state.keys().map(|key| &**key).collect(),
-                    state.values().map(|value| shared.json(value)).collect(),
-                )
+                array(state.keys(), state.values().map(|value| shared.json(value)).collect::<Res<_>>()?)
             }),
             Tree::Map(map) => self.once(Arc::as_ptr(map).addr(), |shared| {
-                array(map.keys().map(|key| &**key).collect(), map.values().map(|value| shared.tree(value)).collect())
+                array(map.keys(), map.values().map(|value| shared.tree(value)).collect::<Res<_>>()?)
             }),
         }
     }
+}
+
+/// PHP's own function knows which keys are numbers.
+pub fn array<'a>(keys: impl Iterator<Item = &'a Arc<str>>, values: Vec<Zval>) -> Res<Zval> {
+    let keys: Vec<&str> = keys.map(|key| &**key).collect();
+    invoke::function("array_combine", [invoke::value(keys), invoke::value(values)])
 }

@@ -8,6 +8,7 @@ mod binding;
 mod classes;
 mod constants;
 mod contracts;
+mod decoded;
 mod fail;
 mod handlers;
 mod interrupt;

@@ -109,10 +109,13 @@ fn let_in(db: &mut Db, gate: &str) -> Result<()> {
     let Some(places) = row.map(|mut row| row.get::<u64>()) else { return Ok(()) };
     let Usage { taken, frees_at } = usage(db, gate)?;
     // Each queue has a line of its own, so that one that is paused or has no worker holds up no other.
-    let queues = db.rows(format!("SELECT DISTINCT queue FROM {lines} WHERE gate = {gate}"), |mut row| row.name())?;
-    let mut more_wait = false;
-    for queue in queues {
-        more_wait |= let_in_from(db, &format!("gate = {gate} AND queue = {}", Text(queue)), places, taken)?;
+    let (mut queue, mut more_wait) = (String::new(), false);
+    let after = |queue: &str| {
+        format!("SELECT queue FROM {lines} WHERE gate = {gate} AND queue > {} ORDER BY queue LIMIT 1", Text(queue))
+    };
+    while let Some(mut next) = db.row(after(&queue))? {
+        queue = next.get();
+        more_wait |= let_in_from(db, &format!("gate = {gate} AND queue = {}", Text(&queue)), places, taken)?;
     }
     let soon = db.now() + RECHECK;
     let check_at = frees_at.map_or(soon, |at| if taken >= places { at } else { at.min(soon) });

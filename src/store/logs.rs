@@ -53,52 +53,66 @@ pub(super) const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, h
     error_message, error_class, error_trace, context";
 
 pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
+    // Even a NULL takes the server time, so the columns that few rows use are named only when one does.
+    let any_rare = entries.iter().any(|entry| {
+        let texts = entry.failure.is_some() || entry.context.is_some() || entry.notes.is_some();
+        texts || entry.machine.is_some() || !entry.pruned.is_empty()
+    });
     let head = format!(
-        "INSERT INTO {} ({FIELDS}, merged, pruned, output, snapshot, effect, shown, machine_id, branch, notes)",
-        db.tables.logs
+        "INSERT INTO {} (event, workflow_id, step_index, branch, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, \
+         created_at, shown, effect, merged, output, snapshot{})",
+        db.tables.logs,
+        if any_rare { ", machine_id, error_message, error_class, error_trace, context, pruned, notes" } else { "" }
     );
     let room = db.data_bytes() / 2;
     db.insert(&head, "", entries, |out, entry| {
-        write!(out, "'{}',{},{},{},", entry.event, Opt(entry.workflow), Opt(entry.step), Opt(entry.job))?;
-        write!(
-            out,
-            "{},{},{},",
-            text_or_null(entry.kind.map(|kind| kind.to_string())),
-            Text(&entry.handler),
-            Text(&entry.queue)
-        )?;
-        write!(out, "{},{},{},{},", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
-        match &entry.failure {
-            Some(failure) => write!(
-                out,
-                "{},{},{},",
-                Text(&failure.message),
-                text_or_null(failure.class.as_ref()),
-                text_or_null(failure.trace.as_ref())
-            )?,
-            None => out.write_str("NULL,NULL,NULL,")?,
-        }
-        let pruned = (!entry.pruned.is_empty()).then(|| json(&entry.pruned));
-        let (context, pruned) = (entry.context.as_deref().map(RawValue::get), pruned.as_deref().map(RawValue::get));
-        write!(out, "{},{},{},", text_or_null(context), u8::from(entry.merged), text_or_null(pruned))?;
         // Beside an output, a snapshot is only a shortcut, and is left out where both would not fit a packet.
-        let snapshot = entry
-            .snapshot
-            .as_ref()
-            .filter(|state| entry.output.as_ref().is_none_or(|output| output.size() + state.size() < room));
-        write!(
-            out,
-            "{},{}",
-            text_or_null(entry.output.as_ref().map(State::encode)),
-            text_or_null(snapshot.map(State::encode))
-        )?;
-        let effect = if snapshot.is_some() { SETS_STATE } else { u8::from(entry.changes_state()) * CHANGES_STATE };
-        write!(out, ",{effect},{},{},{},", entry.shown(), entry.machine.unwrap_or(0), Opt(entry.branch))?;
-        // Notes are no reason to lose the row.
+        let fits = |state: &&State| entry.output.as_ref().is_none_or(|output| output.size() + state.size() < room);
+        let snapshot = entry.snapshot.as_ref().filter(fits);
+        write_usual(out, entry, snapshot)?;
         let spare = room.saturating_sub(entry.output.iter().chain(snapshot).map(State::size).sum());
-        let notes = entry.notes.as_ref().filter(|notes| notes.size() < spare.max(1024));
-        write!(out, "{}", text_or_null(notes.map(State::encode)))
+        if any_rare { write_rare(out, entry, spare) } else { Ok(()) }
     })
+}
+
+fn write_usual(out: &mut String, entry: &Entry, snapshot: Option<&State>) -> std::fmt::Result {
+    write!(
+        out,
+        "'{}',{},{},{},{},",
+        entry.event,
+        Opt(entry.workflow),
+        Opt(entry.step),
+        Opt(entry.branch),
+        Opt(entry.job)
+    )?;
+    write!(
+        out,
+        "{},{},{},",
+        text_or_null(entry.kind.map(|kind| kind.to_string())),
+        Text(&entry.handler),
+        Text(&entry.queue)
+    )?;
+    write!(out, "{},{},{},{},", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
+    let effect = if snapshot.is_some() { SETS_STATE } else { u8::from(entry.changes_state()) * CHANGES_STATE };
+    write!(out, "{},{effect},{},", entry.shown(), u8::from(entry.merged))?;
+    write!(
+        out,
+        "{},{}",
+        text_or_null(entry.output.as_ref().map(State::encode)),
+        text_or_null(snapshot.map(State::encode))
+    )
+}
+
+fn write_rare(out: &mut String, entry: &Entry, spare_bytes: usize) -> std::fmt::Result {
+    let failure = entry.failure.as_ref();
+    write!(out, ",{},{},", entry.machine.unwrap_or(0), text_or_null(failure.map(|failure| &failure.message)))?;
+    write!(out, "{},", text_or_null(failure.and_then(|failure| failure.class.as_ref())))?;
+    write!(out, "{},", text_or_null(failure.and_then(|failure| failure.trace.as_ref())))?;
+    let pruned = (!entry.pruned.is_empty()).then(|| json(&entry.pruned));
+    let (context, pruned) = (entry.context.as_deref().map(RawValue::get), pruned.as_deref().map(RawValue::get));
+    // Notes are no reason to lose the row.
+    let notes = entry.notes.as_ref().filter(|notes| notes.size() < spare_bytes.max(1024));
+    write!(out, "{},{},{}", text_or_null(context), text_or_null(pruned), text_or_null(notes.map(State::encode)))
 }
 
 pub(super) fn read(row: &mut Row) -> Entry {

@@ -9,9 +9,10 @@ use super::bulk::{Assignments, Inserted};
 use super::sql::{At, Opt, Text, one_of, second, text_or_null};
 use super::{Db, Row, Ticket, definitions};
 use crate::engine::Standing;
-use crate::model::{Error, Parent, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json};
+use crate::model::{Error, Parent, Patch, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json};
 
 /// `deadline_at` reads as in Queuety 0.22, in whole seconds, and `deadline_us` holds the rest.
+/// The state is `state` with the keys of `patch` laid over it.
 pub(super) fn columns() -> String {
     format!(
         "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
@@ -33,6 +34,7 @@ pub(super) fn columns() -> String {
         error_message TEXT,
         progress LONGTEXT,
         state_version BIGINT UNSIGNED NOT NULL,
+        patch LONGTEXT,
         state LONGTEXT NOT NULL,
         INDEX by_deadline (status, deadline_at, deadline_us),
         INDEX by_alarm (alarm_at)",
@@ -41,7 +43,7 @@ pub(super) fn columns() -> String {
 }
 
 const FIELDS: &str = "id, name, status, current_step, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
-    started_at, COALESCE(completed_at, failed_at), deadline_at, deadline_us, alarm_at, error_message, progress, state_version";
+    started_at, COALESCE(completed_at, failed_at), deadline_at, deadline_us, alarm_at, error_message, progress, state_version, patch";
 
 /// States that the caller holds already, each with its version.
 pub type KnownStates = HashMap<WorkflowId, (u64, State)>;
@@ -73,7 +75,7 @@ impl Fetch {
         for row in db.all_rows(self.0)? {
             let (mut flow, state) = read(db, row)?;
             let state = match (state, known.get(&flow.id)) {
-                (Some(text), _) => State::parse(&text),
+                (Some(text), _) => patched(&text, &flow.state),
                 (None, Some((version, state))) if *version == flow.at.state_version => Ok(state.clone()),
                 (None, _) => {
                     flows.extend(load(db, &[flow.id], Lock::None)?);
@@ -83,6 +85,7 @@ impl Fetch {
             match state {
                 Ok(state) => flow.state = state,
                 Err(error) => {
+                    flow.state = State::default();
                     flow.damage = Some(format!("The stored state of workflow {} is damaged. {error}", flow.id))
                 }
             }
@@ -107,6 +110,13 @@ pub fn deadline(db: &mut Db, id: WorkflowId) -> Result<Option<Time>> {
     Ok(db.row(query)?.and_then(|mut row| row.time()))
 }
 
+fn patched(whole: &str, patch: &State) -> Result<State> {
+    let mut state = State::parse(whole)?;
+    state.extend(patch);
+    Ok(state)
+}
+
+/// The workflow's state is only its patch as yet. The rest comes beside it, if it was asked for.
 fn read(db: &mut Db, mut row: Row) -> Result<(Workflow, Option<String>)> {
     let (id, name, status, step, visit) = (row.get(), row.name(), row.get(), row.get(), row.get());
     let plan = definitions::load(db, &row.string().unwrap_or_default())?;
@@ -116,13 +126,16 @@ fn read(db: &mut Db, mut row: Row) -> Result<(Workflow, Option<String>)> {
     let (deadline, fraction) = (row.time(), Duration::from_micros(row.get()));
     let (alarm, error) = (row.time(), row.string());
     let progress = row.string().map_or(Some(Progress::default()), |text| serde_json::from_str(&text).ok());
-    let damage = (plan.is_none() || progress.is_none())
-        .then(|| format!("The stored definition of workflow {id} is missing or damaged."));
+    let (state_version, patch) = (row.get(), row.string().map_or(Ok(State::default()), |text| State::parse(&text)));
+    let damage = (plan.is_none() || progress.is_none() || patch.is_err())
+        .then(|| format!("The stored definition or progress of workflow {id} is missing or damaged."));
+    let patch = patch.unwrap_or_default();
     let at = Position {
         status,
         step,
         visit,
-        state_version: row.get(),
+        state_version,
+        patch: Patch { keys: patch.keys().cloned().collect(), rewrites: 0 },
         deadline: deadline.map(|deadline| deadline + fraction),
         alarm,
         ended_at,
@@ -137,7 +150,7 @@ fn read(db: &mut Db, mut row: Row) -> Result<(Workflow, Option<String>)> {
         idempotency_key,
         started_at,
         at,
-        state: State::default(),
+        state: patch,
         damage,
     };
     Ok((flow, row.string()))
@@ -235,10 +248,11 @@ fn changed_columns(flow: &Workflow, stored: &Position) -> Assignments {
         columns.push(("progress", progress(at).to_string()));
     }
     if at.state_version != stored.state_version {
-        columns.extend([
-            ("state_version", at.state_version.to_string()),
-            ("state", Text(flow.state.encode()).to_string()),
-        ]);
+        let patch = (!at.patch.keys.is_empty()).then(|| at.patch.of(&flow.state).encode());
+        columns.extend([("state_version", at.state_version.to_string()), ("patch", text_or_null(patch).to_string())]);
+    }
+    if at.patch.rewrites != stored.patch.rewrites {
+        columns.push(("state", Text(flow.state.encode()).to_string()));
     }
     (flow.id, columns)
 }
@@ -275,10 +289,10 @@ pub fn standings(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<HashMap<
 /// In the order of `ids`.
 pub(super) fn states(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, State)>> {
     let table = db.tables.workflows.clone();
-    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, state FROM {table} WHERE id IN ({ids})"))?;
-    let mut found: HashMap<WorkflowId, String> =
-        rows.into_iter().map(|mut row| (row.get(), row.string().unwrap_or_default())).collect();
-    Ok(ids.iter().filter_map(|id| Some((*id, State::parse(&found.remove(id)?).ok()?))).collect())
+    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, state, patch FROM {table} WHERE id IN ({ids})"))?;
+    let read = |mut row: Row| Some((row.get(), patched(&row.string()?, &row.json().unwrap_or_default()).ok()?));
+    let mut found: HashMap<WorkflowId, State> = rows.into_iter().filter_map(read).collect();
+    Ok(ids.iter().filter_map(|id| found.remove_entry(id)).collect())
 }
 
 /// The newest first.

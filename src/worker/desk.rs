@@ -30,6 +30,8 @@ pub struct Task {
 
 pub struct Done {
     pub report: Report,
+    /// How long it took, without any wait for a processor.
+    pub effort: Duration,
     pub state: Option<(u64, State)>,
     pub streak: u32,
 }
@@ -48,7 +50,8 @@ impl Task {
     pub fn ended(self, outcome: Outcome) -> Done {
         Done {
             report: Report { holds: self.holds, ..Report::new(self.job, outcome) },
-            state: self.state,
+            effort: Duration::ZERO,
+state: self.state,
             streak: self.streak,
         }
     }
@@ -178,7 +181,7 @@ impl Desk {
         let Some(running) = board.running.take() else { return };
         // A failure hook is given the very exception, so this worker must be clear to take it.
         let hooked = done.report.outcome.failure().is_some() && !done.report.job.extras().callbacks.is_empty();
-        let slow = done.report.took >= FAST || hooked;
+        let slow = done.effort >= FAST || hooked;
         board.finished.push(done);
         board.barrier |= slow || !running.grouped;
         if slow {
@@ -216,6 +219,8 @@ impl Desk {
     /// Lets a handler that asks the database see what ran before it. In an outage it waits in vain, so not for long.
     pub fn await_commit(&self) {
         let mut board = self.board.lock();
+        // It may be about to dispatch a job or pause a queue, and not every worker has a bell.
+        board.rung = board.rung.or(Some(Rung::Jobs));
         let pending = |board: &mut Board| (board.committing || !board.finished.is_empty()) && board.over.is_none();
         self.for_runner.wait_while_for(&mut board, pending, Duration::from_secs(10));
     }
@@ -236,7 +241,7 @@ impl Desk {
                 holds: true,
                 ..Report::new(running.job, outcome())
             };
-            board.finished.push(Done { report, state: None, streak: 0 });
+            board.finished.push(Done { effort: report.took, report, state: None, streak: 0 });
         }
         (board.closing, board.intake) = (true, Intake::Nothing);
         board.give_back(|_| true);

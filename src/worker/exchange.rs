@@ -8,12 +8,13 @@ use itertools::Itertools;
 use super::desk::{Done, Task, View};
 use super::lease::Lease;
 use super::lineup::{self, Lineup, Pick, Picked};
+use super::lookout::Look;
 use super::{Orders, Shift};
 use crate::client;
 use crate::engine::{Ledger, gates};
 use crate::model::{Entry, Job, JobId, Logged, Result, WorkerId, Workflow, WorkflowId, json, same_queue};
 use crate::store::workflows::{self, KnownStates, Lock};
-use crate::store::{Db, Session, jobs, logs, queue_states, workers};
+use crate::store::{Db, Session, jobs, logs, workers};
 
 pub struct Exchange<'a> {
     pub orders: &'a Orders,
@@ -49,11 +50,12 @@ impl Exchange<'_> {
         let needed = ours.iter().filter_map(|done| Ledger::needed_for(&done.report)).collect_vec();
         let flows = workflows::fetch(db, &needed, self.known, Lock::Wait)?;
         let fence = jobs::fence(db, &ours.iter().map(|done| done.report.job.id).collect_vec(), self.worker)?;
-        let queues = queue_states::open_among(db, &self.orders.queues)?;
+        let look = self.lineup.lookout.look(db, &self.orders.queues, !needed.is_empty())?;
         if !hold.read(db)? {
             return db.commit().map(|()| None);
         }
-        let (flows, fence, queues) = (flows.read(db, self.known)?, fence.read(db)?, queues.read(db)?);
+        let (flows, fence) = (flows.read(db, self.known)?, fence.read(db)?);
+        let (remembered, fronts) = (matches!(look, Look::Remembered(_)), self.lineup.lookout.read(db, look)?);
 
         // What fails the fence was committed by a transaction whose reply was lost.
         ours.retain(|done| fence.contains(&(done.report.job.id, done.report.job.attempts)));
@@ -68,7 +70,8 @@ impl Exchange<'_> {
             None if undoing || ours.iter().any(|done| done.is_given_back()) => Picked::default(),
             None => {
                 let turn = Pick {
-                    queues: &queues,
+                    fronts: &fronts,
+                    remembered,
                     done: &ours,
                     view: self.view,
                     worker: self.worker,
@@ -98,7 +101,7 @@ impl Exchange<'_> {
         let mut claims = Claims::default();
         self.known.clear();
         let line = own.chain(picked.queued.into_iter().map(|job| (0, job))).sorted_by_key(|(_, job)| {
-            lineup::rank(queues.iter().position(|queue| same_queue(queue, &job.queue)).unwrap_or(0), job)
+            lineup::rank(fronts.iter().position(|(queue, _)| same_queue(queue, &job.queue)).unwrap_or(0), job)
         });
         for (streak, job) in line {
             let expected = self.lineup.speeds.usual(&job.handler);

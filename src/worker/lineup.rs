@@ -1,26 +1,27 @@
 //! Which jobs a worker claims next: some from its queues, and some that its own results have just created.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
 
 use super::Deliveries;
 use super::desk::{Done, Intake, View};
+use super::lookout::{Fronts, Lookout};
 use super::speeds::Speeds;
 use super::turnstile::Turnstile;
 use crate::engine::{Ledger, gates};
 use crate::model::{Claim, DELIVERY_PRIORITY, Job, Kind, Result, Settings, WorkerId, WorkflowId, same_queue};
 use crate::store::{Db, jobs};
 
-const MOST_JOBS: usize = 320;
+const MOST_JOBS: usize = 512;
 const MOST_WORK: Duration = Duration::from_millis(20);
 /// A fast workflow's next step goes ahead of its equals in the queue, which spares a claim. After so many it queues.
 const LONGEST_STREAK: u32 = 32;
 
 pub struct Lineup {
     pub speeds: Speeds,
+    pub lookout: Lookout,
     pub may_have_callbacks: bool,
     pub may_have_jobs: bool,
     pub may_have_deliveries: bool,
@@ -31,8 +32,9 @@ pub struct Lineup {
 
 /// The occasion of one pick.
 pub struct Pick<'a> {
-    /// Without those that are paused.
-    pub queues: &'a [Arc<str>],
+    pub fronts: &'a Fronts,
+    /// They are as an earlier look found them.
+    pub remembered: bool,
     pub done: &'a [&'a Done],
     pub view: &'a View,
     pub worker: WorkerId,
@@ -73,12 +75,18 @@ impl Lineup {
     pub fn new(deliveries: Deliveries) -> Self {
         Self {
             speeds: Speeds::default(),
+            lookout: Lookout::default(),
             may_have_callbacks: true,
             may_have_jobs: true,
             may_have_deliveries: false,
             deliveries,
             reach: 1,
         }
+    }
+
+    pub fn expect_jobs(&mut self) {
+        self.may_have_jobs = true;
+        self.lookout.expect_jobs();
     }
 
     pub fn may_find_work(&self, intake: Intake) -> bool {
@@ -131,7 +139,7 @@ impl Lineup {
             let (mut queued, parked) = self.add_queued(db, pick, &mut turnstile, &mut line, MOST_JOBS - held.0)?;
             let taken = fitting(&line, held, view.idle);
             claim.grouped = !view.idle || taken.len() > 1;
-            self.may_have_jobs = !line.is_empty() || parked;
+            self.may_have_jobs = !line.is_empty() || parked || pick.remembered;
 
             let (from_queue, own): (Vec<&Candidate>, Vec<_>) =
                 taken.iter().partition(|candidate| candidate.standing == Standing::Queued);
@@ -168,7 +176,7 @@ impl Lineup {
             .enumerate()
             .filter(|(_, job)| job.available_at <= now && gates::of_row(job, pick.settings).is_empty());
         let candidates = due.filter_map(|(index, job)| {
-            let queue = pick.queues.iter().position(|queue| same_queue(queue, &job.queue))?;
+            let queue = pick.fronts.iter().position(|(queue, _)| same_queue(queue, &job.queue))?;
             let expected = self.speeds.groupable(job);
             let follows_fast = job.workflow().is_some_and(|id| streaks.contains_key(&id));
             let standing = match expected {
@@ -194,11 +202,9 @@ impl Lineup {
         // Always one, to see whether something more urgent waits.
         let wanted = room.saturating_sub(ahead).clamp(1, self.reach);
         let (mut queued, mut read) = (Vec::new(), 0);
-        for (place, queue) in pick.queues.iter().enumerate() {
-            if read == wanted {
-                break;
-            }
-            let next = jobs::lock_next(db, queue, wanted - read)?;
+        for (place, (queue, front)) in pick.fronts.iter().enumerate() {
+            let Some(front) = front.filter(|_| read < wanted) else { continue };
+            let next = jobs::lock_next(db, queue, front, wanted - read)?;
             read += next.len();
             for (job, gated) in turnstile.screen(db, next)? {
                 let expected = self.speeds.groupable(&job).filter(|_| !gated);

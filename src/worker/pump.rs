@@ -96,8 +96,10 @@ impl<'a> Pump<'a> {
         let eager = self.lineup.may_find_work(self.intake) || self.in_doubt || !self.is_endless();
         let seen = self.results.len();
         let view = self.desk.collect(&mut self.results, until, eager);
-        self.results[seen..].iter().for_each(|done| self.lineup.speeds.record(&done.report));
-        self.lineup.may_have_jobs |= view.rung.is_some();
+        self.results[seen..].iter().for_each(|done| self.lineup.speeds.record(done));
+        if view.rung.is_some() {
+            self.lineup.expect_jobs();
+        }
         self.lineup.may_have_callbacks |= view.rung == Some(Rung::Callbacks);
         if view.intake > self.intake {
             self.intake = view.intake;
@@ -156,7 +158,7 @@ impl<'a> Pump<'a> {
         }
         self.lineup.may_have_jobs |= self.results.iter().any(Done::is_given_back);
         for queue in self.db.announced() {
-            self.lineup.may_have_jobs = true;
+            self.lineup.expect_jobs();
             self.lineup.may_have_callbacks |= matches!(&**queue, CALLBACK_QUEUE | EVERY_QUEUE);
         }
         self.all_quiet &= self.results.is_empty() || self.is_undoing();

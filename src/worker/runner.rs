@@ -9,6 +9,7 @@ use std::time::Instant;
 use super::desk::{Desk, Intake, Task};
 use super::process::{self, StopSignals};
 use super::pump::Pump;
+use super::stopwatch::Stopwatch;
 use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
 use crate::model::{Error, Failure, Gate, Job, Notes, Outcome, Policy, Result};
@@ -86,9 +87,9 @@ impl Crew {
         };
         let mut summary = Summary::default();
         while let Some(task) = self.desk.next(should_stop) {
-            let started = Instant::now();
+            let stopwatch = Stopwatch::start();
             let ran = handlers.run(&task, &self.desk);
-            let took = started.elapsed();
+            let (took, effort) = stopwatch.stop();
             summary.jobs += u64::from(!task.job.kind.is_callback() && ran.parked.is_none());
 
             let has_run = |most: Option<u64>| most.is_some_and(|most| summary.jobs >= most);
@@ -103,7 +104,7 @@ impl Crew {
             let mut done = task.ended(ran.outcome);
             (done.report.took, done.report.memory_kb, done.report.policy) = (took, ran.memory_kb, ran.policy);
             (done.report.holds, done.report.parked) = (done.report.holds || ran.holds, ran.parked);
-            done.report.notes = ran.notes;
+            (done.report.notes, done.effort) = (ran.notes, effort);
             self.desk.finish(done, intake);
         }
         summary

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::{Job, Outcome, Report};
+use super::desk::Done;
+use crate::model::{Job, Outcome};
 
 pub const FAST: Duration = Duration::from_millis(2);
 /// So many fast runs in a row earn a handler its place in groups.
@@ -21,13 +22,13 @@ struct Speed {
 }
 
 impl Speeds {
-    pub fn record(&mut self, report: &Report) {
+    pub fn record(&mut self, Done { report, effort, .. }: &Done) {
         if matches!(report.outcome, Outcome::NotRun) && report.parked.is_none() {
             return;
         }
         let speed = self.0.entry(report.job.handler.clone()).or_default();
-        if report.took < FAST && !report.policy.as_ref().is_some_and(|policy| policy.alone) {
-            let usual = if speed.fast_runs == 0 { report.took } else { (speed.usual * 7 + report.took) / 8 };
+        if *effort < FAST && !report.policy.as_ref().is_some_and(|policy| policy.alone) {
+            let usual = if speed.fast_runs == 0 { *effort } else { (speed.usual * 7 + *effort) / 8 };
             *speed = Speed { fast_runs: speed.fast_runs.saturating_add(1), slow_runs: 0, usual };
         } else {
             (speed.fast_runs, speed.slow_runs) = (0, speed.slow_runs.saturating_add(1));

@@ -2,30 +2,63 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::{FIELDS, OPEN_LANES, lane, read, update};
-use crate::model::{CALLBACK_QUEUE, Claim, Job, JobId, Result, WorkerId};
-use crate::store::sql::{Text, list, second, text_or_null};
-use crate::store::{Db, Ticket};
+use crate::model::{CALLBACK_QUEUE, Claim, Job, JobId, Result, Time, WorkerId};
+use crate::store::sql::{At, Text, list, second, text_or_null};
+use crate::store::{Db, Row, Ticket};
+
+/// The place of the first job that is due in a queue.
+#[derive(Clone, Copy)]
+pub struct Front {
+    lane: u8,
+    available_at: Time,
+    id: JobId,
+}
+
+pub struct Probe(Ticket);
+
+/// The index keeps the entries of claimed jobs until the server gets round to them. A locking read takes thirty times
+/// as long to pass those as this one does, so a claim starts where this has found the first live one.
+pub fn probe(db: &mut Db, queue: &str) -> Result<Probe> {
+    let query = next_in(db, "lane, available_at, id", queue, &format!("lane IN ({})", list(OPEN_LANES)), 1);
+    db.queue(query).map(Probe)
+}
+
+impl Probe {
+    pub fn read(self, db: &mut Db) -> Result<Option<Front>> {
+        let front = |mut row: Row| Some(Front { lane: row.get(), available_at: row.time()?, id: row.get() });
+        Ok(db.reply(self.0)?.rows.pop().and_then(front))
+    }
+}
 
 /// Locks the jobs that are next in a queue, and reads no others.
-pub fn lock_next(db: &mut Db, queue: &str, most: usize) -> Result<Vec<Job>> {
-    lock_next_in(db, queue, &OPEN_LANES, most)
+pub fn lock_next(db: &mut Db, queue: &str, front: Front, most: usize) -> Result<Vec<Job>> {
+    let (lane, time, id) = (front.lane, At(front.available_at), front.id);
+    let later = OPEN_LANES.iter().filter(|&&other| other > lane).map(|other| format!(" OR lane = {other}")).join("");
+    let lanes = format!(
+        "(lane = {lane} AND available_at = {time} AND id >= {id}) OR (lane = {lane} AND available_at > {time}){later}"
+    );
+    lock_next_in(db, queue, &lanes, most)
 }
 
 /// The next callback of this priority.
 pub fn lock_callback(db: &mut Db, priority: u8) -> Result<Vec<Job>> {
-    lock_next_in(db, CALLBACK_QUEUE, &[lane(priority)], 1)
+    lock_next_in(db, CALLBACK_QUEUE, &format!("lane = {}", lane(priority)), 1)
 }
 
-fn lock_next_in(db: &mut Db, queue: &str, lanes: &[u8], most: usize) -> Result<Vec<Job>> {
-    let query = format!(
-        "SELECT {FIELDS} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane IN ({}) \
-         AND available_at <= UTC_TIMESTAMP(6) ORDER BY lane, available_at, id LIMIT {most} FOR UPDATE SKIP LOCKED",
+fn lock_next_in(db: &mut Db, queue: &str, lanes: &str, most: usize) -> Result<Vec<Job>> {
+    db.rows(next_in(db, FIELDS, queue, lanes, most) + " FOR UPDATE SKIP LOCKED", |mut row| read(&mut row))
+}
+
+fn next_in(db: &Db, columns: &str, queue: &str, lanes: &str, most: usize) -> String {
+    format!(
+        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND ({lanes}) \
+         AND available_at <= UTC_TIMESTAMP(6) ORDER BY lane, available_at, id LIMIT {most}",
         db.tables.jobs,
         Text(queue),
-        list(lanes),
-    );
-    db.rows(query, |mut row| read(&mut row))
+    )
 }
 
 /// Records the claim on jobs that this transaction has locked.

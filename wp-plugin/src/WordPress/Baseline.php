@@ -16,7 +16,8 @@ final class Baseline {
 	private readonly bool $owns_transactions;
 	private readonly bool $flushes_runtime;
 
-	private int $started = 0;
+	private int $started  = 0;
+	private ?int $traffic = null;
 
 	public function __construct( private readonly \wpdb $wpdb ) {
 		$this->switches        = self::switches();
@@ -39,8 +40,9 @@ final class Baseline {
 	}
 
 	public function restore(): void {
-		if ( $this->owns_transactions && (int) hrtime( true ) - $this->started > self::NO_QUERY_NANOSECONDS ) {
+		if ( $this->owns_transactions && (int) hrtime( true ) - $this->started > self::NO_QUERY_NANOSECONDS && $this->has_talked() ) {
 			Transaction::abandon( $this->wpdb );
+			$this->traffic = Transaction::traffic( $this->wpdb );
 		}
 		while ( ob_get_level() > $this->buffers && ob_end_flush() ) {
 			continue;
@@ -60,6 +62,11 @@ final class Baseline {
 		}
 		// wpdb appends each failed query to this.
 		$GLOBALS['EZSQL_ERROR'] = [];
+	}
+
+	/** Spares a job that left the database alone the round trips of a rollback. */
+	private function has_talked(): bool {
+		return null === $this->traffic || Transaction::traffic( $this->wpdb ) !== $this->traffic;
 	}
 
 	private static function switches(): int {

@@ -16,6 +16,16 @@ final class Transaction {
 		self::on_link( $wpdb, static fn ( \mysqli $link ): bool => $link->rollback() && $link->autocommit( true ) );
 	}
 
+	/** A number that changes whenever the connection is used. Null where the driver does not count. */
+	public static function traffic( \wpdb $wpdb ): ?int {
+		$sent  = 0;
+		$count = static function ( \mysqli $link ) use ( &$sent ): bool {
+			$sent = (int) $link->get_connection_stats()['bytes_sent'];
+			return $sent > 0;
+		};
+		return self::on_link( $wpdb, $count ) ? $sent : null;
+	}
+
 	/** @param \Closure(\mysqli): bool $work */
 	private static function on_link( \wpdb $wpdb, \Closure $work ): bool {
 		/** @var mixed $link */

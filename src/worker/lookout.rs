@@ -1,0 +1,54 @@
+//! Where the work starts in each of a worker's queues.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::model::Result;
+use crate::store::Db;
+use crate::store::jobs::{self, Front, Probe};
+use crate::store::queue_states::{self, Open};
+
+/// A workflow that runs by itself takes its next steps for so long without a look at the queues.
+const EMPTINESS_LASTS: Duration = Duration::from_millis(5);
+
+/// The queues that are not paused, in the worker's order, each with its first job that is due.
+pub type Fronts = Vec<(Arc<str>, Option<Front>)>;
+
+#[derive(Default)]
+pub struct Lookout {
+    /// When all queues were last found empty.
+    empty: Option<(Instant, Fronts)>,
+}
+
+/// Queries that share a round trip with others.
+pub enum Look<'a> {
+    Asked(Open<'a>, Vec<(&'a Arc<str>, Probe)>),
+    Remembered(Fronts),
+}
+
+impl Lookout {
+    pub fn expect_jobs(&mut self) {
+        self.empty = None;
+    }
+
+    /// With `has_own_work`, a look of a moment ago will do.
+    pub fn look<'a>(&self, db: &mut Db, queues: &'a [Arc<str>], has_own_work: bool) -> Result<Look<'a>> {
+        if let Some((_, fronts)) = self.empty.as_ref().filter(|(at, _)| has_own_work && at.elapsed() < EMPTINESS_LASTS)
+        {
+            return Ok(Look::Remembered(fronts.clone()));
+        }
+        let probes = queues.iter().map(|queue| Ok((queue, jobs::probe(db, queue)?))).collect::<Result<_>>()?;
+        Ok(Look::Asked(queue_states::open_among(db, queues)?, probes))
+    }
+
+    pub fn read(&mut self, db: &mut Db, look: Look) -> Result<Fronts> {
+        let (open, probes) = match look {
+            Look::Asked(open, probes) => (open.read(db)?, probes),
+            Look::Remembered(fronts) => return Ok(fronts),
+        };
+        let probes = probes.into_iter().filter(|(queue, _)| open.contains(queue));
+        let fronts = probes.map(|(queue, probe)| Ok((queue.clone(), probe.read(db)?))).collect::<Result<Fronts>>()?;
+        self.empty = fronts.iter().all(|(_, front)| front.is_none()).then(|| (Instant::now(), fronts.clone()));
+        Ok(fronts)
+    }
+}
