@@ -51,7 +51,7 @@ impl Task {
         Done {
             report: Report { holds: self.holds, ..Report::new(self.job, outcome) },
             effort: Duration::ZERO,
-state: self.state,
+            state: self.state,
             streak: self.streak,
         }
     }
