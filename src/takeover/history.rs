@@ -9,8 +9,9 @@ use crate::client::history::{Importer, Subject};
 use crate::model::{Result, State};
 use crate::store::{Row, logs};
 
-pub const BYTES: &str =
-    "LENGTH(CONCAT_WS('', input, output, state_before, state_after, context, artifacts, chunks, error))";
+/// Any of its JSON columns may be `NULL`.
+pub const BYTES: &str = "IFNULL(LENGTH(input), 0) + IFNULL(LENGTH(output), 0) + IFNULL(LENGTH(state_before), 0) \
+    + IFNULL(LENGTH(state_after), 0) + IFNULL(LENGTH(context), 0) + IFNULL(LENGTH(chunks), 0) + IFNULL(LENGTH(error), 0)";
 const JSON: &str = "input output state_before state_after context artifacts chunks error";
 
 /// An old table's own columns, by type.
