@@ -5,10 +5,12 @@ declare(strict_types=1);
 namespace QueuetyTests\Takeover;
 
 use Queuety\Enums\OverlapPolicy;
+use Queuety\Enums\Priority;
 use Queuety\Queuety;
 use QueuetyTests\Support\Gate;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Takeover\Handlers\A;
+use QueuetyTests\Takeover\Handlers\Mail;
 use QueuetyTests\Takeover\Handlers\Task;
 use RuntimeException;
 
@@ -54,6 +56,7 @@ trait Aftermath {
 		'half_started'    => [ 'a, a, a', 'completed' ],
 		'jobs'            => [ 'interrupted, follower' ],
 		'unique'          => [ 'a/é' ],
+		'class'           => [ '1.5 High' ],
 		'held'            => [ '' ],
 		'batch'           => [ 'two, callback' ],
 		'chain'           => [ 'two, callback' ],
@@ -82,12 +85,17 @@ trait Aftermath {
 		$this->assert_keys_and_ids_hold( $flows, $others );
 
 		$ran = $this->flush_scenes();
-		$now = static fn ( string $scene ) => isset( $flows[ $scene ] ) ? [ Queuety::workflow_status( $flows[ $scene ] )->status->value ] : [];
-		$this->assertSame( self::FIRST, array_combine( array_keys( $ran ), array_map( static fn ( $scene ) => [ $ran[ $scene ], ...$now( $scene ) ], array_keys( $ran ) ) ) );
+		$now = [];
+		foreach ( $ran as $scene => $calls ) {
+			$now[ $scene ] = isset( $flows[ $scene ] ) ? [ $calls, Queuety::workflow_status( $flows[ $scene ] )->status->value ] : [ $calls ];
+		}
+		$this->assertSame( self::FIRST, $now );
 		$this->assert_results_are_whole( $flows, $others );
 
 		Gate::open( 'fixed' );
-		array_map( static fn ( $scene ) => Queuety::retry_workflow( $flows[ $scene ] ), [ 'failed', 'parallel_failed', 'items_failed', 'items_retried', 'nested_failed' ] );
+		foreach ( [ 'failed', 'parallel_failed', 'items_failed', 'items_retried', 'nested_failed' ] as $scene ) {
+			Queuety::retry_workflow( $flows[ $scene ] );
+		}
 		array_map( static fn ( $scene ) => Queuety::resume_workflow( $flows[ $scene ] ), [ 'paused', 'paused_between' ] );
 		Queuety::signal( $flows['signals'], 'two' );
 		Queuety::signal( $flows['signal_used'], 'go' );
@@ -105,6 +113,7 @@ trait Aftermath {
 		$this->assertSame( $flows['plain'], Queuety::workflow( 'again' )->then( A::class )->idempotency_key( 'Order/1' )->dispatch() );
 		$this->assertSame( $others['machine'], Queuety::machine( 'again' )->state( 'a' )->idempotency_key( 'machine' )->dispatch() );
 		$this->assertSame( $others['unique'], Queuety::dispatch( Task::class, [ 'scene' => 'unique', 'name' => 'a/é' ] )->unique()->id() );
+		$this->assertSame( $others['class'], Queuety::dispatch( new Mail( 1.5, Priority::High ) )->unique()->id() );
 		$this->assertGreaterThan( $others['deleted'], Queuety::dispatch( 'new' )->on_queue( 'unserved' )->id() );
 
 		$next_runs = $this->db->rows( 'SELECT id, DATE_FORMAT( next_run, "%Y-%m-%d %T" ) FROM {schedules_v022} WHERE handler NOT LIKE "%cron%" ORDER BY id' );
@@ -121,7 +130,8 @@ trait Aftermath {
 		$quorum = $state( 'items_quorum' )['all'];
 		$this->assertSame( [ 'p', [ 'bad item' ] ], [ $quorum['winner']['item'], array_column( $quorum['failures'], 'error_message' ) ] );
 		$this->assertSame( [ 'scene', 'b', 'c' ], array_keys( $state( 'pruned' ) ) );
-		$this->assertSame( [ 1, 2, 3 ], array_map( static fn ( $id ) => Queuety::workflow_status( $id )->state['item'], $state( 'half_started' )['started_workflow_ids'] ) );
+		$item_of = static fn ( int $id ) => Queuety::workflow_status( $id )->state['item'];
+		$this->assertSame( [ 1, 2, 3 ], array_map( $item_of, $state( 'half_started' )['started_workflow_ids'] ) );
 		$this->assertSame( [ 'scene' => 'plain', 'a' => 1 ], Queuety::workflow_state_at( $flows['plain'], 0 ) );
 		$this->assertSame( [ 'scene' => 'plain', 'a' => 1, 'b' => 1 ], Queuety::workflow_state_at( $flows['plain'], 1 ) );
 		$this->assertSame( 'completed', Queuety::machine_status( $others['machine_acting'] )->status->value );

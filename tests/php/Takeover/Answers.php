@@ -20,9 +20,10 @@ final class Answers {
 		}
 		foreach ( [ 'machine', 'machine_acting' ] as $scene ) {
 			$id                         = $ids['others'][ $scene ];
+			$events                     = Queuety::machine_timeline( $id );
 			$answers["$scene status"]   = Queuety::machine_status( $id );
-			$answers["$scene timeline"] = Queuety::machine_timeline( $id );
-			$answers["$scene states"]   = array_map( static fn ( array $event ) => Queuety::machine_state_at( $id, $event['id'] ), Queuety::machine_timeline( $id ) );
+			$answers["$scene timeline"] = $events;
+			$answers["$scene states"]   = array_map( static fn ( $event ) => Queuety::machine_state_at( $id, $event['id'] ), $events );
 		}
 		$answers['batch']    = Queuety::find_batch( $ids['others']['batch'] );
 		$answers['buried']   = Queuety::buried( 'jobs' );

@@ -51,6 +51,21 @@ final class MigrateTest extends TestCase {
 		);
 	}
 
+	public function test_times_that_the_server_filled_in_become_utc(): void {
+		$id    = $this->ids['others']['delayed'];
+		$times = fn ( string $table ) => array_map( strtotime( ... ), $this->db->rows( "SELECT available_at, created_at FROM $table WHERE id = $id" )[0] );
+		$zone  = $this->db->value( 'SELECT @@GLOBAL.time_zone' );
+		$this->db->run( "SET GLOBAL time_zone = '+09:00'" );
+		try {
+			$this->migrate();
+		} finally {
+			$this->db->run( "SET GLOBAL time_zone = '$zone'" );
+		}
+
+		$old = $times( '{jobs_v022}' );
+		$this->assertSame( [ 'available_at' => $old['available_at'], 'created_at' => $old['created_at'] - 9 * 3600 ], $times( '{jobs}' ) );
+	}
+
 	public function test_a_dry_run_counts_and_changes_nothing(): void {
 		$this->db->run( 'UPDATE {workflows} SET state = "{" WHERE id = 2' );
 		[ $tables, $before ] = [ $this->db->tables(), $this->checksums( '' ) ];
@@ -162,6 +177,14 @@ final class MigrateTest extends TestCase {
 		$this->assertSame( 'b, c', $this->flush_scenes()['plain'] );
 	}
 
+	public function test_activation_can_be_told_to_convert_nothing(): void {
+		$this->site->define( [ 'QUEUETY_MIGRATE_ON_ACTIVATION' => false ] );
+
+		$this->assertNull( $this->activate_from_the_web() );
+
+		$this->assertSame( [], preg_grep( '/_v022$/', $this->db->tables() ) );
+	}
+
 	public function test_activation_leaves_a_large_site_to_the_command_and_says_so(): void {
 		$this->add_jobs( 32_768 );
 		$tables = $this->db->tables();
@@ -197,7 +220,8 @@ final class MigrateTest extends TestCase {
 	}
 
 	private function checksums( string $suffix ): array {
-		$tables = array_map( static fn ( string $name ) => '{' . $name . $suffix . '}', [ 'jobs', 'workflows', 'logs', 'signals', 'workflow_events', 'state_machines' ] );
+		$names  = [ 'jobs', 'workflows', 'logs', 'signals', 'workflow_events', 'state_machines' ];
+		$tables = array_map( static fn ( string $name ) => '{' . $name . $suffix . '}', $names );
 		return array_column( $this->db->rows( 'CHECKSUM TABLE ' . implode( ', ', $tables ) ), 'Checksum' );
 	}
 

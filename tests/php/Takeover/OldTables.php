@@ -18,7 +18,9 @@ final class OldTables {
 		$fixture = json_decode( file_get_contents( self::FILE ), true, flags: JSON_THROW_ON_ERROR );
 		$age     = time() - $fixture['recorded_at'];
 		// Times keep their distance from now, so that the fixture does not age.
-		$shift = static fn ( $value ) => preg_match( '/^\d{4}-\d\d-\d\d [\d:]{8}$/', (string) $value ) ? gmdate( 'Y-m-d H:i:s', strtotime( "$value UTC" ) + $age ) : $value;
+		$shift = static fn ( $value ) => preg_match( '/^\d{4}-\d\d-\d\d [\d:]{8}$/', (string) $value )
+			? gmdate( 'Y-m-d H:i:s', strtotime( "$value UTC" ) + $age )
+			: $value;
 
 		$db->drop_tables();
 		foreach ( $fixture['tables'] as $name => [ 'columns' => $columns, 'next_id' => $next_id, 'rows' => $rows ] ) {
@@ -38,12 +40,14 @@ final class OldTables {
 			$name    = substr( $table, strlen( "{$db->prefix}queuety_" ) );
 			$column  = static fn ( array $column ) => "$column[Field] $column[Type]" . ( 'id' === $column['Field'] ? ' AUTO_INCREMENT PRIMARY KEY' : '' );
 			$filter  = in_array( $name, [ 'logs', 'workflow_events' ], true ) ? "WHERE workflow_id IN ($kept)" : '';
-			$lines   = array_map( static fn ( array $row ) => "\n" . json_encode( array_values( $row ), JSON_UNESCAPED_SLASHES ), $db->rows( "SELECT * FROM $table $filter" ) );
+			$line    = static fn ( array $row ) => "\n" . json_encode( array_values( $row ), JSON_UNESCAPED_SLASHES );
+			$lines   = array_map( $line, $db->rows( "SELECT * FROM $table $filter" ) );
 			$next_id = preg_match( '/ AUTO_INCREMENT=(\d+)/', $db->rows( "SHOW CREATE TABLE $table" )[0]['Create Table'], $match ) ? $match[1] : 1;
 			$columns = implode( ', ', array_map( $column, $db->rows( "SHOW COLUMNS FROM $table" ) ) );
 
 			$tables[] = "\n\"$name\": {\"columns\": \"$columns\", \"next_id\": $next_id, \"rows\": [" . implode( ',', $lines ) . ']}';
 		}
-		file_put_contents( self::FILE, sprintf( "{\"recorded_at\": %d,\n\"ids\": %s,\n\"tables\": {%s}}\n", time(), json_encode( $ids ), implode( ',', $tables ) ) );
+		$frame = "{\"recorded_at\": %d,\n\"ids\": %s,\n\"tables\": {%s}}\n";
+		file_put_contents( self::FILE, sprintf( $frame, time(), json_encode( $ids ), implode( ',', $tables ) ) );
 	}
 }

@@ -7,6 +7,7 @@ namespace QueuetyTests\Takeover;
 use Queuety\Config;
 use Queuety\Enums\ForEachMode;
 use Queuety\Enums\OverlapPolicy;
+use Queuety\Enums\Priority;
 use Queuety\Enums\StateMachineStatus;
 use Queuety\Queuety;
 use Queuety\WorkflowBuilder;
@@ -17,6 +18,7 @@ use QueuetyTests\Takeover\Handlers\C;
 use QueuetyTests\Takeover\Handlers\Callback;
 use QueuetyTests\Takeover\Handlers\Flaky;
 use QueuetyTests\Takeover\Handlers\Item;
+use QueuetyTests\Takeover\Handlers\Mail;
 use QueuetyTests\Takeover\Handlers\Stream;
 use QueuetyTests\Takeover\Handlers\Task;
 use QueuetyTests\Takeover\Handlers\Undo;
@@ -116,8 +118,10 @@ final class Scenes {
 	private function waits(): void {
 		Queuety::signal( $this->start( $this->flow( 'signal_ahead' )->wait_for_signal( 'go' )->then( A::class ), 0 ), 'go', [ 'early' => true ] );
 		Queuety::signal( $this->start( $this->flow( 'signals' )->wait_for_signals( [ 'one', 'two' ] )->then( A::class ), 1 ), 'one', [ 'first' => 1 ] );
-		Queuety::signal( $this->start( $this->flow( 'signal_used' )->wait_for_signal( 'go' )->then( A::class )->wait_for_signal( 'go', step_name: 'again' ), 1 ), 'go' );
-		$this->start( $this->flow( 'watcher' )->wait_for_workflows( [ $this->ids['completed'], $this->ids['plain'] ], result_key: 'all' )->then( A::class ), 1 );
+		$twice = $this->flow( 'signal_used' )->wait_for_signal( 'go' )->then( A::class )->wait_for_signal( 'go', step_name: 'again' );
+		Queuety::signal( $this->start( $twice, 1 ), 'go' );
+		$awaited = [ $this->ids['completed'], $this->ids['plain'] ];
+		$this->start( $this->flow( 'watcher' )->wait_for_workflows( $awaited, result_key: 'all' )->then( A::class ), 1 );
 	}
 
 	private function families(): void {
@@ -126,7 +130,8 @@ final class Scenes {
 		$this->start( $this->flow( 'nested_failed' )->run_workflow( 'child', $this->child()->then( Flaky::class ) )->then( C::class ), 2 );
 
 		$items = [ 'items' => [ 1, 2, 3 ] ];
-		$this->start( $this->flow( 'group' )->start_workflows( 'items', $this->child()->then( A::class ), group_key: 'g' )->wait_for_workflow_group( 'g' ), 2, $items );
+		$group = $this->flow( 'group' )->start_workflows( 'items', $this->child()->then( A::class ), group_key: 'g' );
+		$this->start( $group->wait_for_workflow_group( 'g' ), 2, $items );
 
 		// As if its worker had died after starting two of the three.
 		$id  = $this->start( $this->flow( 'half_started' )->start_workflows( 'items', $this->child()->then( A::class ) ), 0, $items );
@@ -138,7 +143,10 @@ final class Scenes {
 	private static function jobs(): array {
 		$load = static fn ( string $scene, string $name ) => [ 'scene' => $scene, 'name' => $name ];
 		$job  = static fn ( string $scene, string $name ) => Queuety::dispatch( Task::class, $load( $scene, $name ) )->on_queue( $scene )->max_attempts( 1 );
-		$list = static fn ( string $scene, string ...$names ) => array_map( static fn ( $name ) => [ 'handler' => Task::class, 'payload' => $load( $scene, $name ) ], $names );
+		$list = static fn ( string $scene, string ...$names ) => array_map(
+			static fn ( string $name ) => [ 'handler' => Task::class, 'payload' => $load( $scene, $name ) ],
+			$names
+		);
 
 		$job( 'jobs', 'done' )->id();
 		$ids = [ 'buried' => $job( 'jobs', 'bad' )->id() ];
@@ -149,6 +157,7 @@ final class Scenes {
 		$job( 'jobs', 'heir' )->after( $ids['buried'] )->id();
 		$ids['delayed'] = $job( 'jobs', 'delayed' )->delay( 86_400 )->id();
 		$ids['unique']  = $job( 'unique', 'a/é' )->unique()->id();
+		$ids['class']   = Queuety::dispatch( new Mail( 1.5, Priority::High ) )->on_queue( 'class' )->unique()->id();
 		$job( 'held', 'held' )->id();
 		Queuety::pause( 'held' );
 

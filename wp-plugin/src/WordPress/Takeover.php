@@ -19,7 +19,8 @@ final class Takeover {
 	private const CRON_PREFIX = '__queuety_cron_';
 
 	public static function hook( Host $host ): void {
-		add_action( 'load-plugins.php', static fn (): bool => add_action( is_network_admin() ? 'network_admin_notices' : 'admin_notices', self::notice( ... ) ) );
+		$notices = is_network_admin() ? 'network_admin_notices' : 'admin_notices';
+		add_action( 'load-plugins.php', static fn (): bool => add_action( $notices, self::notice( ... ) ) );
 		add_filter(
 			'wpmu_drop_tables',
 			static fn ( array $tables, int|string $site_id ): array => [ ...$tables, ...Conversion::tables( $host->connection_of( (int) $site_id ) ) ],
@@ -33,6 +34,7 @@ final class Takeover {
 		$limit    = (int) ini_get( 'max_execution_time' );
 		$until    = microtime( true ) + ( $limit > 0 ? min( self::LONGEST_SECONDS, $limit / 3 ) : self::LONGEST_SECONDS );
 		$has_time = static fn (): bool => microtime( true ) < $until;
+		$wanted   = ! defined( 'QUEUETY_MIGRATE_ON_ACTIVATION' ) || filter_var( constant( 'QUEUETY_MIGRATE_ON_ACTIVATION' ), FILTER_VALIDATE_BOOL );
 
 		foreach ( self::each_site( $network_wide ) as $url ) {
 			if ( ! $has_time() ) {
@@ -40,7 +42,7 @@ final class Takeover {
 				return;
 			}
 			try {
-				if ( Conversion::is_pending() && ! Conversion::is_larger_than( self::SMALL_ROWS ) ) {
+				if ( $wanted && Conversion::is_pending() && ! Conversion::is_larger_than( self::SMALL_ROWS ) ) {
 					self::convert( $has_time );
 				}
 				foreach ( self::messages() as $message ) {
@@ -89,11 +91,11 @@ final class Takeover {
 		$intervals = array_map( static fn ( array $schedule ): string => "{$schedule['interval']} seconds", wp_get_schedules() );
 		foreach ( Queuety::scheduler()->list() as $schedule ) {
 			$recurrence = array_search( $schedule->expression, $intervals, true );
-			if ( ! str_starts_with( $schedule->handler, self::CRON_PREFIX ) || ! isset( $schedule->payload['wp_args'] ) ) {
+			if ( ! str_starts_with( $schedule->handler, self::CRON_PREFIX ) || ! is_array( $schedule->payload['wp_args'] ?? null ) ) {
 				continue;
 			}
 			$hook      = (string) $schedule->payload['wp_hook'];
-			$arguments = array_values( (array) $schedule->payload['wp_args'] );
+			$arguments = array_values( $schedule->payload['wp_args'] );
 			Queuety::scheduler()->remove( $schedule->handler );
 			if ( false === $recurrence ) {
 				self::warn( "The cron event $hook was not scheduled again, since no plugin defines an interval of $schedule->expression." );
@@ -106,7 +108,7 @@ final class Takeover {
 	/** @return list<string> What the site's owner has yet to see to. */
 	private static function messages(): array {
 		if ( Conversion::is_pending() ) {
-			return [ __( 'The tables of Queuety 0.22 are yet to be converted, and no job can be dispatched or run until then. Run `wp queuety migrate`.', 'queuety' ) ];
+			return [ __( 'The tables of Queuety 0.22 must be converted before any job is dispatched or run. Run `wp queuety migrate`.', 'queuety' ) ];
 		}
 		$problems = count( Conversion::problems() );
 		/* translators: %d: a number of rows. */
