@@ -11,7 +11,7 @@ use crate::model::{Definition, Error, Fault, Result, Settings, Status, StepKind,
 use crate::store::keys::{self, Key};
 use crate::store::retention::{self as rows, Ended, LogPlace};
 use crate::store::workflows::{self, Lock};
-use crate::store::{Db, definitions, gates, receipts, webhooks};
+use crate::store::{Db, definitions, gates, machines, receipts, webhooks};
 
 /// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
 const DELIVERY_AGE: Duration = Duration::from_secs(3 * 86_400);
@@ -64,6 +64,7 @@ fn chores<'a>(now: Time, settings: &Settings) -> Vec<Chore<'a>> {
     if let Some(age) = settings.workflow_retention {
         let mut needed = None;
         chores.push(walk(move |db, after| old_workflows(db, after, now - age, &mut needed)));
+        chores.push(walk(move |db, after| old_machines(db, after, now - age)));
     }
     if let Some(age) = settings.log_retention {
         chores.push(walk(move |db, after| Ok(old_logs(db, after, now - age)?.0)));
@@ -100,6 +101,16 @@ fn old_batches(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
         rows::delete_batches(db, &flagged(&stretch).filter(|id| !awaited.contains(id)).collect_vec())?;
     }
     Ok(last_of_full(&stretch).map(|(id, _)| *id))
+}
+
+fn old_machines(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    db.begin()?;
+    let old = machines::lock_ended(db, after, cutoff, CHUNK / 10)?;
+    for (id, key) in &old {
+        key.iter().try_for_each(|key| keys::free(db, &Key::idempotent("machine", key), *id))?;
+    }
+    machines::delete(db, &old.iter().map(|(id, _)| *id).collect_vec())?;
+    db.commit().map(|()| old.last().map(|(id, _)| *id))
 }
 
 fn orphaned_chunks(db: &mut Db, after: u64) -> Result<Option<u64>> {

@@ -12,25 +12,20 @@ pub const EMITTED: &str = "_queuety_emitted";
 /// History stores the whole state this often.
 const SNAPSHOT_EVERY: u64 = 64;
 
-/// Finds the first transition for `event` that has no guard, or whose guard allows it. `ask` also says how long that took.
-pub fn rule<E>(
-    machine: &Machine,
-    event: &str,
-    mut ask: impl FnMut(&Hook) -> Result<(bool, u32), E>,
-) -> Result<Ruling, E> {
+/// Finds the first transition for `event` that has no guard, or whose guard allows it. `ask` also says how long it took.
+pub fn rule(machine: &Machine, event: &str, mut ask: impl FnMut(&Hook) -> (Result<bool, Failure>, u32)) -> Ruling {
     let mut ruling = Ruling::default();
     for (index, transition) in machine.phase().transitions.iter().enumerate().filter(|(_, to)| *to.event == *event) {
-        if let Some(guard) = &transition.guard {
-            let (allowed, took) = ask(guard)?;
-            ruling.asked.push((index, took));
-            if !allowed {
-                continue;
-            }
+        let asked = transition.guard.as_ref().map(&mut ask);
+        ruling.asked.extend(asked.as_ref().map(|(_, took)| (index, *took)));
+        match asked.map_or(Ok(true), |(answer, _)| answer) {
+            Ok(false) => continue,
+            Ok(true) => ruling.taken = Some(index),
+            Err(failure) => ruling.failure = Some(failure),
         }
-        ruling.taken = Some(index);
         break;
     }
-    Ok(ruling)
+    ruling
 }
 
 pub fn not_allowed(machine: &Machine, event: &str) -> Error {
@@ -74,7 +69,8 @@ impl Move {
             if self.follow(event, ruling) {
                 return Ok(());
             }
-            not_allowed(&self.machine, &event.name)
+            let thrown = ruling.failure.as_ref().map(|failure| Error::Refused(failure.message.clone()));
+            thrown.unwrap_or_else(|| not_allowed(&self.machine, &event.name))
         } else {
             Error::Refused(format!("State machine {id} is not waiting for external events: its status is '{status}'."))
         };
@@ -82,8 +78,10 @@ impl Move {
         let told = State::of("input", &event.payload)
             .with("output", &object!({ "rejected": true, "message": message }))
             .with("context", &State::of("event", &event.name));
-        self.tell("event_rejected", Some(event), told).failure =
-            Some(Failure { class: Some("RuntimeException".into()), ..Failure::new(message) });
+        self.tell("event_rejected", Some(event), told).failure = ruling
+            .failure
+            .clone()
+            .or(Some(Failure { class: Some("RuntimeException".into()), ..Failure::new(message) }));
         Err(refusal)
     }
 
@@ -162,9 +160,11 @@ impl Move {
                 .with("transition_name", &to.name)
                 .with("context", &object!({ "from": phase.name, "to": to.target_state, "event": event.name }));
             self.tell("guard_started", Some(event), told.clone()).handler = guard.class.clone();
-            let told = told.with("output", &State::of("allowed", &(ruling.taken == Some(index))));
-            let ended = self.tell("guard_completed", Some(event), told);
-            (ended.handler, ended.duration_ms) = (guard.class.clone(), Some(took));
+            let failure = ruling.failure.clone().filter(|_| ruling.asked.last() == Some(&(index, took)));
+            let output = failure.is_none().then(|| State::of("allowed", &(ruling.taken == Some(index))));
+            let name = if failure.is_some() { "guard_failed" } else { "guard_completed" };
+            let ended = self.tell(name, Some(event), told.with("output", &output));
+            (ended.handler, ended.duration_ms, ended.failure) = (guard.class.clone(), Some(took), failure);
         }
         let Some(to) = ruling.taken.and_then(|index| phase.transitions.get(index)) else { return false };
         let told = State::of("transition_name", &to.name)
@@ -249,10 +249,7 @@ impl Move {
 fn status_in(machine: &Machine) -> MachineStatus {
     match machine.phase() {
         phase if phase.action.is_some() => MachineStatus::Running,
-        phase => phase
-            .terminal_status
-            .filter(|status| *status != MachineStatus::Running)
-            .unwrap_or(MachineStatus::WaitingEvent),
+        phase => phase.terminal_status.unwrap_or(MachineStatus::WaitingEvent),
     }
 }
 

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Json, MachineId, Policy, Result, State, Time, is_default, json, limits,
+    DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Failure, Json, MachineId, Policy, Result, State, Time, is_default, json,
+    limits,
 };
 use crate::{invalid, refuse};
 
@@ -131,6 +132,9 @@ impl Chart {
         for (name, phase) in &mut self.states {
             phase.name = limits::name("state name", name)?;
             complete(&mut phase.action, &mut phase.action_class)?;
+            if phase.terminal_status == Some(MachineStatus::Running) {
+                invalid!("State '{name}' can't have 'running' as its terminal status.");
+            }
             if phase.terminal_status.is_some() && phase.action.is_some() {
                 refuse!("State '{name}' cannot be terminal and have an entry action.");
             }
@@ -208,4 +212,6 @@ pub struct Ruling {
     /// The transitions whose guards were asked, each with the milliseconds that took.
     pub asked: Vec<(usize, u32)>,
     pub taken: Option<usize>,
+    /// What the last of those guards threw.
+    pub failure: Option<Failure>,
 }

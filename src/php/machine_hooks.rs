@@ -5,26 +5,40 @@ use std::time::Instant;
 use ext_php_rs::types::Zval;
 
 use super::contracts::handler_with;
-use super::fail::Res;
-use super::{invoke, json, notes};
+use super::fail::{Fail, Res};
+use super::{invoke, json, notes, throwable};
 use crate::engine::machine::{self, EMITTED};
 use crate::invalid;
-use crate::model::{Entrance, Machine, Ruling, State, Stimulus, limits};
+use crate::model::{Entrance, Failure, Hook, Machine, Ruling, State, Stimulus, limits};
 
-/// Guards see the state with `update` merged into it.
-pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> Res<Ruling> {
-    machine::rule(machine, &event.name, |guard| {
-        let (started, mut state) = (Instant::now(), machine.state.clone());
-        state.merge(update);
-        let arguments = [
-            json::to_php(&state)?,
-            json::to_php(&event.payload)?,
-            invoke::value(&*event.name),
-            json::to_php(&guard.payload)?,
-        ];
-        let allowed = invoke::method(&handler_with(&guard.class, "allows")?, "allows", arguments)?.coerce_to_bool();
-        Ok((allowed, started.elapsed().as_millis().try_into().unwrap_or(u32::MAX)))
-    })
+/// Guards see the state with `update` merged into it. What one threw comes beside the ruling, to be thrown again.
+pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> (Ruling, Res<()>) {
+    let mut outcome = Ok(());
+    let ruling = machine::rule(machine, &event.name, |guard| {
+        let started = Instant::now();
+        let answer = ask(guard, machine, update, event).map_err(|fail| {
+            let failure = match &fail {
+                Fail::Error(error) => Failure::new(error.to_string()),
+                _ => throwable::pending().unwrap_or_default(),
+            };
+            outcome = Err(fail);
+            failure
+        });
+        (answer, started.elapsed().as_millis().try_into().unwrap_or(u32::MAX))
+    });
+    (ruling, outcome)
+}
+
+fn ask(guard: &Hook, machine: &Machine, update: &State, event: &Stimulus) -> Res<bool> {
+    let mut state = machine.state.clone();
+    state.merge(update);
+    let arguments = [
+        json::to_php(&state)?,
+        json::to_php(&event.payload)?,
+        invoke::value(&*event.name),
+        json::to_php(&guard.payload)?,
+    ];
+    Ok(invoke::method(&handler_with(&guard.class, "allows")?, "allows", arguments)?.coerce_to_bool())
 }
 
 /// Returns the action's output, with the ruling on the event that it emits.
@@ -52,7 +66,8 @@ pub fn act(action: &Zval, machine: &Machine, entrance: &Entrance, data_bytes: us
 
     let Some(name) = output.read::<String>("_event").filter(|name| !name.trim().is_empty()) else { return Ok(output) };
     let event = Stimulus { name: name.trim().into(), payload: output.child("_event_payload").unwrap_or_default() };
-    let ruling = rule(machine, &output, &event)?;
+    let (ruling, asked) = rule(machine, &output, &event);
+    asked?;
     if ruling.taken.is_none() {
         return Err(machine::not_allowed(machine, &event.name).into());
     }

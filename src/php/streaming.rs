@@ -31,13 +31,18 @@ pub fn store(db: &mut Db, chunk: &Chunk, claimed: Option<&Job>) -> crate::model:
 
 /// Returns what `on_complete()` does.
 pub fn run(handler: &Zval, job: &Job, site: &Site, state: Zval) -> Res<Zval> {
-    let mut all = runtime::on_site(site, |db| db.read(|db| chunks::of_job(db, job.id)))?;
+    let mut all = runtime::on_site(site, |db| {
+        db.read(|db| {
+            job.place.map(|place| chunks::inherit(db, job.id, place)).transpose()?;
+            chunks::of_job(db, job.id)
+        })
+    })?;
     let stream = invoke::method(handler, "stream", [state.shallow_clone(), to_php(&all)])?;
     invoke::each(&stream, |yielded| {
         let text = invoke::function("strval", [yielded.shallow_clone()])?;
         let content = text.zend_str().map(|text| text.as_bytes().to_vec()).unwrap_or_default();
         let index = all.last().map_or(0, |last| last.index.saturating_add(1));
-        let chunk = Chunk { job: job.id, index, workflow: job.workflow(), content };
+        let chunk = Chunk { job: job.id, index, workflow: job.workflow(), created_at: None, content };
         runtime::on_site(site, |db| store(db, &chunk, Some(job)))?;
         all.push(chunk);
         Ok(())

@@ -75,6 +75,14 @@ fn text(value: Option<&Zval>) -> String {
 }
 
 /// The trace leaves out arguments, which may be passwords.
+/// Describes the exception that is on its way, and leaves it so.
+pub fn pending() -> Option<Failure> {
+    let exception = (!pending_is_exit()).then(take_object).filter(Zval::is_object)?;
+    let failure = describe(&exception);
+    throw(exception);
+    Some(failure)
+}
+
 pub fn describe(exception: &Zval) -> Failure {
     let ask = |method: &str| invoke::method(exception, method, []).inspect_err(|_| clear()).ok();
     let mut trace = format!("{}({})\n", text(ask("getFile").as_ref()), text(ask("getLine").as_ref()));

@@ -1,13 +1,14 @@
 //! What streaming steps have yielded so far.
 
 use super::Db;
-use super::sql::Opt;
-use crate::model::{Job, JobId, Result, WorkflowId};
+use super::sql::{Opt, second};
+use crate::model::{Job, JobId, Place, Result, Time, WorkflowId};
 
 pub struct Chunk {
     pub job: JobId,
     pub index: u32,
     pub workflow: Option<WorkflowId>,
+    pub created_at: Option<Time>,
     pub content: Vec<u8>,
 }
 
@@ -19,12 +20,16 @@ pub fn put(db: &mut Db, chunk: &Chunk, claimed: Option<&Job>) -> Result<bool> {
             db.tables.jobs, job.id, job.attempts
         )
     });
+    let place = claimed.and_then(|job| job.place);
     let statement = format!(
-        "REPLACE INTO {} (job_id, chunk_index, workflow_id, content) SELECT {}, {}, {}, X'{}' {}",
+        "REPLACE INTO {} (job_id, chunk_index, workflow_id, visit, branch, created_at, content) SELECT {}, {}, {}, {}, {}, {}, X'{}' {}",
         db.tables.chunks,
         chunk.job,
         chunk.index,
         Opt(chunk.workflow),
+        Opt(place.map(|place| place.visit)),
+        Opt(place.map(|place| place.branch)),
+        second(db.now()),
         hex::encode(&chunk.content),
         fence.unwrap_or_default()
     );
@@ -33,19 +38,29 @@ pub fn put(db: &mut Db, chunk: &Chunk, claimed: Option<&Job>) -> Result<bool> {
 
 fn find(db: &mut Db, condition: String) -> Result<Vec<Chunk>> {
     let query = format!(
-        "SELECT job_id, chunk_index, workflow_id, content FROM {} WHERE {condition} ORDER BY job_id, chunk_index",
+        "SELECT job_id, chunk_index, workflow_id, created_at, content FROM {} WHERE {condition} ORDER BY job_id, chunk_index",
         db.tables.chunks
     );
     db.rows(query, |mut row| Chunk {
         job: row.get(),
         index: row.get(),
         workflow: row.maybe(),
+        created_at: row.time(),
         content: row.bytes().unwrap_or_default(),
     })
 }
 
 pub fn of_job(db: &mut Db, job: JobId) -> Result<Vec<Chunk>> {
     find(db, format!("job_id = {job}"))
+}
+
+/// A retry of its workflow gives a step a new job, which goes on from the chunks of the one before.
+pub fn inherit(db: &mut Db, job: JobId, Place { workflow, visit, branch, .. }: Place) -> Result<()> {
+    let table = db.tables.chunks.clone();
+    db.send(format!(
+        "UPDATE IGNORE {table} FORCE INDEX (of_workflow) SET job_id = {job} \
+         WHERE workflow_id = {workflow} AND visit = {visit} AND branch = {branch} AND job_id < {job}"
+    ))
 }
 
 pub fn of_workflow(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Chunk>> {

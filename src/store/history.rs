@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use super::logs::{self, CHANGES_STATE, FIELDS, SETS_STATE};
 use super::sql::{At, Text};
 use super::{Db, Row};
-use crate::model::{Entry, MachineId, Result, State, Time, WorkflowId};
+use crate::model::{Entry, Logged, MachineId, Result, State, Time, WorkflowId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
@@ -48,11 +48,13 @@ fn read(mut row: Row) -> Entry {
     let entry = logs::read(&mut row);
     let (branch, merged, pruned) = (row.maybe(), row.flag(), row.json().unwrap_or_default());
     let (output, snapshot, notes, machine) = (row.json(), row.json(), row.json(), row.maybe().filter(|&id| id != 0));
-    Entry { branch, merged, pruned, output, snapshot, notes, machine, ..entry }
+    // One that has been pruned is left with a snapshot at most.
+    let event = if row.flag() { entry.event } else { Logged::Checkpoint };
+    Entry { event, branch, merged, pruned, output, snapshot, notes, machine, ..entry }
 }
 
 fn entries(db: &mut Db, subject: Subject, rest: &str) -> Result<Vec<Entry>> {
-    let columns = format!("id, {FIELDS}, branch, merged, pruned, output, snapshot, notes, machine_id");
+    let columns = format!("id, {FIELDS}, branch, merged, pruned, output, snapshot, notes, machine_id, shown");
     db.rows(format!("SELECT {columns} FROM {} AND {rest}", from(db, subject)), read)
 }
 

@@ -171,6 +171,10 @@ pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
     let events = if filter.events.is_empty() { <Logged as VariantArray>::VARIANTS } else { &filter.events };
     let events = events.iter().filter(|event| !event.is_history_only()).map(|event| format!("'{event}'"));
     let mut conditions = vec![format!("event IN ({})", list(events))];
+    // A row that was imported is one line, and implies no others.
+    if let [implied @ (Logged::Started | Logged::Retried), ..] = filter.events[..] {
+        conditions.push(format!("(event = '{implied}' OR kind IS NOT NULL)"));
+    }
     conditions.extend(filter.conditions("job_id"));
     conditions.extend(filter.since.map(|since| format!("created_at >= {}", At(since))));
     let direction = if filter.newest_first { "DESC" } else { "ASC" };

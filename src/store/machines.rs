@@ -7,7 +7,7 @@ use strum::VariantNames;
 use super::sql::{Opt, Text, one_of, second, text_or_null};
 use super::workflows::Lock;
 use super::{Db, Row, definitions};
-use crate::model::{Chart, Machine, MachineId, MachineStatus, Result, json};
+use crate::model::{Chart, Machine, MachineId, MachineStatus, Result, Time, json};
 
 pub(super) fn columns() -> String {
     format!(
@@ -102,4 +102,33 @@ pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
 pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Machine>> {
     let filter = status.map(|status| format!("WHERE status = '{status}'")).unwrap_or_default();
     db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), read)
+}
+
+/// Locks the next machines that ended by the cutoff, and returns each with its idempotency key.
+pub fn lock_ended(
+    db: &mut Db,
+    after: MachineId,
+    cutoff: Time,
+    most: usize,
+) -> Result<Vec<(MachineId, Option<String>)>> {
+    let (table, cutoff) = (db.tables.state_machines.clone(), second(cutoff));
+    let ids = db.rows(
+        format!("SELECT id FROM {table} WHERE id > {after} AND ended_at <= {cutoff} ORDER BY id LIMIT {most}"),
+        |mut row| row.get(),
+    )?;
+    let rows = db.rows_for_ids(&ids, |ids| {
+        format!("SELECT id, idempotency_key FROM {table} WHERE id IN ({ids}) AND ended_at <= {cutoff} ORDER BY id FOR UPDATE SKIP LOCKED")
+    })?;
+    Ok(rows.into_iter().map(|mut row| (row.get(), row.string())).collect())
+}
+
+/// With their history.
+pub fn delete(db: &mut Db, ids: &[MachineId]) -> Result<()> {
+    let (machines, logs) = (db.tables.state_machines.clone(), db.tables.logs.clone());
+    db.for_ids(ids, |ids| {
+        format!(
+            "DELETE {logs} FROM {logs} FORCE INDEX (of_subject) WHERE workflow_id IS NULL AND machine_id IN ({ids})"
+        )
+    })?;
+    db.for_ids(ids, |ids| format!("DELETE FROM {machines} WHERE id IN ({ids})")).map(drop)
 }

@@ -10,7 +10,7 @@ use super::{Importer, Subject};
 use crate::client::{self, aftermath, artifacts};
 use crate::engine::{Event, Undo, copy_of, workflow_wait};
 use crate::model::{
-    Entry, Error, Failure, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
+    Entry, Error, Failure, Json, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
 };
 use crate::store::artifacts::Artifact;
 use crate::store::{Db, Session, logs, signals, undos, workflows};
@@ -34,7 +34,7 @@ struct Row {
     id: Option<WorkflowId>,
     name: String,
     status: String,
-    state: State,
+    state: Json,
     current_step: u32,
     completed_at: Option<String>,
     failed_at: Option<String>,
@@ -64,20 +64,24 @@ impl Replay {
             _ => invalid(format!("it is not the export of a workflow: {error}.")),
         })?;
         let row = document.workflow.take().ok_or_else(|| invalid("missing workflow key."))?;
+        let state = State::parse(row.state.get()).map_err(|_| invalid("its state is not an object."))?;
         let inner: Inner = match &document.engine {
             Some(engine) => {
                 serde_json::from_str(engine).map_err(|error| invalid(format!("its engine key is damaged: {error}.")))?
             }
-            None => read_old(&row.name, &row.state).map_err(invalid)?,
+            None => read_old(&row.name, &state).map_err(invalid)?,
         };
         let status = row.status.parse().map_err(|_| invalid(format!("'{}' is not a workflow status.", row.status)))?;
         if row.current_step as usize > inner.definition.steps.len() {
             return Err(invalid(format!("it has no step {}.", row.current_step)));
         }
         let time = |text: &Option<String>| text.as_deref().and_then(Time::parse);
-        let mut state = row.state.public().into_owned();
+        let mut state = state.public().into_owned();
         state.extend(&inner.reserved);
         // The text goes first, since people edit it. Only the fraction is not in it.
+        if let Some(text) = row.deadline_at.as_ref().filter(|_| time(&row.deadline_at).is_none()) {
+            return Err(invalid(format!("its deadline_at is '{text}', and not a time such as '2027-01-31 12:00:00'.")));
+        }
         let deadline = time(&row.deadline_at)
             .map(|whole| inner.deadline.filter(|exact| exact.whole_second() == whole).unwrap_or(whole));
         let at = Position {

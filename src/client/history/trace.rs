@@ -34,11 +34,19 @@ pub(super) fn bundle(db: &mut Db, id: WorkflowId, artifact_key: &str) -> Result<
                 "step_index": artifact.step,
                 "created_at": artifact.created_at.text(),
                 "updated_at": artifact.updated_at.text(),
-            }); State::from_fields(&row).with("metadata", &artifact.metadata)
+            });
+            State::from_fields(&row).with("metadata", &artifact.metadata)
         });
         let chunks = chunks::of_workflow(db, id)?.into_iter().map(|chunk| {
             let content = String::from_utf8_lossy(&chunk.content);
-            json!({ "job_id": chunk.job, "workflow_id": id, "step_index": flow.at.step, "chunk_index": chunk.index, "content": content })
+            json!({
+                "job_id": chunk.job,
+                "workflow_id": id,
+                "step_index": flow.at.step,
+                "chunk_index": chunk.index,
+                "content": content,
+                "created_at": chunk.created_at.map(Time::text),
+            })
         });
         let signals = signals::all(db, id)?.into_iter().map(|(signal, used, at)| {
             State::from_fields(&json!({ "id": signal.id, "workflow_id": id, "signal_name": signal.name }))
@@ -47,9 +55,9 @@ pub(super) fn bundle(db: &mut Db, id: WorkflowId, artifact_key: &str) -> Result<
                 .with("used", &used)
         });
         let awaited = (flow.at.status == Status::WaitingForWorkflows).then(|| workflow_wait::awaited(&flow).ok());
-        let awaited = awaited.flatten().into_iter().flatten().map(|other| {
-            json!({ "waiting_workflow_id": id, "step_index": flow.at.step, "dependency_workflow_id": other })
-        });
+        let awaited = awaited.flatten().into_iter().flatten().map(
+            |other| json!({ "waiting_workflow_id": id, "step_index": flow.at.step, "dependency_workflow_id": other }),
+        );
         let parts = vec![
             ("events", Tree::List(events.clone())),
             ("jobs", job_rows(db, &job_ids)?),

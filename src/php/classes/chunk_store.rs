@@ -38,6 +38,12 @@ fn append_chunk(call: &Call) -> Res<Zval> {
         invalid!("The chunk_index must not be negative, nor that large.")
     };
     let workflow = call.has("workflow_id").then(|| call.natural("workflow_id"));
-    let chunk = Chunk { job: call.natural("job_id"), index, workflow, content: call.bytes("content").to_vec() };
+    let chunk = Chunk {
+        job: call.natural("job_id"),
+        index,
+        workflow,
+        created_at: None,
+        content: call.bytes("content").to_vec(),
+    };
     runtime::with_db(|db, _| streaming::store(db, &chunk, None)).map(invoke::value)
 }

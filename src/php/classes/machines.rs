@@ -9,7 +9,7 @@ use crate::client::machines;
 use crate::model::{Chart, Error, Hook, MachineStatus, Phase, Result, Ruling, State, Stimulus, Transition, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::fail::Res;
-use crate::php::{invoke, json, machine_hooks, policies, runtime};
+use crate::php::{invoke, json, machine_hooks, policies, runtime, throwable};
 
 pub const FACADE: Methods =
     methods![machine, dispatch_state_machine_definition, machine_status, machine_event, list_machines];
@@ -169,11 +169,19 @@ fn machine_event(call: &Call) -> Res<Zval> {
     let event = Stimulus { name: name(call, "event_name")?, payload: call.state("payload")? };
     for _ in 0..1000 {
         let seen = runtime::with_db(|db, _| machines::one(db, call.natural("machine_id")))?;
-        let ruling = match seen.status {
-            MachineStatus::WaitingEvent => machine_hooks::rule(&seen, &event.payload, &event)?,
-            _ => Ruling::default(),
+        let (ruling, asked) = match seen.status {
+            MachineStatus::WaitingEvent => machine_hooks::rule(&seen, &event.payload, &event),
+            _ => (Ruling::default(), Ok(())),
         };
-        if runtime::with_db(|db, _| machines::send(db, &seen, &event, &ruling))? {
+        let send = || runtime::with_db(|db, _| machines::send(db, &seen, &event, &ruling));
+        if let Err(thrown) = asked {
+            // Only the rejection is stored, and the caller hears the guard's own exception.
+            if !throwable::pending_is_exit() {
+                drop(throwable::aside(send));
+            }
+            return Err(thrown);
+        }
+        if send()? {
             return Ok(Zval::null());
         }
     }

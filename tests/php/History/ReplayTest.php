@@ -177,7 +177,7 @@ final class ReplayTest extends HistoryTestCase {
 	/**
 	 * @testWith ["status", {"workflow": {"status": "sleeping"}}]
 	 *           ["step", {"workflow": {"current_step": 9}}]
-	 *           ["gone", {"workflow": {"state": "gone"}}]
+	 *           ["state", {"workflow": {"state": "gone"}}]
 	 *           ["deadline", {"workflow": {"deadline_at": "next Tuesday"}}]
 	 *           ["key|artifact", {"artifacts": [{"key": ""}]}]
 	 */

@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace QueuetyTests\Operations;
 
+use Queuety\Enums\StateMachineStatus;
 use Queuety\Queuety;
 use QueuetyTests\Flow\Handlers\Item;
 use QueuetyTests\Flow\Handlers\Undo;
@@ -180,6 +181,20 @@ final class RetentionTest extends TestCase {
 		Queuety::retry_workflow( $failed );
 		$this->assertSame( 1, $this->flush() );
 		$this->assert_status( 'completed', $failed );
+	}
+
+	public function test_an_ended_machine_goes_with_its_history_and_its_key(): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
+		$machine           = Queuety::machine( 'door' )->state( 'open' )->on( 'shut', 'closed' )->state( 'closed', StateMachineStatus::Completed );
+		[ $open, $closed ] = [ $machine->dispatch(), $machine->idempotency_key( 'front' )->dispatch() ];
+		Queuety::machine_event( $closed, 'shut' );
+		$this->db->run( 'UPDATE {state_machines} SET started_at = started_at - INTERVAL 2 DAY, ended_at = ended_at - INTERVAL 2 DAY' );
+
+		$this->work();
+
+		Wait::until( static fn () => null === Queuety::machine_status( $closed ), 'the ended machine to go' );
+		$this->assertSame( [ 2, 2 ], [ count( Queuety::machine_timeline( $open ) ), $this->rows_in( 'logs' ) ] );
+		$this->assertGreaterThan( $closed, $machine->dispatch() );
 	}
 
 	public function test_deactivating_and_uninstalling_the_plugin_drop_no_data(): void {

@@ -38,11 +38,17 @@ final class Commands {
 	/** Whatever the command is refused becomes an error message and exit status 1, not a stack trace. */
 	private static function add( string $path, \Closure $command, string $comment ): void {
 		$help = new \WP_CLI\DocParser( $comment );
-		$run  = static function ( array $positional, array $options ) use ( $command ): void {
+		$run  = static function ( array $positional, array $options ) use ( $command, $help ): void {
 			Runtime::narrate( ! \WP_CLI::get_config( 'quiet' ) );
 			try {
+				// WP-CLI lets anything through to a command that has no synopsis.
+				if ( '' === $help->get_longdesc() && [] !== [ ...$positional, ...$options ] ) {
+					throw new \InvalidArgumentException( 'This command takes no arguments.' );
+				}
 				$command( new Input( $positional, $options ) );
-			} catch ( \RuntimeException | \InvalidArgumentException $error ) {
+			} catch ( \WP_CLI\ExitException $exit ) {
+				throw $exit;
+			} catch ( \Exception $error ) {
 				\WP_CLI::error( Output::plain( $error->getMessage() ) );
 			} finally {
 				Runtime::narrate( false );
