@@ -19,7 +19,8 @@ final class ActionsTest extends AdminTestCase {
 		$this->assertSame( 403, $this->request( [], [ 'queuety_nonce' => null ] + $cancel )[0] );
 		$this->assertSame( 403, $this->request( [], [ 'queuety_nonce' => 'abcdef1234' ] + $cancel )[0] );
 
-		$user                    = $this->fpm->evaluate( 'return wp_insert_user( [ "user_login" => uniqid(), "user_pass" => uniqid(), "role" => "administrator" ] );' );
+		$user = $this->fpm->evaluate( 'return wp_insert_user( [ "user_login" => uniqid(), "user_pass" => uniqid(), "role" => "administrator" ] );' );
+
 		$this->cookie            = $this->log_in( (string) $user );
 		$cancel['queuety_nonce'] = $this->nonce();
 		$this->fpm->evaluate( "get_userdata( $user )->set_role( 'editor' );" );

@@ -66,7 +66,8 @@ abstract class AdminTestCase extends TestCase {
 
 	/** Posts a form, and returns the notices that follow. */
 	protected function post( array $fields ): string {
-		return implode( "\n", self::texts( $this->request( [ 'tab' => 'workflows' ], $fields + [ 'queuety_nonce' => $this->nonce() ] )[1], '//*[@role="status"]' ) );
+		$page = $this->request( [ 'tab' => 'workflows' ], $fields + [ 'queuety_nonce' => $this->nonce() ] )[1];
+		return implode( "\n", self::texts( $page, '//*[@role="status"]' ) );
 	}
 
 	public static function texts( string $html, string $path ): array {

@@ -87,7 +87,10 @@ final class Browser {
 	public function screenshot( int $width = 1440 ): string {
 		$size = fn ( int $height ) => $this->send(
 			'/goog/cdp/execute',
-			[ 'cmd' => 'Emulation.setDeviceMetricsOverride', 'params' => [ 'width' => $width, 'height' => $height, 'deviceScaleFactor' => 1, 'mobile' => false ] ]
+			[
+				'cmd'    => 'Emulation.setDeviceMetricsOverride',
+				'params' => [ 'width' => $width, 'height' => $height, 'deviceScaleFactor' => 1, 'mobile' => false ],
+			]
 		);
 		$size( 600 );
 		$size( $this->evaluate( 'document.documentElement.scrollHeight' ) );

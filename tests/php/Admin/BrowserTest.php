@@ -22,6 +22,7 @@ final class BrowserTest extends AdminTestCase {
 		$this->assertSame( [ 'Everything is running' ], $browser->texts( '.queuety-verdict h2' ) );
 		$this->assertSame( [ Chore::class ], $browser->texts( 'a[href*="tab=jobs&id="]' ) );
 		$this->assertSame( 'grid', $browser->evaluate( 'getComputedStyle( document.querySelector( ".queuety-chart" ) ).display' ) );
+		$this->keep_picture( $browser, 'overview' );
 
 		$browser->follow( '.nav-tab[href*="workflows"]' );
 		$browser->navigate( static fn () => $browser->type( '[name="s"]', 'order' . Browser::ENTER ) );
@@ -32,6 +33,7 @@ final class BrowserTest extends AdminTestCase {
 		$this->assertSame( [ 'Extend deadline: done for 2 of 2.' ], $browser->texts( '.queuety [role="status"]' ) );
 		$this->assertSame( $due + 3 * 3600, $this->deadline_of( $orders[1] ) );
 
+		$this->keep_picture( $browser, 'workflows' );
 		$browser->click( "[value^='workflow:cancel:$orders[0]@']" );
 		$browser->answer_dialog( false );
 		$browser->navigate(
@@ -43,6 +45,7 @@ final class BrowserTest extends AdminTestCase {
 		$this->assertSame( [ 'Cancelled', 'Running' ], $browser->texts( 'tbody .queuety-badge' ) );
 
 		$browser->open( $this->url( [ 'tab' => 'workflows', 'id' => $refund ] ) );
+		$this->keep_picture( $browser, 'workflow' );
 		$browser->evaluate( 'document.querySelector( ".nav-tab" ).focus()' );
 		for ( $presses = 0; $presses < 15 && 'Approve' !== $browser->evaluate( 'document.activeElement.innerText' ); $presses++ ) {
 			$browser->press( Browser::TAB );
@@ -51,6 +54,13 @@ final class BrowserTest extends AdminTestCase {
 		$this->assertSame( [ 'Completed' ], $browser->texts( '.queuety-heading .queuety-badge' ) );
 		$this->assertSame( 'approved', $this->state_of( $refund )['decision']['outcome'] );
 		$this->assertSame( [], preg_grep( '/favicon/', $browser->errors(), PREG_GREP_INVERT ) );
+	}
+
+	/** SCREENSHOTS names a folder, for whoever changes how the page looks. */
+	private function keep_picture( Browser $browser, string $name ): void {
+		if ( getenv( 'SCREENSHOTS' ) ) {
+			file_put_contents( getenv( 'SCREENSHOTS' ) . "/$name.png", $browser->screenshot() );
+		}
 	}
 
 	private function browser(): Browser {

@@ -88,7 +88,8 @@ final class DoctorTest extends TestCase {
 
 		$this->fpm->get( '/wp-admin/tools.php' );
 		$this->assert_command_fails( 'command line\'s PHP \S+ has not loaded', $this->site->using( Stack::without_extension() )->start( 'queuety', 'doctor' ) );
-		$this->assertMatchesRegularExpression( '/^critical .*command line\S+ PHP \S+ has not loaded/', $this->fpm->evaluate( self::SITE_HEALTH )['queuety_extension'] );
+		$result = $this->fpm->evaluate( self::SITE_HEALTH )['queuety_extension'];
+		$this->assertMatchesRegularExpression( '/^critical .*command line\S+ PHP \S+ has not loaded/', $result );
 	}
 
 	public function test_an_extension_of_another_version_is_a_fault(): void {

@@ -97,6 +97,7 @@ final class Timeline {
 			/* translators: %d: an attempt's number. */
 			( $stretch['attempt'] ?? 0 ) > 1 => sprintf( __( 'attempt %d', 'queuety' ), $stretch['attempt'] ),
 			'undo' === $stretch['kind'] => __( 'clean-up', 'queuety' ),
+			'step_completed' === $stretch['event'] => __( 'end of the step', 'queuety' ),
 			default => null,
 		};
 		$has_screen = null !== $stretch['job_id'] && ! in_array( $stretch['kind'], [ 'alert', 'undo' ], true );
