@@ -23,6 +23,9 @@ final class Dispatch implements Scenario {
 			: null;
 		[ $few, $many, $most ] = array_map( $lab->size( ... ), [ 3000, 20000, 100000 ] );
 
+		$bare = $lab->repeat( static fn (): float => $lab->native->afresh( static fn ( Database $db ): float => self::bare_commits( $db, $few ) ) );
+		yield new Row( 'Bare SQL, one row to a commit', $few, $bare, 'a second', null, 'what the database allows' );
+
 		$singly = $peer( 'workflows', 1000 );
 		yield new Row( 'Dispatching five-step workflows', $few, $ours( 'workflows', $few ), 'a second', $singly );
 		yield new Row( '  with dispatch_many()', $many, $ours( 'dispatch_many', $many ), 'a second', $singly, 'the peer has only dispatch()' );
@@ -42,6 +45,16 @@ final class Dispatch implements Scenario {
 			'batch'         => ( new Jobs() )->dispatch( $count ),
 		};
 		return [ ( hrtime( true ) - $start ) / 1e9, $ids ];
+	}
+
+	private static function bare_commits( Database $db, int $count ): float {
+		$start = hrtime( true );
+		for ( $n = 0; $n < $count; $n++ ) {
+			$db->run( "INSERT INTO {receipts} VALUES ( $n, 0, 0 )" );
+		}
+		$seconds = ( hrtime( true ) - $start ) / 1e9;
+		Check::same( $count, $db->value( 'SELECT COUNT(*) FROM {receipts} WHERE nonce = 0' ), 'number of rows' );
+		return $count / $seconds;
 	}
 
 	private static function rate( Contender $contender, string $way, int $count ): float {

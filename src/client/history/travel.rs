@@ -5,7 +5,7 @@ use crate::engine::{Command, Event, copy_of};
 use crate::model::{Entry, Error, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
 use crate::refuse;
 use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session, logs, signals, undos};
+use crate::store::{Db, Session, logs, signals};
 
 pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Result<()> {
     db.transact(|db| {
@@ -22,7 +22,7 @@ pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Re
     })
 }
 
-/// The copy runs, whatever the status of its source.
+/// The copy runs, whatever the status of its source. The steps so far ran once, so only the source can undo them.
 pub fn fork(db: &mut Db, settings: &Settings, id: WorkflowId) -> Result<WorkflowId> {
     db.transact(|db| {
         let source = workflows::one(db, id, Lock::Wait)?;
@@ -38,7 +38,6 @@ pub fn fork(db: &mut Db, settings: &Settings, id: WorkflowId) -> Result<Workflow
         workflows::create(db, &mut copy)?;
         let [flow] = copy;
         let fork = flow.id;
-        undos::all(db, id)?.iter().try_for_each(|undo| undos::push(db, fork, undo))?;
         signals::unused(db, id)?
             .iter()
             .try_for_each(|signal| signals::add(db, fork, &signal.name, &signal.payload, false))?;

@@ -88,11 +88,13 @@ final class CommandsTest extends TestCase {
 
 	public function test_log_purge_deletes_old_entries(): void {
 		[ $old, $new ] = $this->dispatch_many( 2, $this->workflow( First::class ) );
+		$this->flush();
+		$this->db->rows( 'UPDATE {workflows} SET completed_at = completed_at - INTERVAL 31 DAY WHERE id = ?', $old );
 		$this->db->rows( 'UPDATE {logs} SET created_at = created_at - INTERVAL 31 DAY WHERE workflow_id = ?', $old );
 
 		$this->site->wp( 'queuety', 'log', 'purge', '--older-than=30' );
 
-		$this->assertSame( [ $new ], $this->db->column( 'SELECT workflow_id FROM {logs}' ) );
+		$this->assertSame( [ $new ], $this->db->column( 'SELECT DISTINCT workflow_id FROM {logs}' ) );
 	}
 
 	public function test_a_constant_renames_the_command(): void {

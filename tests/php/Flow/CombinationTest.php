@@ -95,7 +95,9 @@ final class CombinationTest extends TestCase {
 
 			$this->assert_status( 'cancelled', $id );
 			$detached = $kind->detached ? array_fill( 0, $kind->calls - $run + 1, 'Work 1' ) : [];
-			$this->assertSame( [ ...$before, 'UndoFirst 1', ...$detached ], StepKind::traces()[ $run ] );
+			// Once only the reducer is left, the items have had their effects.
+			$items = 'reducer' === $this->dataName() && 4 === $run ? [ 'UndoSecond 1' ] : [];
+			$this->assertSame( [ ...$before, ...$items, 'UndoFirst 1', ...$detached ], StepKind::traces()[ $run ] );
 		}
 		$this->assert_nothing_is_left();
 	}

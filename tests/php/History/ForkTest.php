@@ -6,6 +6,7 @@ namespace QueuetyTests\History;
 
 use Queuety\Queuety;
 use QueuetyTests\Flow\Handlers\Item;
+use QueuetyTests\Flow\Handlers\UndoFirst;
 use QueuetyTests\Handlers\Alert;
 use QueuetyTests\Handlers\First;
 use QueuetyTests\Handlers\Second;
@@ -15,6 +16,16 @@ use QueuetyTests\Support\Journal;
 use RuntimeException;
 
 final class ForkTest extends HistoryTestCase {
+	public function test_a_step_that_ran_before_the_fork_is_undone_only_by_its_source(): void {
+		$id = $this->play( $this->workflow( First::class )->compensate_with( UndoFirst::class )->wait_for_signal( 'go' ) );
+
+		Queuety::cancel_workflow( Queuety::fork_workflow( $id ) );
+		$this->assertSame( [], Journal::data( 'UndoFirst' ) );
+
+		Queuety::cancel_workflow( $id );
+		$this->assertCount( 1, Journal::data( 'UndoFirst' ) );
+	}
+
 	public function test_the_copy_goes_on_from_the_same_step_with_a_history_of_its_own(): void {
 		$id = $this->workflow( First::class, Second::class )->idempotency_key( 'order-1' )->dispatch( [ '_token' => 'x' ] );
 		$this->run_one();

@@ -55,6 +55,7 @@ final class Commands {
 			}
 		};
 		// WP-CLI checks arguments against the synopsis, and derives none from a description that is given this way.
+		$parameters = [];
 		preg_match_all( '/^(.+)\n: /m', $help->get_longdesc(), $parameters );
 		$about = [ 'shortdesc' => $help->get_shortdesc(), 'longdesc' => $help->get_longdesc(), 'synopsis' => implode( ' ', $parameters[1] ) ];
 		\WP_CLI::add_command( $path, $run, $about );

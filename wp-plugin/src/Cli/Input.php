@@ -56,13 +56,13 @@ final class Input {
 	public function choice( string $name, string $enum ): ?\BackedEnum {
 		$text = $this->text( $name );
 		/** @var list<T> $cases */
-		$cases = call_user_func( [ $enum, 'cases' ] );
+		$cases = array_values( ( new \ReflectionEnum( $enum ) )->getConstants() );
 		foreach ( $cases as $case ) {
 			if ( null !== $text && in_array( strtolower( trim( $text ) ), [ (string) $case->value, strtolower( $case->name ) ], true ) ) {
 				return $case;
 			}
 		}
-		$values = implode( ', ', array_column( $cases, 'value' ) );
+		$values = implode( ', ', array_map( static fn ( \BackedEnum $case ): string => (string) $case->value, $cases ) );
 		return null === $text ? null : throw new \InvalidArgumentException( "--$name must be one of $values, but is '$text'." );
 	}
 

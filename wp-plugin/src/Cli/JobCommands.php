@@ -188,7 +188,8 @@ final class JobCommands {
 			\WP_CLI::log( 'No handlers found.' );
 			return;
 		}
-		Output::rows( 'table', array_map( static fn ( array $row ): array => [ 'name' => $row['name'] ?? '(none)' ] + $row, $found ), [ 'class', 'type', 'name' ] );
+		$rows = array_map( static fn ( array $row ): array => [ 'name' => $row['name'] ?? '(none)' ] + $row, $found );
+		Output::rows( 'table', $rows, [ 'class', 'type', 'name' ] );
 		if ( $input->flag( 'register' ) ) {
 			$count = Queuety::discover_handlers( $input->required( 0 ), $input->required( 1 ) );
 			\WP_CLI::success( "Registered $count handlers." );

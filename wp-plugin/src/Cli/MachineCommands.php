@@ -42,7 +42,9 @@ final class MachineCommands {
 	public function status( Input $input ): void {
 		$machine = self::machine( $input );
 		if ( 'table' !== $input->format() ) {
-			Output::record( $input->format(), array_replace( get_object_vars( $machine ), [ 'status' => $machine->status->value ] ) );
+			/** @var array<string, mixed> $record */
+			$record = array_replace( get_object_vars( $machine ), [ 'status' => $machine->status->value ] );
+			Output::record( $input->format(), $record );
 			return;
 		}
 		$fields = [

@@ -28,7 +28,9 @@ final class Output {
 	}
 
 	private static function cell( mixed $value, string $format ): mixed {
-		$value = is_array( $value ) ? self::json( $value, 0 ) : $value;
+		if ( is_array( $value ) ) {
+			$value = self::json( $value, 0 );
+		}
 		if ( ! is_string( $value ) ) {
 			return $value;
 		}

@@ -91,8 +91,8 @@ final class WorkerCommands {
 	 * @return list<string>
 	 */
 	private static function global_arguments(): array {
-		$names     = implode( '|', array_keys( (array) \WP_CLI::get_configurator()->get_spec() ) );
-		$arguments = array_slice( (array) $GLOBALS['argv'], 1 );
+		$names     = implode( '|', array_keys( \WP_CLI::get_configurator()->get_spec() ) );
+		$arguments = array_slice( $GLOBALS['argv'], 1 );
 		/** @var list<string> */
 		return array_values( (array) preg_grep( "/^(@|--(no-)?($names|allow-root)(=|$))/", $arguments ) );
 	}

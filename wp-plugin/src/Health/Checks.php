@@ -8,6 +8,7 @@ use Queuety\Internal\Overview;
 use Queuety\Internal\Takeover;
 use Queuety\Queuety;
 use Queuety\WordPress\Format;
+use Queuety\WordPress\Cron;
 
 /**
  * The checks behind Site Health, `wp queuety doctor` and the admin page.
@@ -107,9 +108,7 @@ final class Checks {
 
 	private static function cron_serves( string $queue ): bool {
 		$is_off = defined( 'DISABLE_WP_CRON' ) && ! in_array( constant( 'DISABLE_WP_CRON' ), [ false, 0, '', '0', null ], true );
-		/** @var list<string>|string $others */
-		$others = defined( 'QUEUETY_CRON_QUEUES' ) ? constant( 'QUEUETY_CRON_QUEUES' ) : [];
-		return ! $is_off && in_array( strtolower( $queue ), array_map( strtolower( ... ), [ 'default', ...(array) $others ] ), true );
+		return ! $is_off && in_array( strtolower( $queue ), array_map( strtolower( ... ), Cron::queues() ), true );
 	}
 
 	private static function deadlines(): Finding {

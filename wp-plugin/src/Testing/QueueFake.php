@@ -96,14 +96,15 @@ final class QueueFake {
 	/** @param list<array<string, mixed>> $records */
 	private static function check_any( array $records, ?\Closure $callback, string $what ): void {
 		$problem = [] === $records ? 'none was' : 'none that the callback accepts was';
-		self::check( [] !== array_filter( $records, $callback ), "Expected a $what to be dispatched, but $problem." );
+		$accepts = static fn ( array $record ): bool => null === $callback || (bool) $callback( $record );
+		self::check( [] !== array_filter( $records, $accepts ), "Expected a $what to be dispatched, but $problem." );
 	}
 
 	/** Through PHPUnit where it is loaded, so that the test is seen to assert something. */
 	private static function check( bool $holds, string $message ): void {
-		$assert = 'PHPUnit\Framework\Assert::assertTrue';
-		if ( is_callable( $assert ) ) {
-			$assert( $holds, $message );
+		$assert = 'PHPUnit\Framework\Assert';
+		if ( class_exists( $assert ) ) {
+			( new \ReflectionMethod( $assert, 'assertTrue' ) )->invoke( null, $holds, $message );
 		} elseif ( ! $holds ) {
 			throw new \AssertionError( $message );
 		}

@@ -20,10 +20,10 @@ final class Baseline {
 	private ?int $traffic = null;
 
 	public function __construct( private readonly \wpdb $wpdb ) {
-		$this->switches        = self::switches();
+		$this->switches        = count( self::stack( '_wp_switched_stack' ) );
 		$this->user_id         = get_current_user_id();
 		$this->buffers         = ob_get_level();
-		$this->hooks           = count( (array) $GLOBALS['wp_current_filter'] );
+		$this->hooks           = count( self::stack( 'wp_current_filter' ) );
 		$this->flushes_runtime = wp_cache_supports( 'flush_runtime' );
 		// A caller that runs jobs inside its own transaction, as WordPress's test suite does, keeps it.
 		$this->owns_transactions = ! Transaction::is_open( $wpdb );
@@ -47,15 +47,15 @@ final class Baseline {
 		while ( ob_get_level() > $this->buffers && ob_end_flush() ) {
 			continue;
 		}
-		while ( self::switches() > $this->switches && restore_current_blog() ) {
+		while ( count( self::stack( '_wp_switched_stack' ) ) > $this->switches && restore_current_blog() ) {
 			continue;
 		}
 		if ( get_current_user_id() !== $this->user_id ) {
 			wp_set_current_user( $this->user_id );
 		}
 		// An exception inside a hook leaves that hook marked as running.
-		if ( count( (array) $GLOBALS['wp_current_filter'] ) > $this->hooks ) {
-			$GLOBALS['wp_current_filter'] = array_slice( (array) $GLOBALS['wp_current_filter'], 0, $this->hooks );
+		if ( count( self::stack( 'wp_current_filter' ) ) > $this->hooks ) {
+			$GLOBALS['wp_current_filter'] = array_slice( self::stack( 'wp_current_filter' ), 0, $this->hooks );
 		}
 		if ( $this->wpdb->queries ) {
 			$this->wpdb->queries = [];
@@ -69,8 +69,10 @@ final class Baseline {
 		return null === $this->traffic || Transaction::traffic( $this->wpdb ) !== $this->traffic;
 	}
 
-	private static function switches(): int {
-		return count( (array) ( $GLOBALS['_wp_switched_stack'] ?? [] ) );
+	/** @return array<array-key, mixed> */
+	private static function stack( string $name ): array {
+		/** @var array<array-key, mixed> */
+		return $GLOBALS[ $name ] ?? [];
 	}
 
 	/** Object caches from before WordPress 6.1 keep their runtime copy in a property of this name. */

@@ -51,15 +51,16 @@ final class Cron {
 	}
 
 	/** @return list<string> */
-	private static function queues(): array {
-		/** @var list<string> */
-		return defined( 'QUEUETY_CRON_QUEUES' ) ? [ ...(array) constant( 'QUEUETY_CRON_QUEUES' ), 'default' ] : [ 'default' ];
+	public static function queues(): array {
+		/** @var list<string>|string $others */
+		$others = defined( 'QUEUETY_CRON_QUEUES' ) ? constant( 'QUEUETY_CRON_QUEUES' ) : [];
+		return array_values( [ ...(array) $others, 'default' ] );
 	}
 
 	/** Half of what the request has left, so that the last job to start can end. */
 	private static function seconds(): float {
 		$limit = (int) ini_get( 'max_execution_time' );
-		$spent = microtime( true ) - (float) $_SERVER['REQUEST_TIME_FLOAT'];
+		$spent = microtime( true ) - $_SERVER['REQUEST_TIME_FLOAT'];
 
 		return $limit > 0 ? min( self::LONGEST_SECONDS, max( 0.2, ( $limit - $spent ) / 2 ) ) : self::LONGEST_SECONDS;
 	}

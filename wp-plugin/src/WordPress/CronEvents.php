@@ -15,7 +15,7 @@ final class CronEvents implements Handler {
 	/** @return list<array{time: int, hook: string, key: string, schedule: string|false, interval: int, args: array<array-key, mixed>}> The soonest first. */
 	public static function all(): array {
 		$events = [];
-		/** @var array<int, array<array-key, array<array-key, array{schedule: string|false, interval?: int, args: array<array-key, mixed>}>>> $stored */
+		/** @var array<int, array<array-key, array<array-key, array{schedule: string|false, interval?: int, args: array<array-key, mixed>|scalar}>>> $stored */
 		$stored = _get_cron_array();
 		foreach ( $stored as $time => $hooks ) {
 			foreach ( $hooks as $hook => $keys ) {
@@ -57,7 +57,7 @@ final class CronEvents implements Handler {
 	 */
 	private function run_next( array $payload ): void {
 		$until = (int) ( $payload['until'] ?? time() );
-		$ours  = static fn ( array $event ): bool => $event['time'] <= $until && Cron::HOOK !== $event['hook']
+		$ours  = static fn ( array $event ): bool => (int) $event['time'] <= $until && Cron::HOOK !== $event['hook']
 			&& ( isset( $payload['wp_hook'] ) ? [ 'wp_hook' => $event['hook'], 'key' => $event['key'] ] === $payload : false === $event['schedule'] );
 		$due   = array_values( array_filter( self::all(), $ours ) );
 		if ( [] === $due ) {

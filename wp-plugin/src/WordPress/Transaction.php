@@ -32,7 +32,7 @@ final class Transaction {
 		$link = $wpdb->__get( 'dbh' );
 		try {
 			return $link instanceof \mysqli && @$work( $link );
-		} catch ( \mysqli_sql_exception | \Error ) {
+		} catch ( \Throwable ) {
 			// The connection is gone or closed, and its transaction with it.
 			return false;
 		}
