@@ -1,7 +1,9 @@
 use std::ops::{Add, Sub};
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use chrono::{DateTime, NaiveDateTime, Utc};
+use chrono::format::{Item, Parsed, StrftimeItems};
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Result;
@@ -17,8 +19,10 @@ pub struct Time(pub i64);
 impl Time {
     /// Reads `2027-01-31 12:00:00`, with or without a fraction.
     pub fn parse(text: &str) -> Option<Self> {
-        let moment = NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f").ok()?;
-        Some(moment.and_utc().into())
+        static FORMAT: LazyLock<Vec<Item>> = LazyLock::new(|| StrftimeItems::new("%Y-%m-%d %H:%M:%S%.f").collect());
+        let mut parsed = Parsed::new();
+        chrono::format::parse(&mut parsed, text, FORMAT.iter()).ok()?;
+        Some(parsed.to_naive_datetime_with_offset(0).ok()?.and_utc().into())
     }
 
     pub fn utc(self) -> DateTime<Utc> {

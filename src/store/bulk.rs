@@ -12,6 +12,7 @@ use crate::model::Result;
 
 /// Longer lists make the optimizer estimate instead of looking, and sometimes scan.
 pub const IDS_PER_STATEMENT: usize = 1000;
+const LONG_RUN: usize = 48;
 /// Each row of an update is compared with each `WHEN`.
 const ROWS_PER_UPDATE: usize = 256;
 
@@ -127,6 +128,21 @@ impl Db {
     /// Queues `statement` for each part of a list of ids.
     pub(super) fn for_ids(&mut self, ids: &[u64], statement: impl Fn(&str) -> String) -> Result<Vec<Ticket>> {
         ids.chunks(IDS_PER_STATEMENT).map(|part| self.queue(statement(&list(part)))).collect()
+    }
+
+    /// As `for_ids`, but `statement` is given the last condition on `id`. Long runs of ids become ranges, which the
+    /// server walks instead of looking each one up.
+    pub(super) fn for_id_runs(&mut self, ids: &[u64], statement: impl Fn(&str) -> String) -> Result<Vec<Ticket>> {
+        let sorted = ids.iter().copied().sorted_unstable().collect_vec();
+        let (long, short): (Vec<_>, Vec<_>) =
+            sorted.chunk_by(|id, next| id + 1 == *next).partition(|run| run.len() >= LONG_RUN);
+        let mut tickets = self.for_ids(&short.concat(), |ids| statement(&format!("id IN ({ids})")))?;
+        for run in long {
+            // The limit keeps it from locking the row after the last.
+            let range = format!("id BETWEEN {} AND {} ORDER BY id LIMIT {}", run[0], run[run.len() - 1], run.len());
+            tickets.push(self.queue(statement(&range))?);
+        }
+        Ok(tickets)
     }
 
     pub(super) fn all_rows(&mut self, tickets: Vec<Ticket>) -> Result<Vec<Row>> {

@@ -34,9 +34,9 @@ pub(super) fn columns() -> String {
         error_class VARCHAR(255),
         error_trace TEXT,
         context LONGTEXT,
-        shown TINYINT UNSIGNED NOT NULL,
-        effect TINYINT UNSIGNED NOT NULL,
-        merged BOOL NOT NULL,
+        shown TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        effect TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        merged BOOL NOT NULL DEFAULT 0,
         pruned LONGTEXT,
         output LONGTEXT,
         snapshot LONGTEXT,
@@ -52,48 +52,38 @@ pub(super) fn columns() -> String {
 pub(super) const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
     error_message, error_class, error_trace, context";
 
+/// Even a `NULL` takes the server time, so a group of columns is named only when one of the entries uses it.
 pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
-    // Even a NULL takes the server time, so the columns that few rows use are named only when one does.
+    let any_history = entries.iter().any(|entry| entry.workflow.is_some() || entry.machine.is_some());
     let any_rare = entries.iter().any(|entry| {
         let texts = entry.failure.is_some() || entry.context.is_some() || entry.notes.is_some();
         texts || entry.machine.is_some() || !entry.pruned.is_empty()
     });
     let head = format!(
-        "INSERT INTO {} (event, workflow_id, step_index, branch, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, \
-         created_at, shown, effect, merged, output, snapshot{})",
+        "INSERT INTO {} (event, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at{}{})",
         db.tables.logs,
+        if any_history { ", workflow_id, step_index, branch, shown, effect, merged, output, snapshot" } else { "" },
         if any_rare { ", machine_id, error_message, error_class, error_trace, context, pruned, notes" } else { "" }
     );
     let room = db.data_bytes() / 2;
     db.insert(&head, "", entries, |out, entry| {
+        let kind = text_or_null(entry.kind.map(|kind| kind.to_string()));
+        write!(out, "'{}',{},{kind},{},{},", entry.event, Opt(entry.job), Text(&entry.handler), Text(&entry.queue))?;
+        write!(out, "{},{},{},{}", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
         // Beside an output, a snapshot is only a shortcut, and is left out where both would not fit a packet.
         let fits = |state: &&State| entry.output.as_ref().is_none_or(|output| output.size() + state.size() < room);
         let snapshot = entry.snapshot.as_ref().filter(fits);
-        write_usual(out, entry, snapshot)?;
+        if any_history {
+            write_history(out, entry, snapshot)?;
+        }
         let spare = room.saturating_sub(entry.output.iter().chain(snapshot).map(State::size).sum());
         if any_rare { write_rare(out, entry, spare) } else { Ok(()) }
     })
 }
 
-fn write_usual(out: &mut String, entry: &Entry, snapshot: Option<&State>) -> std::fmt::Result {
-    write!(
-        out,
-        "'{}',{},{},{},{},",
-        entry.event,
-        Opt(entry.workflow),
-        Opt(entry.step),
-        Opt(entry.branch),
-        Opt(entry.job)
-    )?;
-    write!(
-        out,
-        "{},{},{},",
-        text_or_null(entry.kind.map(|kind| kind.to_string())),
-        Text(&entry.handler),
-        Text(&entry.queue)
-    )?;
-    write!(out, "{},{},{},{},", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
+fn write_history(out: &mut String, entry: &Entry, snapshot: Option<&State>) -> std::fmt::Result {
     let effect = if snapshot.is_some() { SETS_STATE } else { u8::from(entry.changes_state()) * CHANGES_STATE };
+    write!(out, ",{},{},{},", Opt(entry.workflow), Opt(entry.step), Opt(entry.branch))?;
     write!(out, "{},{effect},{},", entry.shown(), u8::from(entry.merged))?;
     write!(
         out,

@@ -14,7 +14,7 @@ use crate::engine::{Ledger, gates};
 use crate::model::{Claim, DELIVERY_PRIORITY, Job, Kind, Result, Settings, WorkerId, WorkflowId, same_queue};
 use crate::store::{Db, jobs};
 
-const MOST_JOBS: usize = 512;
+const MOST_JOBS: usize = 1000;
 const MOST_WORK: Duration = Duration::from_millis(20);
 /// A fast workflow's next step goes ahead of its equals in the queue, which spares a claim. After so many it queues.
 const LONGEST_STREAK: u32 = 32;

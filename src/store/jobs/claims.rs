@@ -79,10 +79,10 @@ pub fn fence(db: &mut Db, ids: &[JobId], worker: WorkerId) -> Result<Fence> {
     let table = db.tables.jobs.clone();
     let query = |ids: &str| {
         format!(
-            "SELECT id, attempts FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND status = 'processing' AND worker_id = {worker} FOR UPDATE"
+            "SELECT id, attempts FROM {table} FORCE INDEX (PRIMARY) WHERE status = 'processing' AND worker_id = {worker} AND {ids} FOR UPDATE"
         )
     };
-    db.for_ids(ids, query).map(Fence)
+    db.for_id_runs(ids, query).map(Fence)
 }
 
 impl Fence {

@@ -164,7 +164,8 @@ fn update_where(db: &mut Db, ids: &[JobId], set: &str, condition: &str) -> Resul
 }
 
 fn update(db: &mut Db, ids: &[JobId], set: &str) -> Result<()> {
-    update_where(db, ids, set, "").map(drop)
+    let table = db.tables.jobs.clone();
+    db.for_id_runs(ids, |ids| format!("UPDATE {table} FORCE INDEX (PRIMARY) SET {set} WHERE {ids}")).map(drop)
 }
 
 pub(super) fn complete(db: &mut Db, ids: &[JobId]) -> Result<()> {

@@ -96,7 +96,8 @@ final class QueueFake {
 	/** @param list<array<string, mixed>> $records */
 	private static function check_any( array $records, ?\Closure $callback, string $what ): void {
 		$problem = [] === $records ? 'none was' : 'none that the callback accepts was';
-		$accepts = static fn ( array $record ): bool => null === $callback || (bool) $callback( $record );
+		/** @var (\Closure(array<string, mixed>): bool)|null $accepts */
+		$accepts = $callback;
 		self::check( [] !== array_filter( $records, $accepts ), "Expected a $what to be dispatched, but $problem." );
 	}
 
