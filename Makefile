@@ -1,6 +1,7 @@
 # Every target installs what it needs. Variables:
 #   DB=mysql             run on MySQL, from conda-forge, in place of MariaDB
 #   PEER=<folder>        an installed Queuety 0.22, for bench and for the tests of group peer
+#   ROUNDS=3 SCALE=10    for bench: the median of so many runs, at so many times the usual size
 #   PHP_VERSION=8.5      the PHP, from conda-forge, for test-php
 #   PORT=8080            where demo-site listens, on 127.0.0.1
 #   ARGS=...             for PHPUnit (test), or the names of scenarios (bench)

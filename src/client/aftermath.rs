@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::engine::{Ledger, batch};
 use crate::model::{BatchId, Job, JobStatus, Result};
 use crate::store::keys::{self, Key};
-use crate::store::{Session, batches, followers, jobs};
+use crate::store::{Session, batches, jobs};
 
 /// Writes the ledger's decisions, and all that follows from them.
 pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
@@ -21,9 +21,6 @@ pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     for (job, _) in settled.iter().filter(|(_, status)| *status != JobStatus::Pending) {
         job.extras().unique.clone().map(|key| keys::free(session.db, &Key(key), job.id)).transpose()?;
     }
-    let completed = settled.iter().filter(|(_, status)| *status == JobStatus::Completed).map(|(job, _)| job.id);
-    let waiting = followers::of(session.db, &completed.collect_vec())?;
-    jobs::unblock(session.db, &waiting)?;
 
     // Last, since every worker of a batch needs its row.
     let by_batch = settled.iter().filter_map(|settled| Some((settled.0.batch?, settled))).into_group_map();

@@ -194,7 +194,7 @@ pub fn bury(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
 pub fn delete(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
     db.transact(|db| {
         if stop(db, settings, id, "Deleted.")? != JobStatus::Completed {
-            let waiting = followers::of(db, &[id])?;
+            let waiting = followers::ask(db, &[id])?.read(db, |_| true)?;
             for &follower in &waiting {
                 stop(db, settings, follower, &format!("Job {id}, which it waited for, was deleted."))?;
             }

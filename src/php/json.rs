@@ -103,7 +103,11 @@ impl Shared {
     }
 
     fn json(&mut self, json: &Json) -> Res<Zval> {
-        self.once(Arc::as_ptr(json).addr(), |_| decode(json.get()))
+        match json.get() {
+            "null" => Ok(Zval::null()),
+            text if text.len() < 32 => decode(text),
+            text => self.once(Arc::as_ptr(json).addr(), |_| decode(text)),
+        }
     }
 
     fn tree(&mut self, tree: &Tree) -> Res<Zval> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Db;
+use super::{Db, Ticket};
 use crate::model::{JobId, Result};
 
 /// Each pair is a job, and the one that waits for it.
@@ -11,10 +11,20 @@ pub fn add(db: &mut Db, pairs: impl IntoIterator<Item = (JobId, JobId)>) -> Resu
     db.insert(&head, "", pairs, |out, (job, follower)| write!(out, "{job},{follower}"))
 }
 
-pub fn of(db: &mut Db, ids: &[JobId]) -> Result<Vec<JobId>> {
+/// The query for the followers of some jobs, which can share a round trip with others.
+pub struct Asked(Vec<Ticket>);
+
+/// The jobs must have been locked, so that none can gain a follower.
+pub fn ask(db: &mut Db, ids: &[JobId]) -> Result<Asked> {
     let table = db.tables.followers.clone();
-    let rows = db.rows_for_ids(ids, |ids| format!("SELECT follower_id FROM {table} WHERE job_id IN ({ids})"))?;
-    Ok(rows.into_iter().map(|mut row| row.get()).collect())
+    db.for_ids(ids, |ids| format!("SELECT job_id, follower_id FROM {table} WHERE job_id IN ({ids})")).map(Asked)
+}
+
+impl Asked {
+    /// The followers of those jobs that `counts` accepts.
+    pub fn read(self, db: &mut Db, counts: impl Fn(JobId) -> bool) -> Result<Vec<JobId>> {
+        Ok(db.all_rows(self.0)?.into_iter().filter_map(|mut row| counts(row.get()).then(|| row.get())).collect())
+    }
 }
 
 /// Forgets what these jobs waited for.

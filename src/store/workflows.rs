@@ -9,7 +9,9 @@ use super::bulk::{Assignments, Inserted};
 use super::sql::{At, Opt, Text, one_of, second, text_or_null};
 use super::{Db, Row, Ticket, definitions};
 use crate::engine::Standing;
-use crate::model::{Error, Parent, Patch, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json};
+use crate::model::{
+    Error, Parent, Patch, Plan, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json,
+};
 
 /// `deadline_at` reads as in Queuety 0.22, in whole seconds, and `deadline_us` holds the rest.
 /// The state is `state` with the keys of `patch` laid over it.
@@ -102,6 +104,13 @@ pub fn load(db: &mut Db, ids: &[WorkflowId], lock: Lock) -> Result<Vec<Workflow>
 
 pub fn one(db: &mut Db, id: WorkflowId, lock: Lock) -> Result<Workflow> {
     load(db, &[id], lock)?.pop().ok_or_else(|| Error::unknown_workflow(id))
+}
+
+/// With its status, and without reading its state.
+pub fn plan(db: &mut Db, id: WorkflowId) -> Result<Option<(Arc<Plan>, Status)>> {
+    let query = format!("SELECT definition_hash, status FROM {} WHERE id = {id}", db.tables.workflows);
+    let Some(mut row) = db.row(query)? else { return Ok(None) };
+    Ok(definitions::load(db, &row.name())?.map(|plan| (plan, row.get())))
 }
 
 pub fn deadline(db: &mut Db, id: WorkflowId) -> Result<Option<Time>> {

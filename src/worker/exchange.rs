@@ -12,9 +12,11 @@ use super::lookout::Look;
 use super::{Orders, Shift};
 use crate::client;
 use crate::engine::{Ledger, gates};
-use crate::model::{Entry, Job, JobId, Logged, Result, WorkerId, Workflow, WorkflowId, json, same_queue};
+use crate::model::{
+    Entry, Job, JobId, Kind, Logged, Outcome, Report, Result, WorkerId, Workflow, WorkflowId, json, same_queue,
+};
 use crate::store::workflows::{self, KnownStates, Lock};
-use crate::store::{Db, Session, jobs, logs, workers};
+use crate::store::{Db, Session, followers, jobs, logs, workers};
 
 pub struct Exchange<'a> {
     pub orders: &'a Orders,
@@ -50,6 +52,10 @@ impl Exchange<'_> {
         let needed = ours.iter().filter_map(|done| Ledger::needed_for(&done.report)).collect_vec();
         let flows = workflows::fetch(db, &needed, self.known, Lock::Wait)?;
         let fence = jobs::fence(db, &ours.iter().map(|done| done.report.job.id).collect_vec(), self.worker)?;
+        let completes =
+            |report: &&Report| report.job.kind == Kind::Job && matches!(report.outcome, Outcome::Returned(_));
+        let completed = ours.iter().map(|done| &done.report).filter(completes).map(|report| report.job.id);
+        let followers = followers::ask(db, &completed.collect_vec())?;
         let look = self.lineup.lookout.look(db, &self.orders.queues, !needed.is_empty())?;
         if !hold.read(db)? {
             return db.commit().map(|()| None);
@@ -85,6 +91,8 @@ impl Exchange<'_> {
         let seen = workflows::fetch(db, &unseen, self.known, Lock::None)?.read(db, self.known)?;
         let seen: HashMap<WorkflowId, Workflow> = seen.into_iter().map(|flow| (flow.id, flow)).collect();
 
+        let released = followers.read(db, |job| ours.iter().any(|done| done.report.job.id == job))?;
+        jobs::unblock(db, &released)?;
         let mut session = Session::new(db, (undoing && !self.view.closing).then_some(self.worker));
         client::aftermath::settle(&mut ledger, &mut session)?;
         if self.orders.settings.debug {

@@ -11,11 +11,10 @@ use std::time::Duration;
 
 use self::events::Narrator;
 pub use self::import::Importer;
-use crate::model::{MachineId, Result, State, Tree, WorkflowId};
+use crate::model::{MachineId, Result, State, Status, Tree, WorkflowId};
 pub use crate::store::history::Subject;
 use crate::store::logs::Filter;
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, history, jobs};
+use crate::store::{Db, history, jobs, workflows};
 
 /// How many rows one query reads.
 const ROWS: u64 = 2000;
@@ -27,9 +26,10 @@ pub fn timeline(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) 
 
 fn page(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Result<Vec<Tree>> {
     let workflow = if let Subject::Workflow(id) = subject { Some(id) } else { None };
-    let plan = workflows::load(db, workflow.as_slice(), Lock::None)?.pop().map(|flow| flow.plan).unwrap_or_default();
+    let (plan, status) = workflow.map(|id| workflows::plan(db, id)).transpose()?.flatten().unwrap_or_default();
     let (mut after, skipped) = history::skip(db, subject, offset)?;
-    let mut narrator = Narrator::new(plan, history::state_after(db, subject, after)?.unwrap_or_default());
+    let before = (after > 0).then(|| history::state_after(db, subject, after)).transpose()?.flatten();
+    let mut narrator = Narrator::new(plan, before.unwrap_or_default());
     let (wanted, mut events) = (limit.map_or(u64::MAX, |limit| limit.saturating_add(skipped)), Vec::new());
     while (events.len() as u64) < wanted {
         let most = ROWS.min(wanted - events.len() as u64);
@@ -38,7 +38,8 @@ fn page(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Resul
         after = entries.last().map_or(after, |entry| entry.id);
         if (entries.len() as u64) < most {
             // An attempt that is under way has no row yet.
-            let running = workflow.map(|_| jobs::running(db, &Filter { workflow, ..Filter::default() })).transpose()?;
+            let may_run = workflow.is_some() && status != Status::Completed && !status.is_waiting();
+            let running = may_run.then(|| jobs::running(db, &Filter { workflow, ..Filter::default() })).transpose()?;
             running.iter().flatten().for_each(|entry| narrator.narrate(entry, &mut events));
             break;
         }
