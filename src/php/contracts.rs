@@ -65,6 +65,9 @@ impl Contracts {
     }
 
     pub fn call(&mut self, task: &Task, desk: &Desk) -> Res<State> {
+        if task.state.is_none() {
+            self.decoded.make_room(&State::default());
+        }
         match task.job.kind {
             Kind::Job => self.call_job(&task.job, desk).map(|()| State::default()),
             Kind::Action => self.call_action(&task.job, desk),

@@ -34,11 +34,10 @@ impl Decoded {
         if let Some((_, array)) = self.last.as_ref().filter(|(last, _)| last.address() == state.address()) {
             return Ok(array.shallow_clone());
         }
-        self.last = None;
+        self.make_room(state);
         if state.size() < LARGE_BYTES {
             return json::to_php(state);
         }
-        self.make_room(state);
         let values = state.values().map(|value| self.value(value)).collect::<Res<_>>()?;
         let array = json::array(state.keys(), values)?;
         self.last = Some((state.clone(), array.shallow_clone()));
@@ -46,7 +45,8 @@ impl Decoded {
     }
 
     /// Drops what no workflow holds any more. Past the limit it drops all that `next` does not need.
-    fn make_room(&mut self, next: &State) {
+    pub fn make_room(&mut self, next: &State) {
+        self.last = None;
         self.values.retain(|_, (json, ..)| Arc::strong_count(json) > 1);
         if self.values.values().map(|(.., bytes)| bytes).sum::<u64>() > MOST_BYTES {
             self.values = next.values().filter_map(|value| self.values.remove_entry(&address(value))).collect();

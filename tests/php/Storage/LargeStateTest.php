@@ -6,6 +6,7 @@ namespace QueuetyTests\Storage;
 
 use Queuety\Queuety;
 use QueuetyTests\Handlers\Tampers;
+use QueuetyTests\Handlers\Weighs;
 use QueuetyTests\Support\TestCase;
 
 /** A large state is written as a patch and decoded once. Neither may show. */
@@ -18,6 +19,17 @@ final class LargeStateTest extends TestCase {
 		$expected = [ 'records' => [ ...range( 5000, 2 ), 'changed' ], 7 => 'seven', 'seen' => [ 1, 1, 1, 5000, 5000 ] ];
 		$this->assertSame( $expected, Queuety::workflow_status( $id )->state );
 		$this->assertSame( $expected, Queuety::workflow_state_at( $id, 4 ) );
+	}
+
+	public function test_a_later_job_has_the_memory_back(): void {
+		$this->workflow( Tampers::class )->dispatch( [ 'records' => array_fill( 0, 20000, [ 'id' => 1 ] ) ] );
+		$this->workflow( Weighs::class )->delay( 0 )->then( Weighs::class )->dispatch();
+		$before = memory_get_usage();
+
+		$this->flush();
+
+		// Decoded, those records take over 7 MB.
+		$this->assertLessThan( $before + ( 2 << 20 ), Queuety::list_workflows()[0]->state['bytes'] );
 	}
 
 	public function test_a_fork_a_waiter_and_a_rewind_get_the_whole_state(): void {
