@@ -160,10 +160,10 @@ pub fn delete_histories(db: &mut Db, ids: &[WorkflowId]) -> Result<u64> {
     delete_by(db, &db.tables.logs.clone(), OF_SUBJECT, ids)
 }
 
-/// The next workflows that have a tally, item results or compensations.
+/// The next workflows that have a tally or item results.
 pub fn with_bookkeeping(db: &mut Db, after: WorkflowId, most: usize) -> Result<Vec<WorkflowId>> {
-    let Tables { tallies, branches, undos, .. } = &*db.tables;
-    let parts = [tallies, branches, undos].map(|table| {
+    let Tables { tallies, branches, .. } = &*db.tables;
+    let parts = [tallies, branches].map(|table| {
         format!(
             "(SELECT DISTINCT workflow_id FROM {table} WHERE workflow_id > {after} ORDER BY workflow_id LIMIT {most})"
         )
@@ -172,23 +172,20 @@ pub fn with_bookkeeping(db: &mut Db, after: WorkflowId, most: usize) -> Result<V
 }
 
 pub fn delete_bookkeeping(db: &mut Db, ids: &[WorkflowId]) -> Result<()> {
-    let Tables { tallies, branches, undos, workflow_dependencies, .. } = &*db.tables.clone();
-    [
-        (tallies, KEYED_BY_WORKFLOW),
-        (branches, KEYED_BY_WORKFLOW),
-        (undos, OF_WORKFLOW),
-        (workflow_dependencies, OF_WORKFLOW),
-    ]
-    .into_iter()
-    .try_for_each(|(table, by)| delete_by(db, table, by, ids).map(drop))
+    let Tables { tallies, branches, workflow_dependencies, .. } = &*db.tables.clone();
+    [(tallies, KEYED_BY_WORKFLOW), (branches, KEYED_BY_WORKFLOW), (workflow_dependencies, OF_WORKFLOW)]
+        .into_iter()
+        .try_for_each(|(table, by)| delete_by(db, table, by, ids).map(drop))
 }
 
 /// With all that hangs on them, except their keys.
 pub fn delete_workflows(db: &mut Db, ids: &[WorkflowId]) -> Result<()> {
     delete_bookkeeping(db, ids)?;
-    let Tables { signals, artifacts, chunks, jobs, logs, workflow_dependencies, workflows, .. } = &*db.tables.clone();
+    let Tables { signals, undos, artifacts, chunks, jobs, logs, workflow_dependencies, workflows, .. } =
+        &*db.tables.clone();
     let all = [
         (signals, ("unused", "workflow_id")),
+        (undos, OF_WORKFLOW),
         (artifacts, OF_WORKFLOW),
         (chunks, OF_WORKFLOW),
         (jobs, ("by_owner", "workflow_id")),

@@ -159,9 +159,9 @@ final class RetentionTest extends TestCase {
 
 	public function test_what_ended_work_leaves_behind_goes_with_the_jobs(): void {
 		$undoable = fn () => $this->workflow( First::class )->compensate_with( Undo::class );
-		$undoable()->dispatch();
-		$failed = $undoable()->for_each( 'items', Item::class )->dispatch( [ 'items' => [ 'good', 'bad' ] ] );
-		$going  = $undoable()->wait_for_signal( 'go' )->dispatch();
+		$done     = $undoable()->dispatch();
+		$failed   = $undoable()->for_each( 'items', Item::class )->dispatch( [ 'items' => [ 'good', 'bad' ] ] );
+		$going    = $undoable()->wait_for_signal( 'go' )->dispatch();
 		Queuety::create_batch( [ [ 'handler' => Chore::class ] ] )->dispatch();
 		$broken = Queuety::create_batch( [ [ 'handler' => Chore::class, 'payload' => [ 'fails' => true ] ] ] )->dispatch();
 		$this->flush();
@@ -174,7 +174,7 @@ final class RetentionTest extends TestCase {
 
 		$this->run_cron();
 
-		$this->assertSame( [ $failed, $going ], $this->db->column( 'SELECT workflow_id FROM {undos} ORDER BY workflow_id' ) );
+		$this->assertSame( [ $done, $failed, $going ], $this->db->column( 'SELECT workflow_id FROM {undos} ORDER BY workflow_id' ) );
 		$this->assertSame( [ $broken->id ], $this->db->column( 'SELECT id FROM {batches}' ) );
 		$this->assertSame( [ [ 901 ], 0 ], [ $this->db->column( 'SELECT job_id FROM {chunks}' ), $this->rows_in( 'workers' ) ] );
 		Gate::open( 'fixed' );

@@ -49,6 +49,10 @@ final class IsolationTest extends TestCase {
 			'the current user' => [ 'wp_set_current_user( 1 );', 'get_current_user_id()' ],
 			'an output buffer' => [ 'ob_start(); ob_start(); echo "half a page";', 'ob_get_level()' ],
 			'saved queries'    => [ '$wpdb->query( "DO \'leftover\'" );', 'str_contains( json_encode( $wpdb->queries ), "leftover" )' ],
+			'one past $wpdb'   => [
+				'$wpdb->dbh->begin_transaction(); $wpdb->dbh->query( "INSERT INTO wp_options ( option_name, option_value ) VALUES ( \'raw\', 1 )" );',
+				'$wpdb->get_var( "SELECT option_value FROM wp_options WHERE option_name = \'raw\'" )',
+			],
 			'a transaction'    => [
 				'$wpdb->query( "START TRANSACTION" ); $wpdb->insert( $wpdb->options, [ "option_name" => "half_done", "option_value" => 1 ] );',
 				'$wpdb->get_var( "SELECT option_value FROM wp_options WHERE option_name = \'half_done\'" )',
