@@ -9,7 +9,7 @@ impl Turn<'_> {
     pub fn commanded(&mut self, command: Command) -> Result<()> {
         let (id, status) = (self.flow.id, self.status());
         match command {
-            Command::Cancel if matches!(status, Status::Completed | Status::Cancelled) => {
+            Command::Cancel if status.is_final() => {
                 refuse!("Workflow {id} is already {status}.")
             }
             Command::Cancel => {

@@ -110,7 +110,7 @@ impl Turn<'_> {
     /// A deadline that has passed is extended from now, so that a retry has the whole extension.
     pub fn extend_deadline(&mut self, seconds: u64) -> Result<()> {
         let (id, status) = (self.flow.id, self.status());
-        if matches!(status, Status::Completed | Status::Cancelled) {
+        if status.is_final() {
             refuse!("Workflow {id} is already {status}.");
         }
         self.adjust_clock();

@@ -3,7 +3,7 @@
 use super::deadline::DEADLINE_EXCEEDED;
 use super::turn::Turn;
 use super::{Event, Tally, Write};
-use crate::model::{Entry, Failure, JobId, Logged, Status, StepKind};
+use crate::model::{Entry, Failure, JobId, Logged, SUPERSEDED, Status, StepKind};
 
 impl Turn<'_> {
     pub fn complete(&mut self) {
@@ -70,7 +70,7 @@ impl Turn<'_> {
             Status::Cancelled => "Workflow cancelled",
             Status::Failed if self.flow.at.error.as_deref() == Some(DEADLINE_EXCEEDED) => DEADLINE_EXCEEDED,
             Status::Failed => "Workflow failed",
-            _ => "Superseded",
+            _ => SUPERSEDED,
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use super::turn::Turn;
 use super::{Event, Write};
-use crate::model::{Entry, Logged, Patch, Progress, Result, State, Status, Time, Unwinding, Workflow, json, limits};
+use crate::model::{
+    Entry, Logged, Patch, Progress, Result, SUPERSEDED, State, Status, Time, Unwinding, Workflow, json, limits,
+};
 use crate::refuse;
 
 /// A workflow that stands where `source` does, and shares nothing with it. It keeps the deadline.
@@ -30,7 +32,7 @@ impl Turn<'_> {
         if unwinding.busy || unwinding.awaits_child || unwinding.parent_awaits {
             refuse!("Workflow {id} is being cleaned up, so it can't be rewound yet.");
         }
-        self.write(Write::DropJobs(self.visit(), "Superseded"));
+        self.write(Write::DropJobs(self.visit(), SUPERSEDED));
         self.write(Write::ClearTally(id));
         if let Some(child) = self.flow.at.progress.visit.child {
             self.send(child, Event::Disowned);

@@ -8,6 +8,8 @@ pub const DEFAULT_QUEUE: &str = "default";
 pub const DEFAULT_ATTEMPTS: u32 = 3;
 /// Holds the engine's own callbacks. Every worker serves it first, and no count shows it.
 pub const CALLBACK_QUEUE: &str = "__queuety";
+/// Why a job is buried when its workflow or machine has moved on without it.
+pub const SUPERSEDED: &str = "Superseded";
 /// A job with more data than this is claimed alone, which bounds a worker's memory.
 pub const BULKY_BYTES: usize = 256 << 10;
 

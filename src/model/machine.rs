@@ -151,6 +151,18 @@ impl Chart {
         Ok(self)
     }
 
+    /// Records what each action's class asks for.
+    pub fn resolve_policies<E>(
+        &mut self,
+        mut policy_of: impl FnMut(&str) -> Result<Option<Policy>, E>,
+    ) -> Result<(), E> {
+        for Hook { class, .. } in self.states.values().filter_map(|phase| phase.action.as_ref()) {
+            let policy = policy_of(class)?.filter(|policy| !is_default(policy));
+            self.policies.extend(policy.map(|policy| (class.clone(), policy)));
+        }
+        Ok(())
+    }
+
     pub fn hash(&self) -> Arc<str> {
         hex::encode(Sha256::digest(json(self).get())).into()
     }

@@ -23,6 +23,11 @@ impl Status {
         matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
     }
 
+    /// Unlike a failure, these leave nothing to retry or to cancel.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Completed | Self::Cancelled)
+    }
+
     pub fn is_waiting(self) -> bool {
         matches!(self, Self::WaitingForSignal | Self::WaitingForWorkflows)
     }

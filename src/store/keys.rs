@@ -19,7 +19,12 @@ impl Key {
         Self::of(&format!("{owner}:{}", key.to_lowercase()))
     }
 
-    pub(crate) fn literal(&self) -> String {
+    /// What a `unique()` job shares with its twins.
+    pub fn unique_job(handler: &str, payload: &str) -> Self {
+        Self::of(&format!("job:{handler}\0{payload}"))
+    }
+
+    pub(super) fn literal(&self) -> String {
         format!("X'{}'", hex::encode(hex::decode(&self.0).unwrap_or_default()))
     }
 }

@@ -1,58 +1,58 @@
-use std::fmt::Display;
-use std::ops::RangeInclusive;
+//! What each stage works on.
 
-use super::old_tables::Found;
-use super::{Host, Problem};
-use crate::model::{Result, limits};
-use crate::store::{Db, Row};
+use std::fmt::Display;
+
+use super::Host;
+use crate::model::{Error, Result, State, limits};
+use crate::store::Db;
+use crate::store::legacy::Slice;
+use crate::store::legacy::problems::Problem;
 
 /// A run of one old table's rows, on its way through a stage.
 pub struct Chunk<'a> {
     pub db: &'a mut Db,
     pub host: &'a mut dyn Host,
-    pub old: &'a Found,
-    pub table: &'static str,
-    pub ids: RangeInclusive<u64>,
-    pub problems: Vec<Problem>,
+    pub slice: Slice<'a>,
+    problems: Vec<Problem>,
 }
 
-impl Chunk<'_> {
-    /// The condition that `column` is one of its ids.
-    pub fn holds(&self, column: &str) -> String {
-        format!("{column} BETWEEN {} AND {}", self.ids.start(), self.ids.end())
-    }
-
-    /// What follows `FROM` to select its rows.
-    pub fn rows(&self) -> String {
-        format!("{} WHERE {} ORDER BY id", self.old[self.table], self.holds("id"))
+impl<'a> Chunk<'a> {
+    /// Returns the problems that `work` has noted.
+    pub fn work_on(
+        db: &'a mut Db,
+        host: &'a mut dyn Host,
+        slice: Slice<'a>,
+        work: &dyn Fn(&mut Chunk) -> Result<()>,
+    ) -> Result<Vec<Problem>> {
+        let mut chunk = Self { db, host, slice, problems: Vec::new() };
+        work(&mut chunk).map(|()| chunk.problems)
     }
 
     pub fn note(&mut self, id: u64, message: impl Display) {
         let message = limits::error_text(message.to_string().as_bytes());
-        self.problems.push(Problem { table: self.table.into(), id, message });
+        self.problems.push(Problem { table: self.slice.table.into(), id, message });
     }
 
-    /// Notes a row that could not be converted.
-    pub fn unless_broken<T>(&mut self, id: u64, converted: Result<T>) -> Option<T> {
-        converted.map_err(|error| self.note(id, format!("Not converted. {error}"))).ok()
+    pub fn note_broken(&mut self, id: u64, error: &Error) {
+        self.note(id, format!("Not converted. {error}"));
     }
 
-    /// Reads the rows of a query that selects the id first, and leaves out those that are broken.
-    pub fn load<T>(&mut self, query: String, read: impl Fn(u64, Row, &mut dyn Host) -> Result<T>) -> Result<Vec<T>> {
-        let rows = self.db.rows(query, |mut row| {
-            let id = row.get();
-            (id, read(id, row, self.host))
-        })?;
-        Ok(rows.into_iter().filter_map(|(id, converted)| self.unless_broken(id, converted)).collect())
-    }
-
-    /// Has the server copy its rows. `values` are read from the old table.
-    pub fn copy(&mut self, target: &str, columns: &str, values: &str) -> Result<()> {
-        self.db.send(format!("INSERT INTO {target} ({columns}) SELECT {values} FROM {}", self.rows()))
+    /// Notes the rows that can't be converted, and leaves them out.
+    pub fn convert_each<R, T>(
+        &mut self,
+        rows: Vec<R>,
+        id_of: fn(&R) -> u64,
+        mut convert: impl FnMut(&mut Self, R) -> Result<T>,
+    ) -> Vec<T> {
+        let converted = rows.into_iter().filter_map(|row| {
+            let id = id_of(&row);
+            convert(self, row).inspect_err(|error| self.note_broken(id, error)).ok()
+        });
+        converted.collect()
     }
 }
 
-/// For a time that the server filled in, and so is in its zone.
-pub fn utc(column: &str) -> String {
-    format!("COALESCE(CONVERT_TZ({column}, @@time_zone, '+00:00'), {column})")
+/// Reads a row's state or payload, whichever `what` says.
+pub fn parse(what: &str, json: &str) -> Result<State> {
+    State::parse(json).map_err(|error| Error::Invalid(format!("Its {what} is damaged. {error}")))
 }

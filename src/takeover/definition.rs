@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::invalid;
 use crate::model::{Definition, Result, State};
 use crate::store::Db;
-use crate::store::sql::Text;
+use crate::store::legacy::workflows::definition_under;
 
 /// Each reserved key, and what a definition calls it.
 const FIELDS: [(&str, &str); 11] = [
@@ -106,6 +106,5 @@ pub fn may_keep_hash(db: &mut Db, hash: &str, definition: &str) -> Result<bool> 
     if hash.len() != 64 || hex::decode(hash).is_err() {
         return Ok(false);
     }
-    let query = format!("SELECT definition FROM {} WHERE hash = {}", db.tables.definitions, Text(hash));
-    Ok(db.row(query)?.is_none_or(|mut row| *row.name() == *definition))
+    Ok(definition_under(db, hash)?.is_none_or(|stored| *stored == *definition))
 }

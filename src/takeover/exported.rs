@@ -1,6 +1,7 @@
 //! Reads the workflow in an export of Queuety 0.22.
 
-use super::{position, split_state};
+use super::definition::split_state;
+use super::position;
 use crate::client::history::export::Inner;
 use crate::model::{Plan, Result, State};
 

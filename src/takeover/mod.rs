@@ -2,7 +2,7 @@
 //!
 //! The old tables are renamed and only read from then on. Each stage copies one of them in chunks,
 //! and a chunk is committed together with the note of how far its stage has come. Until the last has ended,
-//! everything else is refused the new tables.
+//! everything else is refused the new tables. The SQL is in [`crate::store::legacy`].
 
 mod chunk;
 mod definition;
@@ -10,7 +10,6 @@ mod exported;
 mod history;
 mod jobs;
 mod machines;
-mod old_tables;
 mod position;
 mod reopen;
 mod run;
@@ -20,11 +19,7 @@ mod stages;
 mod survey;
 mod workflows;
 
-use serde::Serialize;
-
-pub use self::definition::split_state;
 pub use self::exported::read_exported;
-pub use self::old_tables::OldTables;
 pub use self::run::{convert, problems};
 pub use self::survey::{Survey, is_larger_than, survey};
 use crate::model::{Job, Policy, Result, Timing};
@@ -38,14 +33,6 @@ pub trait Host {
     fn interval(&mut self, expression: &str) -> Result<Timing>;
     /// Hears how many of a stage's rows are done, and says whether to go on.
     fn progress(&mut self, stage: &str, done: u64, total: u64) -> Result<bool>;
-}
-
-/// A row that was left out, or that needs a look.
-#[derive(Clone, Debug, Serialize)]
-pub struct Problem {
-    pub table: String,
-    pub id: u64,
-    pub message: String,
 }
 
 /// Above this, problems are stored but not listed.

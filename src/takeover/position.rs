@@ -8,33 +8,10 @@ use serde::Deserialize;
 use crate::engine::workflow_wait::ids_in;
 use crate::engine::{BranchResult, Undo};
 use crate::model::{
-    ForEach, JobId, JobStatus, Json, Kind, Mode, Plan, Progress, State, Status, StepKind, Time, Workflow, WorkflowId,
+    ForEach, JobId, JobStatus, Json, Kind, Mode, Plan, Progress, State, Status, StepKind, Workflow, WorkflowId,
     starts_group,
 };
-
-/// Holds every job from before the current round of the current step.
-pub const PAST_VISIT: u64 = 1;
-pub const VISIT: u64 = 2;
-
-/// One of the jobs that were made since the workflow last came to its current step.
-#[derive(Clone, Debug)]
-pub struct StepJob {
-    pub id: JobId,
-    pub kind: Kind,
-    pub handler: Arc<str>,
-    pub status: JobStatus,
-    pub branch: u32,
-    pub available_at: Time,
-    pub attempts: u32,
-    pub alone: bool,
-    pub error: Option<String>,
-}
-
-impl StepJob {
-    pub fn is_queued(&self) -> bool {
-        self.status == JobStatus::Pending
-    }
-}
+use crate::store::legacy::step_jobs::StepJob;
 
 /// What the current visit keeps.
 #[derive(Default)]

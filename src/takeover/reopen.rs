@@ -5,16 +5,11 @@ use crate::client::{self, aftermath};
 use crate::engine::turn::{Need, Turn};
 use crate::engine::{Ask, Ledger, Write};
 use crate::model::{Result, Settings, Status, StepKind, WorkflowId};
-use crate::store::Session;
 use crate::store::workflows::{self, Lock};
+use crate::store::{Session, legacy};
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
-    let query = format!(
-        "SELECT id FROM {} WHERE {} AND status IN ('running', 'paused', 'waiting_for_workflows')",
-        chunk.db.tables.workflows,
-        chunk.holds("id")
-    );
-    let ids = chunk.db.rows(query, |mut row| row.get())?;
+    let ids = legacy::workflows::to_reopen(chunk.db, &chunk.slice)?;
     // Deadlines are for the first worker to enforce.
     let settings = Settings { deadlines: false, ..Settings::read(|_| None)? };
     let mut ledger = client::ledger(chunk.db, &settings);

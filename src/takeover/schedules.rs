@@ -1,38 +1,25 @@
-use std::fmt::Write;
+//! Schedules. Their terms come out as registering them again would give them, so that doing so keeps the next run.
 
-use super::Host;
-use super::chunk::{Chunk, utc};
-use crate::model::{DEFAULT_ATTEMPTS, Error, Result, Schedule, State, Terms, Timing, json};
-use crate::store::Row;
-use crate::store::sql::{At, Opt, Text};
+use super::chunk::{Chunk, parse};
+use crate::model::{DEFAULT_ATTEMPTS, Result, Schedule, Timing};
+use crate::store::legacy::schedules::{self, OldSchedule};
 
-/// Its terms come out as registering it again would give them, so that doing so keeps its next run.
-fn read(id: u64, mut row: Row, host: &mut dyn Host) -> Result<Schedule> {
-    let (handler, payload, queue) = (row.name(), row.name(), row.name());
-    State::parse(&payload).map_err(|error| Error::Invalid(format!("Its payload is damaged. {error}")))?;
-    let (expression, is_cron) = (row.name().trim().to_owned(), row.flag());
-    let fresh = host.describe(&handler, &payload);
-    let terms = Terms {
-        timing: if is_cron { Timing::cron(&expression, None) } else { host.interval(&expression) }?,
-        expression,
-        overlap: row.get(),
-        queue,
-        max_attempts: fresh.as_ref().map_or(DEFAULT_ATTEMPTS, |job| job.max_attempts),
-        extras: fresh.as_ref().map(|job| job.extras().clone()).unwrap_or_default(),
-        payload: fresh.and_then(|job| job.payload).unwrap_or(payload),
-    };
-    let (last_run, next_run, enabled) = (row.time(), row.time().unwrap_or_default(), row.flag());
-    let created_at = row.time().unwrap_or_default();
-    Ok(Schedule { id, handler, terms, last_run, next_run, enabled, created_at, ..Schedule::default() })
+fn converted(chunk: &mut Chunk, OldSchedule { mut schedule, is_cron }: OldSchedule) -> Result<Schedule> {
+    let terms = &mut schedule.terms;
+    parse("payload", &terms.payload)?;
+    terms.timing =
+        if is_cron { Timing::cron(&terms.expression, None) } else { chunk.host.interval(&terms.expression) }?;
+    terms.max_attempts = DEFAULT_ATTEMPTS;
+    if let Some(fresh) = chunk.host.describe(&schedule.handler, &terms.payload) {
+        (terms.max_attempts, terms.extras) = (fresh.max_attempts, fresh.extras().clone());
+        terms.payload = fresh.payload.unwrap_or(terms.payload.clone());
+    }
+    Ok(schedule)
 }
 
 fn load(chunk: &mut Chunk) -> Result<Vec<Schedule>> {
-    let query = format!(
-        "SELECT id, handler, payload, queue, expression, expression_type = 'cron', overlap_policy, last_run, next_run, enabled, {} FROM {}",
-        utc("created_at"),
-        chunk.rows()
-    );
-    chunk.load(query, read)
+    let rows = schedules::load(chunk.db, &chunk.slice)?;
+    Ok(chunk.convert_each(rows, |old| old.schedule.id, converted))
 }
 
 pub fn check(chunk: &mut Chunk) -> Result<()> {
@@ -40,11 +27,6 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 }
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
-    let (schedules, table) = (load(chunk)?, &chunk.db.tables.schedules);
-    let head = format!("INSERT INTO {table} (id, handler, terms, last_run, next_run, enabled, created_at)");
-    chunk.db.insert(&head, "", schedules, |out, schedule| {
-        write!(out, "{},{},{},", schedule.id, Text(&schedule.handler), Text(json(&schedule.terms).get()))?;
-        write!(out, "{},{},", Opt(schedule.last_run.map(At)), At(schedule.next_run))?;
-        write!(out, "{},{}", u8::from(schedule.enabled), At(schedule.created_at))
-    })
+    let converted = load(chunk)?;
+    schedules::insert(chunk.db, &converted)
 }

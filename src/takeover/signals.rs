@@ -3,38 +3,24 @@
 use itertools::Itertools;
 
 use super::chunk::Chunk;
-use super::position::PAST_VISIT;
 use crate::engine::signal_wait::matched;
 use crate::engine::{Signal, VisitId};
-use crate::model::{Mode, Result, SignalWait, Status, StepKind, Workflow, WorkflowId};
+use crate::model::{Mode, Result, SignalWait, Status, StepKind, Workflow};
+use crate::store::legacy::{PAST_VISIT, workflows};
 use crate::store::signals;
 
 pub fn mark_used(chunk: &mut Chunk, flows: &[Workflow]) -> Result<()> {
-    let query =
-        format!("SELECT DISTINCT workflow_id FROM {} WHERE {}", chunk.db.tables.signals, chunk.holds("workflow_id"));
-    let signalled: Vec<WorkflowId> = chunk.db.rows(query, |mut row| row.get())?;
+    let signalled = workflows::signalled(chunk.db, &chunk.slice)?;
     for flow in flows.iter().filter(|flow| signalled.contains(&flow.id)) {
-        let (passed, received) = (passed_steps(chunk, flow)?, signals::unused(chunk.db, flow.id)?);
-        let used = used(flow, &passed, received);
+        // Without a history, every wait before the current step is taken to have ended.
+        let passed =
+            workflows::resumed_at(chunk.db, &chunk.slice, flow.id)?.unwrap_or_else(|| (0..flow.at.step).collect());
+        let used = used(flow, &passed, signals::unused(chunk.db, flow.id)?);
         if !used.is_empty() {
             signals::mark_used(chunk.db, VisitId { workflow: flow.id, visit: PAST_VISIT }, &used)?;
         }
     }
     Ok(())
-}
-
-/// The waits that have ended, in order. Without a history, every step before the current one is taken to have.
-fn passed_steps(chunk: &mut Chunk, flow: &Workflow) -> Result<Vec<u32>> {
-    let Some(events) = chunk.old.get("workflow_events") else { return Ok((0..flow.at.step).collect()) };
-    let query = format!(
-        "SELECT step_index, event = 'workflow_resumed' FROM {events} WHERE workflow_id = {} ORDER BY id",
-        flow.id
-    );
-    let events = chunk.db.rows(query, |mut row| (row.get(), row.flag()))?;
-    if events.is_empty() {
-        return Ok((0..flow.at.step).collect());
-    }
-    Ok(events.into_iter().filter_map(|(step, resumed)| resumed.then_some(step)).collect())
 }
 
 fn wait_at(flow: &Workflow, step: u32) -> Option<&SignalWait> {

@@ -5,68 +5,40 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::chunk::{Chunk, utc};
+use super::chunk::{Chunk, parse};
 use super::definition::{has_step_options, may_keep_hash, split_state};
-use super::position::{self, Kept, PAST_VISIT, StepJob, VISIT};
-use super::{Host, history, signals};
+use super::position::{self, Kept};
+use super::{history, signals};
 use crate::client::history::Subject;
 use crate::engine::VisitId;
-use crate::model::{
-    Error, JobId, Parent, Plan, Position, Result, State, Status, StepKind, Workflow, WorkflowId, json, limits,
-};
-use crate::store::sql::second;
-use crate::store::{Db, Row, branches, definitions, undos, workflows};
+use crate::model::{Error, JobId, Plan, Position, Result, State, Status, StepKind, Workflow, WorkflowId, json, limits};
+use crate::store::legacy::VISIT;
+use crate::store::legacy::step_jobs::{self, StepJob};
+use crate::store::legacy::workflows::{self as old_workflows, OldWorkflow};
+use crate::store::{Db, branches, definitions, undos, workflows};
 
-/// Those that may yet run a step.
-const OPEN: &str = "w.status NOT IN ('completed', 'cancelled')";
-
-fn is_open(flow: &Workflow) -> bool {
-    !matches!(flow.at.status, Status::Completed | Status::Cancelled)
-}
-
-struct Old {
-    flow: Workflow,
-    /// With its bookkeeping.
-    stored: State,
-}
-
-fn read(id: WorkflowId, mut row: Row, host: &mut dyn Host, room: usize) -> Result<Old> {
-    let (name, status, step) = (row.name(), row.get::<Status>(), row.get());
-    let parent = row.maybe().zip(row.maybe());
-    let (started_at, completed_at, failed_at) = (row.time().unwrap_or_default(), row.time(), row.time());
-    let (deadline, error) = (row.time(), row.string());
-    let stored = State::parse(&row.name()).map_err(|error| Error::Invalid(format!("Its state is damaged. {error}")))?;
+/// Returns it with its state as it was stored, bookkeeping included.
+fn converted(chunk: &mut Chunk, old: OldWorkflow) -> Result<(Workflow, State)> {
+    let OldWorkflow { id, name, status, step, parent, started_at, deadline, error, .. } = old;
+    let stored = parse("state", &old.state)?;
     let (mut definition, state) = split_state(&name, &stored)?;
-    limits::state("state", &state, room)?;
-    definition.resolve_policies(&mut |class| Ok::<_, Error>(host.policy(class)))?;
-    let ended_at = if status == Status::Failed { failed_at } else { completed_at }.filter(|_| status.has_ended());
-    let mut flow = Workflow {
-        id,
-        name,
-        plan: Arc::new(Plan::new(definition)),
-        parent: parent.map(|(id, step)| Parent { id, step }),
-        idempotency_key: stored.read("_idempotency_key"),
-        started_at,
-        at: Position { status, step, visit: VISIT, deadline, ended_at, error, ..Position::default() },
-        state,
-        damage: None,
-    };
-    flow.at.progress = position::progress(&flow.plan, Some(step), &stored);
-    Ok(Old { flow, stored })
+    limits::state("state", &state, chunk.db.data_bytes())?;
+    definition.resolve_policies(&mut |class| Ok::<_, Error>(chunk.host.policy(class)))?;
+    if !status.has_ended() && has_step_options(&stored) {
+        chunk.note(id, "Its steps have payloads or options of their own, and run without them here.");
+    }
+    let plan = Arc::new(Plan::new(definition));
+    let ended_at =
+        if status == Status::Failed { old.failed_at } else { old.completed_at }.filter(|_| status.has_ended());
+    let progress = position::progress(&plan, Some(step), &stored);
+    let at = Position { status, step, visit: VISIT, deadline, ended_at, error, progress, ..Position::default() };
+    let idempotency_key = stored.read("_idempotency_key");
+    Ok((Workflow { id, name, plan, parent, idempotency_key, started_at, at, state, damage: None }, stored))
 }
 
-fn load(chunk: &mut Chunk) -> Result<Vec<Old>> {
-    let query = format!(
-        "SELECT id, name, status, current_step, parent_workflow_id, parent_step_index, {}, deadline_at, error_message, state FROM {}",
-        ["started_at", "completed_at", "failed_at"].map(utc).join(", "),
-        chunk.rows()
-    );
-    let room = chunk.db.data_bytes();
-    let rows = chunk.load(query, |id, row, host| read(id, row, host, room))?;
-    for old in rows.iter().filter(|old| !old.flow.at.status.has_ended() && has_step_options(&old.stored)) {
-        chunk.note(old.flow.id, "Its steps have payloads or options of their own, and run without them here.");
-    }
-    Ok(rows)
+fn load(chunk: &mut Chunk) -> Result<Vec<(Workflow, State)>> {
+    let rows = old_workflows::load(chunk.db, &chunk.slice)?;
+    Ok(chunk.convert_each(rows, |old| old.id, converted))
 }
 
 pub fn check(chunk: &mut Chunk) -> Result<()> {
@@ -74,11 +46,11 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 }
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
-    let (rows, mut jobs) = (load(chunk)?, current_jobs(chunk)?);
+    let (rows, mut jobs) = (load(chunk)?, step_jobs::current(chunk.db, &chunk.slice)?);
     let (mut flows, mut taken_up, mut plans) = (Vec::new(), Vec::new(), HashMap::new());
-    for Old { mut flow, stored } in rows {
+    for (mut flow, stored) in rows {
         keep_hash(chunk.db, &mut flow, &stored, &mut plans)?;
-        if is_open(&flow) {
+        if !flow.at.status.is_final() {
             let jobs = jobs.remove(&flow.id).unwrap_or_default();
             let Kept { jobs, results } = take_up(chunk, &mut flow, &stored, jobs)?;
             let visit = VisitId { workflow: flow.id, visit: VISIT };
@@ -93,19 +65,20 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
     }
     workflows::restore(chunk.db, &flows)?;
     signals::mark_used(chunk, &flows)?;
-    let open = flows.iter().filter(|flow| is_open(flow));
+    let open = flows.iter().filter(|flow| !flow.at.status.is_final());
     history::checkpoints(chunk, open.map(|flow| (Subject::Workflow(flow.id), &flow.state)))?;
-    move_jobs(chunk, taken_up)
+    step_jobs::take_up(chunk.db, &chunk.slice, taken_up)
 }
 
 fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, mut jobs: Vec<StepJob>) -> Result<Kept> {
     let (mut child, status) = (None, flow.at.status);
     match flow.step().map(|step| &step.kind) {
         Some(StepKind::Parallel { .. }) => {
-            let rewound = last_job_before_rewind(chunk, flow)?;
+            // What completed before a rewind is no longer in the state.
+            let rewound = old_workflows::last_job_before_rewind(chunk.db, &chunk.slice, flow)?;
             jobs.retain(|job| job.id > rewound);
         }
-        Some(StepKind::RunWorkflow { .. }) => child = newest_child(chunk, flow)?,
+        Some(StepKind::RunWorkflow { .. }) => child = old_workflows::newest_child(chunk.db, &chunk.slice, flow)?,
         Some(StepKind::StartWorkflows(_)) => {
             if let Some(job) = jobs.iter().find(|job| job.is_queued() && (job.attempts > 0 || job.alone)) {
                 flow.at.progress.visit.started = Some(started_by(chunk, flow, job.id)?).filter(|ids| !ids.is_empty());
@@ -142,80 +115,13 @@ fn keep_hash(
     Ok(())
 }
 
-/// For each open workflow, the jobs of its current step that are newer than any of another step.
-fn current_jobs(chunk: &mut Chunk) -> Result<HashMap<WorkflowId, Vec<StepJob>>> {
-    let source = format!(
-        "{} w STRAIGHT_JOIN {} j FORCE INDEX (by_owner) ON j.workflow_id = w.id WHERE {} AND {OPEN}",
-        chunk.old["workflows"],
-        chunk.db.tables.jobs,
-        chunk.holds("w.id")
-    );
-    let query = format!("SELECT w.id, MAX(j.id) FROM {source} AND j.step_index <> w.current_step GROUP BY w.id");
-    let floors = chunk.db.rows(query, |mut row| (row.get(), row.get()))?;
-    let floors: HashMap<WorkflowId, JobId> = floors.into_iter().collect();
-    let query = format!(
-        "SELECT w.id, j.id, j.kind, j.handler, j.status, j.branch, j.available_at, j.attempts, j.alone, j.error_message \
-         FROM {source} AND j.step_index = w.current_step"
-    );
-    let jobs = chunk.db.rows(query, |mut row| {
-        let (workflow, id, kind, handler) = (row.get(), row.get(), row.get(), row.name());
-        let (status, branch, available_at) = (row.get(), row.get(), row.time().unwrap_or_default());
-        let (attempts, alone, error) = (row.get(), row.flag(), row.string());
-        (workflow, StepJob { id, kind, handler, status, branch, available_at, attempts, alone, error })
-    })?;
-    let current = jobs.into_iter().filter(|(workflow, job)| floors.get(workflow).is_none_or(|&floor| job.id > floor));
-    Ok(current.sorted_by_key(|(_, job)| job.id).into_group_map())
-}
-
-/// What completed before a rewind is no longer in the state.
-fn last_job_before_rewind(chunk: &mut Chunk, flow: &Workflow) -> Result<JobId> {
-    let Some(logs) = chunk.old.get("logs") else { return Ok(0) };
-    let own = format!("{logs} WHERE workflow_id = {}", flow.id);
-    let query =
-        format!("SELECT MAX(job_id) FROM {own} AND id < (SELECT MAX(id) FROM {own} AND event = 'workflow_rewound')");
-    Ok(chunk.db.row(query)?.unwrap_or_default().get())
-}
-
-fn newest_child(chunk: &mut Chunk, flow: &Workflow) -> Result<Option<(WorkflowId, Status)>> {
-    let query = format!(
-        "SELECT id, status FROM {} WHERE parent_workflow_id = {} AND parent_step_index = {} ORDER BY id DESC LIMIT 1",
-        chunk.old["workflows"], flow.id, flow.at.step
-    );
-    Ok(chunk.db.row(query)?.map(|mut row| (row.get(), row.get())))
-}
-
 /// 0.22 starts a step's workflows one by one, so a job that was interrupted may have started the first few.
 fn started_by(chunk: &mut Chunk, flow: &Workflow, job: JobId) -> Result<Vec<WorkflowId>> {
-    let mark = format!(r#""_started_by_workflow_id":{},"_started_by_step_index":{}"#, flow.id, flow.at.step);
-    let query = format!(
-        "SELECT id, state FROM {} WHERE id > {} AND started_at >= (SELECT created_at FROM {} WHERE id = {job}) \
-         AND LOCATE('{mark}', state) ORDER BY id",
-        chunk.old["workflows"], flow.id, chunk.old["jobs"]
-    );
-    let children = chunk.db.rows(query, |mut row| (row.get(), State::parse(&row.name()).unwrap_or_default()))?;
+    let children = old_workflows::started_since(chunk.db, &chunk.slice, flow, job)?;
     let by_item: HashMap<usize, WorkflowId> = children
         .into_iter()
         .filter(|(_, state)| state.read("_started_by_step_index") == Some(flow.at.step))
         .filter_map(|(id, state)| Some((state.read("start_item_index")?, id)))
         .collect();
     Ok((0..).map_while(|index| by_item.get(&index).copied()).collect())
-}
-
-/// Whatever is queued and was not taken up would run a step twice, or one that its workflow has left.
-fn move_jobs(chunk: &mut Chunk, taken_up: Vec<StepJob>) -> Result<()> {
-    let table = chunk.db.tables.jobs.clone();
-    let rows = taken_up.into_iter().map(|job| {
-        let (kind, alone) = (format!("'{}'", job.kind), u8::from(job.alone).to_string());
-        (
-            job.id,
-            vec![("visit", VISIT.to_string()), ("kind", kind), ("branch", job.branch.to_string()), ("alone", alone)],
-        )
-    });
-    chunk.db.update_rows(&table, rows)?;
-    chunk.db.send(format!(
-        "UPDATE {table} FORCE INDEX (by_owner) SET status = 'buried', failed_at = {}, error_message = 'Superseded' \
-         WHERE {} AND visit = {PAST_VISIT} AND status = 'pending'",
-        second(chunk.db.now()),
-        chunk.holds("workflow_id")
-    ))
 }

@@ -125,10 +125,7 @@ fn idempotency_key(call: &Call) -> Res<Zval> {
 /// Checks a chart, and records what its actions' `config()` ask for.
 fn ready(chart: Chart) -> Res<Chart> {
     let mut chart = chart.checked()?;
-    for class in chart.states.values().filter_map(|phase| phase.action_class.as_ref()) {
-        let policy = policies::of_class(class)?.filter(|policy| *policy != Default::default());
-        chart.policies.extend(policy.map(|policy| (class.clone(), policy)));
-    }
+    chart.resolve_policies(policies::of_class)?;
     Ok(chart)
 }
 

@@ -80,11 +80,7 @@ fn rate_limit(call: &Call) -> Res<Zval> {
 
 fn unique(call: &Call) -> Res<Zval> {
     set(call, |job| {
-        let key = Key::of(&format!(
-            "job:{}\0{}",
-            job.order.job.handler,
-            job.order.job.payload.as_deref().unwrap_or_default()
-        ));
+        let key = Key::unique_job(&job.order.job.handler, job.order.job.payload.as_deref().unwrap_or_default());
         job.extras().unique = Some(key.0);
     })
 }

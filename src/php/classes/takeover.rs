@@ -9,8 +9,9 @@ use crate::model::{Job, Policy, Result, Timing};
 use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::fail::{Fail, Res};
 use crate::php::{invoke, json, policies, runtime};
+use crate::store::legacy::OldTables;
 use crate::store::schema;
-use crate::takeover::{self, Host, OldTables};
+use crate::takeover::{self, Host};
 
 pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, convert, problems, drop_old, revert, tables];
 

@@ -1,0 +1,50 @@
+//! The two old tables of history.
+
+use serde_json::value::RawValue;
+
+use super::Slice;
+use super::slice::utc;
+use crate::model::{Result, State, Time};
+use crate::store::Db;
+
+/// Any of its JSON columns may be `NULL`.
+pub(super) const BYTES: &str = "IFNULL(LENGTH(input), 0) + IFNULL(LENGTH(output), 0) + IFNULL(LENGTH(state_before), 0) \
+    + IFNULL(LENGTH(state_after), 0) + IFNULL(LENGTH(context), 0) + IFNULL(LENGTH(chunks), 0) + IFNULL(LENGTH(error), 0)";
+const JSON: &str = "input output state_before state_after context artifacts chunks error";
+
+/// An old table's own columns, by type.
+struct Columns {
+    subject: &'static str,
+    numbers: &'static str,
+    texts: &'static str,
+}
+
+pub struct OldEvent {
+    /// Its workflow or its machine.
+    pub subject_id: u64,
+    /// As an export spells an event.
+    pub fields: State,
+    pub at: Time,
+}
+
+pub fn of_workflows(db: &mut Db, slice: &Slice) -> Result<Vec<OldEvent>> {
+    let numbers = "id job_id parent_event_id step_index attempt duration_ms";
+    load(db, slice, Columns { subject: "workflow_id", numbers, texts: "step_name step_type handler event queue" })
+}
+
+pub fn of_machines(db: &mut Db, slice: &Slice) -> Result<Vec<OldEvent>> {
+    let texts = "state_name handler event event_name transition_name queue";
+    load(db, slice, Columns { subject: "machine_id", numbers: "id job_id attempt duration_ms", texts })
+}
+
+fn load(db: &mut Db, slice: &Slice, Columns { subject, numbers, texts }: Columns) -> Result<Vec<OldEvent>> {
+    let columns = [subject, numbers, texts, JSON].join(" ").replace(' ', ", ");
+    db.rows(format!("SELECT {columns}, {} FROM {}", utc("created_at"), slice.rows()), |mut row| {
+        let subject_id = row.get();
+        let fields = numbers.split(' ').fold(State::default(), |fields, key| fields.with(key, &row.maybe::<u64>()));
+        let fields = texts.split(' ').fold(fields, |fields, key| fields.with(key, &row.string()));
+        // 0.22 too shows a value that is not JSON as null.
+        let fields = JSON.split(' ').fold(fields, |fields, key| fields.with(key, &row.json::<Box<RawValue>>()));
+        OldEvent { subject_id, fields, at: row.time().unwrap_or_default() }
+    })
+}

@@ -1,0 +1,43 @@
+//! The old table of state machines.
+
+use std::sync::Arc;
+
+use super::slice::utc;
+use super::{Slice, VISIT};
+use crate::model::{Machine, Result};
+use crate::store::Db;
+
+pub struct OldMachine {
+    /// Without its chart and its state, and with the hash that 0.22 gave it, if any.
+    pub machine: Machine,
+    pub name: Arc<str>,
+    /// JSON, as is `state`.
+    pub definition: Arc<str>,
+    pub state: Arc<str>,
+}
+
+pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldMachine>> {
+    let query = format!(
+        "SELECT id, definition_hash, status, current_state, idempotency_key, error_message, \
+         IF(status = 'failed', failed_at, completed_at), {}, {}, name, definition, state FROM {}",
+        utc("started_at"),
+        utc("updated_at"),
+        slice.rows()
+    );
+    db.rows(query, |mut row| {
+        let machine = Machine {
+            id: row.get(),
+            hash: row.name(),
+            status: row.get(),
+            current_state: row.name(),
+            idempotency_key: row.string().map(Arc::from),
+            error: row.string(),
+            ended_at: row.time(),
+            started_at: row.time().unwrap_or_default(),
+            updated_at: row.time().unwrap_or_default(),
+            visit: VISIT,
+            ..Machine::default()
+        };
+        OldMachine { machine, name: row.name(), definition: row.name(), state: row.name() }
+    })
+}

@@ -1,0 +1,52 @@
+//! Schedules, on their way from the old table into ours.
+
+use std::fmt::Write;
+
+use super::Slice;
+use super::slice::utc;
+use crate::model::{Result, Schedule, Terms, json};
+use crate::store::Db;
+use crate::store::sql::{At, Opt, Text};
+
+pub struct OldSchedule {
+    /// Its terms have no timing, attempts or extras yet.
+    pub schedule: Schedule,
+    pub is_cron: bool,
+}
+
+pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldSchedule>> {
+    let query = format!(
+        "SELECT id, handler, payload, queue, expression, overlap_policy, last_run, next_run, enabled, {}, expression_type = 'cron' FROM {}",
+        utc("created_at"),
+        slice.rows()
+    );
+    db.rows(query, |mut row| {
+        let schedule = Schedule {
+            id: row.get(),
+            handler: row.name(),
+            terms: Terms {
+                payload: row.name(),
+                queue: row.name(),
+                expression: row.name().trim().to_owned(),
+                overlap: row.get(),
+                ..Terms::default()
+            },
+            last_run: row.time(),
+            next_run: row.time().unwrap_or_default(),
+            enabled: row.flag(),
+            created_at: row.time().unwrap_or_default(),
+            held_since: None,
+        };
+        OldSchedule { schedule, is_cron: row.flag() }
+    })
+}
+
+pub fn insert(db: &mut Db, schedules: &[Schedule]) -> Result<()> {
+    let table = &db.tables.schedules;
+    let head = format!("INSERT INTO {table} (id, handler, terms, last_run, next_run, enabled, created_at)");
+    db.insert(&head, "", schedules, |out, schedule| {
+        write!(out, "{},{},{},", schedule.id, Text(&schedule.handler), Text(json(&schedule.terms).get()))?;
+        write!(out, "{},{},", Opt(schedule.last_run.map(At)), At(schedule.next_run))?;
+        write!(out, "{},{}", u8::from(schedule.enabled), At(schedule.created_at))
+    })
+}

@@ -1,0 +1,59 @@
+//! Going through an old table in runs of ids.
+
+use std::ops::RangeInclusive;
+
+use super::{Found, events};
+use crate::model::Result;
+use crate::store::Db;
+
+const MOST_ROWS: usize = 2000;
+const MOST_BYTES: u64 = 4 << 20;
+
+/// A run of one old table's rows.
+pub struct Slice<'a> {
+    pub old: &'a Found,
+    pub table: &'static str,
+    pub ids: RangeInclusive<u64>,
+}
+
+impl Slice<'_> {
+    /// The condition that `column` is one of its ids.
+    pub(super) fn holds(&self, column: &str) -> String {
+        format!("{column} BETWEEN {} AND {}", self.ids.start(), self.ids.end())
+    }
+
+    /// What follows `FROM` to select its rows.
+    pub(super) fn rows(&self) -> String {
+        format!("{} WHERE {} ORDER BY id", self.old[self.table], self.holds("id"))
+    }
+}
+
+/// The ids of the slice that follows `after`.
+pub fn next_ids(db: &mut Db, old: &Found, table: &str, after: u64) -> Result<Vec<u64>> {
+    let (bytes, table) = (row_bytes(table), &old[table]);
+    let query = format!("SELECT id, {bytes} FROM {table} WHERE id > {after} ORDER BY id LIMIT {MOST_ROWS}");
+    let sizes = db.rows(query, |mut row| (row.get(), row.get::<u64>()))?;
+    let mut total = 0;
+    let fitting = sizes.into_iter().take_while(|(_, bytes)| {
+        let has_room = total < MOST_BYTES;
+        total += bytes;
+        has_room
+    });
+    Ok(fitting.map(|(id, _)| id).collect())
+}
+
+fn row_bytes(table: &str) -> &'static str {
+    match table {
+        "workflow_events" | "state_machine_events" => events::BYTES,
+        "state_machines" => "LENGTH(state) + LENGTH(definition)",
+        "workflows" => "LENGTH(state)",
+        "jobs" | "signals" | "schedules" => "LENGTH(payload)",
+        "artifacts" | "chunks" => "LENGTH(content)",
+        _ => "0",
+    }
+}
+
+/// For a time that the server filled in, and so is in its zone.
+pub(super) fn utc(column: &str) -> String {
+    format!("COALESCE(CONVERT_TZ({column}, @@time_zone, '+00:00'), {column})")
+}

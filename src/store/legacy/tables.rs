@@ -1,0 +1,115 @@
+//! What the old tables are called, and which of them a site has.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use sha2::{Digest, Sha256};
+
+use crate::model::{Fault, Result};
+use crate::refuse;
+use crate::store::{Db, Site, schema};
+
+/// Each with a column that its format in 0.22 has.
+const TABLES: [(&str, &str); 16] = [
+    ("artifacts", "artifact_key"),
+    ("batches", "failed_job_ids"),
+    ("chunks", "chunk_index"),
+    ("jobs", "cost_units, concurrency_group, heartbeat_data, payload_hash"),
+    ("locks", "lock_key"),
+    ("logs", "memory_peak_kb"),
+    ("queue_states", "paused"),
+    ("schedules", "overlap_policy"),
+    ("signals", "signal_name"),
+    ("state_machine_events", "state_after"),
+    ("state_machines", "current_state"),
+    ("webhooks", "url"),
+    ("workflow_dependencies", "waiting_workflow_id"),
+    ("workflow_dispatch_keys", "dispatch_key"),
+    ("workflow_events", "state_after"),
+    ("workflows", "deadline_at, parent_step_index"),
+];
+pub(super) const SUFFIX: &str = "_v022";
+
+/// Those of the old tables that exist, quoted, under their own names such as `jobs`.
+pub type Found = BTreeMap<&'static str, String>;
+
+/// What a site calls the old tables.
+pub struct OldTables {
+    pub site: Site,
+    pub(super) live: BTreeMap<&'static str, String>,
+    /// A table of ours that lasts as long as the old ones.
+    pub(super) problems: String,
+}
+
+pub(super) fn kept_name(live: &str) -> String {
+    if live.chars().count() + SUFFIX.len() <= 64 {
+        return format!("{live}{SUFFIX}");
+    }
+    format!("{}_{}{SUFFIX}", live.chars().take(50).collect::<String>(), &hex::encode(Sha256::digest(live))[..8])
+}
+
+pub(super) fn quote(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
+}
+
+impl OldTables {
+    /// `full_name` is given each table's own name, such as `jobs`.
+    pub fn new<E>(site: Site, full_name: impl Fn(&str) -> Result<String, E>) -> Result<Self, E> {
+        let live = TABLES.iter().map(|(table, _)| Ok((*table, full_name(table)?))).collect::<Result<_, E>>()?;
+        Ok(Self { site, live, problems: kept_name(&full_name("problems")?) })
+    }
+
+    /// Every name that they and their conversion may leave behind.
+    pub fn names(&self) -> Vec<String> {
+        let names = self.live.values().flat_map(|live| [live.clone(), kept_name(live)]);
+        names.chain([self.problems.clone()]).collect()
+    }
+
+    pub(super) fn problems_table(&self) -> String {
+        quote(&self.problems)
+    }
+
+    fn find(&self, db: &mut Db, name_of: fn(&str) -> String) -> Result<Found> {
+        let names = self.live.iter().map(|(table, live)| (*table, name_of(live))).collect_vec();
+        let owners = schema::owners(db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
+        let is_old = |name: &str| owners.iter().any(|(found, ours)| !ours && found.eq_ignore_ascii_case(name));
+        Ok(names.into_iter().filter(|(_, name)| is_old(name)).map(|(table, name)| (table, quote(&name))).collect())
+    }
+
+    /// Those that have been set aside.
+    pub fn kept(&self, db: &mut Db) -> Result<Found> {
+        self.find(db, kept_name)
+    }
+
+    /// Those that still have their names. It refuses what it could not convert.
+    pub fn in_place(&self, db: &mut Db) -> Result<Option<Found>> {
+        let ours = db.tables.clone();
+        let owners = schema::owners(db, &ours.names())?;
+        let Some((foreign, _)) = owners.iter().find(|(_, ours)| !ours) else { return Ok(None) };
+        let found = self.find(db, str::to_owned)?;
+        if !found.contains_key("jobs") || !found.contains_key("workflows") {
+            refuse!(
+                "The table {foreign} is not the extension's, but {} and {} are not both those of Queuety 0.22. \
+                 Rename it, or define QUEUETY_TABLE_PREFIX.",
+                self.live["jobs"],
+                self.live["workflows"]
+            );
+        }
+        if let Some((stranger, _)) = owners.iter().find(|(name, ours)| !ours && !found.values().contains(&quote(name)))
+        {
+            refuse!("The table {stranger} is not one of Queuety's, and the extension needs its name. Rename it.");
+        }
+        for (table, columns) in TABLES.iter().filter_map(|(table, columns)| Some((found.get(table)?, columns))) {
+            match db.execute(format!("SELECT {columns} FROM {table} LIMIT 0")) {
+                Err(error) if error.fault() == Some(Fault::MissingColumn) => {
+                    refuse!("The table {table} is not in the format of Queuety 0.22, so nothing was converted. {error}")
+                }
+                other => drop(other?),
+            }
+        }
+        if let Some(kept) = self.kept(db)?.values().next() {
+            refuse!("The table {kept} is left from an earlier conversion. Drop or rename it, and the others like it.");
+        }
+        Ok(Some(found))
+    }
+}
