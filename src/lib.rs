@@ -1,13 +1,16 @@
 //! Queuety: a job queue and durable workflow engine for WordPress, as a native PHP extension.
 //!
 //! Imports run down this list and never up: `php`, `takeover`, `worker`, `client`, `store`, `engine`, `model`.
+//! The modules are private, so that the compiler reports whatever PHP can't reach.
 
-pub mod client;
-pub mod engine;
-pub mod model;
-// Tests link without PHP.
+// Tests link without PHP, and so reach only a part.
+#![cfg_attr(test, allow(dead_code, unused_imports))]
+
+mod client;
+mod engine;
+mod model;
 #[cfg(not(test))]
 mod php;
-pub mod store;
-pub mod takeover;
-pub mod worker;
+mod store;
+mod takeover;
+mod worker;

@@ -1,5 +1,6 @@
-use crate::engine::Command;
-use crate::engine::signal_wait::Reply;
+//! A caller's commands to a workflow: pause, resume, retry, cancel, signal and the like.
+
+use crate::engine::{Command, Reply};
 use crate::model::{Job, Result, Settings, State, WorkerId, Workflow, WorkflowId, limits};
 use crate::store::workers::{self, Identity};
 use crate::store::workflows::{self, Lock};

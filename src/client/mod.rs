@@ -2,6 +2,7 @@
 
 pub mod admission;
 pub mod aftermath;
+mod announce;
 pub mod artifacts;
 pub mod batches;
 pub mod control;
@@ -9,6 +10,7 @@ pub mod dispatch;
 pub mod enqueue;
 pub mod history;
 pub mod inspect;
+pub mod job_views;
 pub mod jobs;
 pub mod log;
 pub mod machines;
@@ -18,6 +20,7 @@ pub mod queues;
 pub mod recover;
 pub mod retention;
 pub mod schedules;
+pub mod streams;
 pub mod sweep;
 pub mod webhooks;
 

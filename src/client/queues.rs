@@ -1,3 +1,5 @@
+//! Pausing and resuming queues.
+
 use std::sync::Arc;
 
 use crate::model::Result;

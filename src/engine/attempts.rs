@@ -44,27 +44,29 @@ fn bury(job: Job, report: &Report, now: Time, out: &mut Outbox) {
 }
 
 /// Apart from a delivery, a callback is tried again only if its worker died. What it throws goes only to the log.
-pub(super) fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> Option<Fate> {
-    let event = match report.outcome {
-        Outcome::NotRun => return Some(retry_or_bury(report, false, now, rules, out)),
-        Outcome::Died(_) if report.job.attempts < report.job.max_attempts => {
-            return Some(retry_or_bury(report, false, now, rules, out));
-        }
-        Outcome::Threw(_) if report.job.kind == Kind::Webhook && report.job.attempts < report.job.max_attempts => {
-            return Some(retry_or_bury(report, false, now, rules, out));
-        }
-        Outcome::Returned(_) => Logged::CallbackCompleted,
-        _ => Logged::Failed,
+/// Says whether it has ended.
+pub(super) fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> bool {
+    let has_attempts = report.job.attempts < report.job.max_attempts;
+    let runs_again = match report.outcome {
+        Outcome::NotRun => true,
+        Outcome::Died(_) => has_attempts,
+        Outcome::Threw(_) => has_attempts && report.job.kind == Kind::Webhook,
+        Outcome::Returned(_) | Outcome::Unusable(_) => false,
     };
+    if runs_again {
+        retry_or_bury(report, false, now, rules, out);
+        return false;
+    }
+    let event = if report.outcome.failure().is_some() { Logged::Failed } else { Logged::CallbackCompleted };
     out.changes.entries.push(Entry::of_attempt(event, report, now));
     out.changes.deleted.push(report.job.id);
-    None
+    true
 }
 
 impl Turn<'_> {
     pub fn reported(&mut self, report: &Report) {
         if report.job.kind.is_callback() {
-            if settle_callback(report, self.now, self.rules, self.out).is_none() && report.job.kind == Kind::Undo {
+            if settle_callback(report, self.now, self.rules, self.out) && report.job.kind == Kind::Undo {
                 self.undo_ended();
             }
             return;

@@ -21,11 +21,11 @@ impl Turn<'_> {
         if let Some(ids) = self.flow.at.progress.visit.started.take() {
             return self.children_started(ids);
         }
-        let items =
-            match self.items(&start.items_key).and_then(|items| self.spend_on_children(items.len()).map(|()| items)) {
-                Ok(items) => items,
-                Err(failure) => return self.fail(failure, None),
-            };
+        let items = self.items(&start.items_key).and_then(|items| self.spend_on_children(items.len()).map(|()| items));
+        let items = match items {
+            Ok(items) => items,
+            Err(failure) => return self.fail(failure, None),
+        };
         let mut inherited = State::default();
         if start.inherit_state {
             inherited.merge(&self.flow.state);

@@ -67,7 +67,7 @@ impl Turn<'_> {
     /// Stays in the same visit, so that what has succeeded or is still running is not run again.
     pub fn retry(&mut self) {
         self.revive();
-        let waits = self.flow.step().is_some_and(|step| step.is_wait());
+        let waits = self.flow.is_at_wait();
         let at = &mut self.flow.at;
         // A child that has completed is not run again, so its compensation stays noted.
         at.progress.visit.undoable &= at.progress.visit.child.is_some();

@@ -144,9 +144,8 @@ impl Turn<'_> {
             turn.write(Write::SetTally(turn.visit(), tally));
             let Some(live) = live else { return };
             let ended: HashSet<u32> = results.iter().map(|ended| ended.branch).collect();
-            for (branch, item) in
-                (0..).zip(items).filter(|(branch, _)| !ended.contains(branch) && !live.contains(branch))
-            {
+            let is_missing = |branch: &u32| !ended.contains(branch) && !live.contains(branch);
+            for (branch, item) in (0..).zip(items).filter(|(branch, _)| is_missing(branch)) {
                 let job = turn.job(Kind::Item, &each.class, branch);
                 // Unless all are needed, each result may make the rest needless.
                 let alone = job.alone || each.mode != Mode::All || item.get().len() > BULKY_BYTES;

@@ -8,7 +8,7 @@ use crate::model::{Entry, Extras, Failure, Job, JobStatus, Kind, Logged, Outcome
 pub(super) fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
     let job = &report.job;
     if job.kind.is_callback() {
-        if settle_callback(report, now, rules, out).is_none() {
+        if settle_callback(report, now, rules, out) {
             out.changes.new_jobs.extend(next_callback(job.extras().clone(), job, now));
         }
         return;

@@ -78,10 +78,8 @@ impl Move {
         let told = State::of("input", &event.payload)
             .with("output", &object!({ "rejected": true, "message": message }))
             .with("context", &State::of("event", &event.name));
-        self.tell("event_rejected", Some(event), told).failure = ruling
-            .failure
-            .clone()
-            .or(Some(Failure { class: Some("RuntimeException".into()), ..Failure::new(message) }));
+        let refused = Failure { class: Some("RuntimeException".into()), ..Failure::new(message) };
+        self.tell("event_rejected", Some(event), told).failure = Some(ruling.failure.clone().unwrap_or(refused));
         Err(refusal)
     }
 
@@ -234,6 +232,7 @@ impl Move {
         })
     }
 
+    /// Adds an event to the machine's history, and returns its entry for the caller to fill in.
     fn tell(&mut self, event: &str, cause: Option<&Stimulus>, told: State) -> &mut Entry {
         let mut told = told.with("event", &event).with("state_name", &self.machine.current_state);
         if let Some(cause) = cause {

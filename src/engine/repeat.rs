@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::signal_wait::same;
+use super::compare::same;
 use super::turn::Turn;
 use crate::model::{Entry, Failure, Kind, Logged, Repeat, RepeatMode, State, StepKind};
 

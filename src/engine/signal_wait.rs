@@ -5,9 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::compare::{contains, members, same};
 use super::turn::Turn;
 use super::{Ask, Signal, Write};
-use crate::model::{HumanWait, Logged, Mode, SignalWait, State, Status, StepKind, Workflow};
+use crate::model::{HumanWait, Logged, Mode, SignalWait, State, Status, StepKind};
 
 /// For each of the wait's names, in their order, the oldest signal that suits it.
 pub fn matched<'a>(wait: &SignalWait, state: &State, signals: &'a [Signal]) -> Vec<&'a Signal> {
@@ -23,60 +24,6 @@ pub fn matched<'a>(wait: &SignalWait, state: &State, signals: &'a [Signal]) -> V
     let oldest =
         |name: &Arc<str>| signals.iter().find(|signal| signal.name == *name && correlated(signal) && matches(signal));
     wait.signal_names.iter().filter_map(oldest).collect()
-}
-
-/// A PHP array's keys and values, whichever way JSON spells it.
-fn members(value: &Value) -> Option<Vec<(String, &Value)>> {
-    match value {
-        Value::Array(list) => Some(list.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect()),
-        Value::Object(map) => Some(map.iter().map(|(key, value)| (key.clone(), value)).collect()),
-        _ => None,
-    }
-}
-
-fn contains(actual: &Value, expected: &Value) -> bool {
-    let Some(wanted) = members(expected) else { return actual == expected };
-    let member = |key: &str| actual.get(key).or_else(|| actual.get(key.parse::<usize>().ok()?));
-    (actual.is_array() || actual.is_object())
-        && wanted.iter().all(|(key, expected)| member(key).is_some_and(|actual| contains(actual, expected)))
-}
-
-/// Strict equality: `1`, `1.0` and `"1"` all differ.
-pub(super) fn same(one: &Value, other: &Value) -> bool {
-    contains(one, other) && contains(other, one)
-}
-
-/// What a person answers a workflow.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reply {
-    Approve,
-    Reject,
-    Input,
-}
-
-impl Reply {
-    pub fn usual_signal(self) -> &'static str {
-        match self {
-            Self::Approve => "approval",
-            Self::Reject => "rejected",
-            Self::Input => "input",
-        }
-    }
-
-    /// The signal that means this reply at the nearest step that takes it, from the current one on.
-    pub fn signal_for(self, flow: &Workflow) -> Arc<str> {
-        let (earlier, later) = flow.plan.steps.split_at((flow.at.step as usize).min(flow.plan.steps.len()));
-        let name = later.iter().chain(earlier).find_map(|step| {
-            let StepKind::WaitForSignal(wait) = &step.kind else { return None };
-            match (self, wait.human_wait) {
-                (Self::Approve, Some(HumanWait::Approval | HumanWait::Decision))
-                | (Self::Input, Some(HumanWait::Input)) => wait.signal_names.first(),
-                (Self::Reject, Some(HumanWait::Decision)) => wait.signal_names.get(1),
-                _ => wait.signal_names.iter().find(|name| ***name == *self.usual_signal()),
-            }
-        });
-        name.cloned().unwrap_or_else(|| self.usual_signal().into())
-    }
 }
 
 fn output(wait: &SignalWait, used: &[&Signal]) -> State {

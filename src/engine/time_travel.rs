@@ -17,7 +17,7 @@ pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
     let Progress { visit, unwinding, .. } = &mut copy.at.progress;
     (visit.child, visit.undoable) = (None, false);
     // A wait that has timed out gets its time again, as in a retry.
-    visit.until.take_if(|_| source.at.status.has_ended() && source.step().is_some_and(|step| step.is_wait()));
+    visit.until.take_if(|_| source.at.status.has_ended() && source.is_at_wait());
     *unwinding = Unwinding { compensated: unwinding.compensated, ..Default::default() };
     copy
 }
@@ -29,7 +29,7 @@ impl Turn<'_> {
         if unwinding.compensated {
             refuse!("Workflow {id} has been compensated, so it can't be rewound.");
         }
-        if unwinding.busy || unwinding.awaits_child || unwinding.parent_awaits {
+        if unwinding.is_under_way() {
             refuse!("Workflow {id} is being cleaned up, so it can't be rewound yet.");
         }
         self.write(Write::DropJobs(self.visit(), SUPERSEDED));
@@ -56,7 +56,7 @@ impl Turn<'_> {
         if self.has_ended() {
             return;
         }
-        if self.status().is_waiting() && !self.flow.step().is_some_and(|step| step.is_wait()) {
+        if self.status().is_waiting() && !self.flow.is_at_wait() {
             self.set_status(Status::Running);
         }
         self.open();

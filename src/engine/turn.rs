@@ -1,3 +1,5 @@
+//! One workflow's turn within a transaction: what it may read and leave behind, and which method each event goes to.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

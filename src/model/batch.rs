@@ -1,3 +1,5 @@
+//! A group of jobs that is counted down together.
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};

@@ -1,12 +1,14 @@
-use std::collections::BTreeMap;
+//! A workflow as its builder describes it.
+
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Policy, Result, Step, Time, is_default};
+use super::checks::check_definition;
+use super::{DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Policy, Result, Step, StepKind, Time, is_default};
 
-/// A workflow as its builder describes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Definition {
@@ -88,6 +90,21 @@ impl Definition {
     pub fn from_serialized(mut value: Value) -> Result<Self> {
         normalize(&mut value);
         serde_json::from_value(value).map_err(|error| Error::Invalid(format!("Not a workflow definition: {error}.")))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        check_definition(self, 1)
+    }
+
+    /// Of two steps with one name, the first is the one that jumps lead to.
+    pub(super) fn positions(&self) -> HashMap<Arc<str>, u32> {
+        self.steps.iter().enumerate().rev().map(|(index, step)| (step.name.clone(), index as u32)).collect()
+    }
+
+    pub fn starts_group(&self, group: &str) -> bool {
+        self.steps.iter().any(
+            |step| matches!(&step.kind, StepKind::StartWorkflows(start) if start.group_key.as_deref() == Some(group)),
+        )
     }
 
     /// Records what each handler class asks for, here and in nested workflows.

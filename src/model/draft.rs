@@ -1,12 +1,11 @@
+//! A definition while its builder is at work on it.
+
 use std::sync::Arc;
 
-use super::{
-    Definition, HumanWait, Result, Step, StepKind, TimeOut, WorkflowWait, check_nesting, check_step, limits,
-    starts_group,
-};
-use crate::{invalid, refuse};
+use super::checks::check_step;
+use super::{Definition, HumanWait, Result, Step, StepKind, TimeOut, WorkflowWait, limits};
+use crate::refuse;
 
-/// A definition while its builder is at work on it.
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     pub definition: Definition,
@@ -21,9 +20,7 @@ impl Draft {
     }
 
     pub fn add(&mut self, kind: StepKind, name: Option<Arc<str>>) -> Result<()> {
-        if self.definition.steps.len() == limits::STEPS {
-            invalid!("A workflow may have {} steps at most.", limits::STEPS);
-        }
+        limits::steps(self.definition.steps.len() + 1)?;
         let name = name.unwrap_or_else(|| self.usual_name(&kind).into());
         let step = Step { kind, name, compensation: None, time_out: None };
         check_step(&step)?;
@@ -46,7 +43,7 @@ impl Draft {
 
     /// `start_agents()` names no group by default, and `wait_for_agent_group()` waits for `agents`.
     fn group_agents(&mut self, group: &Arc<str>) {
-        if starts_group(&self.definition, group) {
+        if self.definition.starts_group(group) {
             return;
         }
         for step in self.definition.steps.iter_mut().rev() {
@@ -104,7 +101,7 @@ impl Draft {
         fn depth(definition: &Definition) -> usize {
             1 + definition.steps.iter().filter_map(Step::child).map(|child| depth(child)).max().unwrap_or(0)
         }
-        check_nesting(depth(&self.definition) + 1)?;
+        limits::nesting(depth(&self.definition) + 1)?;
         Ok(Arc::new(self.definition))
     }
 }

@@ -1,3 +1,5 @@
+//! The one error type. Its kind decides which exception PHP sees, and whether work is tried again.
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

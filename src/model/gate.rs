@@ -1,3 +1,5 @@
+//! Rate limits, concurrency groups, cost budgets and locks.
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! Whatever runs PHP is a job.
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};

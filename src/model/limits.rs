@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::{CALLBACK_QUEUE, Result, State};
 use crate::invalid;
 
 pub const NAME_CHARS: usize = 255;
 pub const QUEUE_CHARS: usize = 64;
-pub const ATTEMPTS: u32 = 65_535;
+const ATTEMPTS: u32 = 65_535;
 pub const STEPS: usize = 100_000;
-pub const WORKFLOW_NESTING: usize = 16;
+const WORKFLOW_NESTING: usize = 16;
 pub const DATA_NESTING: i64 = 512;
 /// The server's `max_allowed_packet` lowers this.
 pub const DATA_BYTES: usize = 64 << 20;
-pub const ERROR_BYTES: usize = 16 << 10;
+const ERROR_BYTES: usize = 16 << 10;
 /// 100 years, leap days included.
 pub const LONGEST_SECONDS: u64 = 36_525 * 86_400;
 
@@ -66,6 +68,37 @@ pub fn count(what: &str, value: i64, most: u32) -> Result<u32> {
 
 pub fn attempts(value: i64) -> Result<u32> {
     count("max_attempts", value, ATTEMPTS)
+}
+
+pub fn priority(value: i64) -> Result<u8> {
+    match value {
+        0..=3 => Ok(value as u8),
+        _ => invalid!("The priority must be between 0 and 3, but is {value}."),
+    }
+}
+
+pub fn steps(count: usize) -> Result<()> {
+    if count > STEPS {
+        invalid!("A workflow may have {STEPS} steps at most.");
+    }
+    Ok(())
+}
+
+/// `depth` counts the outermost workflow too.
+pub fn nesting(depth: usize) -> Result<()> {
+    if depth > WORKFLOW_NESTING {
+        invalid!("Workflows may be nested {WORKFLOW_NESTING} deep at most.");
+    }
+    Ok(())
+}
+
+/// The `idempotency_key` among a dispatch's options. A number, such as an order's id, counts as its digits.
+pub fn idempotency_key(value: Option<&Value>) -> Result<Option<Arc<str>>> {
+    match value {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(text)) => key("idempotency key", text).map(Some),
+        Some(other) => key("idempotency key", &other.to_string()).map(Some),
+    }
 }
 
 /// Checks that JSON fits into one statement, where quotes and backslashes take two bytes.

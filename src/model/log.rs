@@ -1,3 +1,5 @@
+//! The rows of the log, from which history is rebuilt.
+
 use std::sync::Arc;
 use std::time::Duration;
 

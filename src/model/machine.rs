@@ -1,17 +1,10 @@
-//! State machines. A definition's serialized form is what `build_runtime_definition()` returns.
+//! A running state machine, and the events that move it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::{
-    DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Failure, Json, MachineId, Policy, Result, State, Time, is_default, json,
-    limits,
-};
-use crate::{invalid, refuse};
+use super::{Chart, Error, Failure, MachineId, Phase, State, Time};
 
 #[derive(
     Clone,
@@ -36,140 +29,6 @@ pub enum MachineStatus {
     Failed,
     Paused,
     Cancelled,
-}
-
-/// The definition of a machine.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Chart {
-    pub name: Arc<str>,
-    pub initial_state: Option<Arc<str>>,
-    #[serde(deserialize_with = "phases")]
-    pub states: IndexMap<Arc<str>, Phase>,
-    pub queue: Arc<str>,
-    pub priority: u8,
-    pub max_attempts: u32,
-    pub definition_version: Option<Arc<str>>,
-    /// Each action's `config()` at dispatch.
-    #[serde(skip_serializing_if = "is_default")]
-    pub policies: BTreeMap<Arc<str>, Policy>,
-}
-
-/// One of a chart's states. A machine's data is called its state too, hence the other word.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Phase {
-    pub name: Arc<str>,
-    pub action: Option<Hook>,
-    pub action_class: Option<Arc<str>>,
-    pub terminal_status: Option<MachineStatus>,
-    pub transitions: Vec<Transition>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Transition {
-    pub event: Arc<str>,
-    pub target_state: Arc<str>,
-    pub guard: Option<Hook>,
-    pub guard_class: Option<Arc<str>>,
-    pub name: Option<Arc<str>>,
-}
-
-/// An action or a guard. Its payload is its last argument.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Hook {
-    pub class: Arc<str>,
-    #[serde(default)]
-    pub payload: State,
-}
-
-/// PHP encodes states named 0, 1, 2, ... as a list.
-fn phases<'de, D: serde::Deserializer<'de>>(from: D) -> Result<IndexMap<Arc<str>, Phase>, D::Error> {
-    let states = State::deserialize(from)?;
-    let phases = states.iter().map(|(name, phase)| Ok((name.clone(), serde_json::from_str(phase.get())?)));
-    phases.collect::<serde_json::Result<_>>().map_err(serde::de::Error::custom)
-}
-
-impl Default for Chart {
-    fn default() -> Self {
-        Self {
-            name: "".into(),
-            initial_state: None,
-            states: IndexMap::new(),
-            queue: DEFAULT_QUEUE.into(),
-            priority: 0,
-            max_attempts: DEFAULT_ATTEMPTS,
-            definition_version: None,
-            policies: BTreeMap::new(),
-        }
-    }
-}
-
-/// A definition may give a hook, or only its class.
-fn complete(hook: &mut Option<Hook>, class: &mut Option<Arc<str>>) -> Result<()> {
-    *hook = hook.take().or(class.take().map(|class| Hook { class, payload: State::default() }));
-    if let Some(hook) = hook {
-        hook.class = limits::class(&hook.class)?;
-        *class = Some(hook.class.clone());
-    }
-    Ok(())
-}
-
-impl Chart {
-    /// Fills in what is implied, and refuses a chart that can't run.
-    pub fn checked(mut self) -> Result<Self> {
-        (self.name, self.queue) = (limits::name("machine name", &self.name)?, limits::queue(&self.queue)?);
-        limits::attempts(self.max_attempts.into())?;
-        self.definition_version.as_ref().map(|version| limits::name("version", version)).transpose()?;
-        if self.priority > 3 {
-            invalid!("The priority must be between 0 and 3, but is {}.", self.priority);
-        }
-        let Some(first) = self.states.keys().next() else { refuse!("A state machine must define at least one state.") };
-        let initial = self.initial_state.get_or_insert(first.clone());
-        if !self.states.contains_key(initial) {
-            refuse!("The initial state '{initial}' is missing from the definition.");
-        }
-        for (name, phase) in &mut self.states {
-            phase.name = limits::name("state name", name)?;
-            complete(&mut phase.action, &mut phase.action_class)?;
-            if phase.terminal_status == Some(MachineStatus::Running) {
-                invalid!("State '{name}' can't have 'running' as its terminal status.");
-            }
-            if phase.terminal_status.is_some() && phase.action.is_some() {
-                refuse!("State '{name}' cannot be terminal and have an entry action.");
-            }
-            for transition in &mut phase.transitions {
-                complete(&mut transition.guard, &mut transition.guard_class)?;
-                transition.name.get_or_insert(transition.event.clone());
-            }
-        }
-        for phase in self.states.values() {
-            if let Some(lost) = phase.transitions.iter().find(|to| !self.states.contains_key(&to.target_state)) {
-                refuse!("State '{}' references missing transition target '{}'.", phase.name, lost.target_state);
-            }
-        }
-        Ok(self)
-    }
-
-    /// Records what each action's class asks for.
-    pub fn resolve_policies<E>(
-        &mut self,
-        mut policy_of: impl FnMut(&str) -> Result<Option<Policy>, E>,
-    ) -> Result<(), E> {
-        for Hook { class, .. } in self.states.values().filter_map(|phase| phase.action.as_ref()) {
-            let policy = policy_of(class)?.filter(|policy| !is_default(policy));
-            self.policies.extend(policy.map(|policy| (class.clone(), policy)));
-        }
-        Ok(())
-    }
-
-    pub fn hash(&self) -> Arc<str> {
-        hex::encode(Sha256::digest(json(self).get())).into()
-    }
-
-    pub fn serialized(&self) -> Json {
-        json(&State::from_fields(self).with("definition_hash", &self.hash()))
-    }
 }
 
 /// One run of a chart.

@@ -1,6 +1,8 @@
 //! The records and values that every other layer speaks in. It imports none of them.
 
 mod batch;
+mod chart;
+mod checks;
 mod definition;
 mod draft;
 mod error;
@@ -14,9 +16,11 @@ mod notice;
 mod patch;
 mod plan;
 mod policy;
+mod progress;
 mod report;
 mod schedule;
 mod settings;
+mod span;
 mod state;
 mod step;
 mod time;
@@ -24,6 +28,7 @@ mod tree;
 mod workflow;
 
 pub use batch::*;
+pub use chart::*;
 pub use definition::*;
 pub use draft::*;
 pub use error::*;
@@ -36,9 +41,11 @@ pub use notice::*;
 pub use patch::*;
 pub use plan::*;
 pub use policy::*;
+pub use progress::*;
 pub use report::*;
 pub use schedule::*;
 pub use settings::*;
+pub use span::*;
 pub use state::*;
 pub use step::*;
 pub use time::*;

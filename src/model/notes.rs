@@ -1,8 +1,9 @@
+//! What a handler has said about its own attempt, for history.
+
 use serde::Serialize;
 
 use super::{Json, State};
 
-/// What a handler has said about its own attempt, for history.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Notes {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,3 +1,5 @@
+//! Writing only what has changed in a large state.
+
 use std::sync::Arc;
 
 use super::State;

@@ -1,3 +1,5 @@
+//! How a handler asks to be run, in its `config()`.
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};

@@ -1,9 +1,11 @@
+//! What a worker tells the engine about an attempt.
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Job, Notes, Policy, State, limits};
+use super::{Gate, Job, Notes, Policy, State, limits, millis};
 
 pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
 
@@ -78,7 +80,7 @@ impl Report {
     }
 
     pub fn took_ms(&self) -> u32 {
-        self.took.as_millis().try_into().unwrap_or(u32::MAX)
+        millis(self.took)
     }
 
     /// For a job whose worker is gone. One of a group runs again alone, so only the guilty one pays.

@@ -1,3 +1,5 @@
+//! Recurring jobs, and when each is next due.
+
 use std::sync::Arc;
 
 use chrono::Months;

@@ -1,3 +1,5 @@
+//! The site's `QUEUETY_*` constants.
+
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -6,7 +8,6 @@ use serde_json::Value;
 use super::{Result, Span, Strategy, Topics, limits, whole_number};
 use crate::invalid;
 
-/// The site's `QUEUETY_*` constants.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub backoff: Strategy,
@@ -57,17 +58,7 @@ impl Settings {
             let budget = |value: &Value| limits::count(name, whole_number(name, value)?, u32::MAX);
             budgets.iter().map(|(key, value)| Ok((key.trim().to_lowercase(), budget(value)?))).collect::<Result<_>>()
         };
-        let days = |name: &str| {
-            let Some(value) = constant(name) else { return Ok(None) };
-            match value
-                .as_f64()
-                .or_else(|| value.as_str()?.trim().parse().ok())
-                .filter(|days| (0.0..=36_525.0).contains(days))
-            {
-                Some(days) => Ok(Some(Duration::from_secs_f64(days * 86_400.0))),
-                None => invalid!("{name} must be a number of days from 0 to 36525, but is {value}."),
-            }
-        };
+        let days = |name: &str| constant(name).map(|value| days_in(name, &value)).transpose();
         let unless_zero = |name: &str| days(name).map(|age: Option<Duration>| age.filter(|age| !age.is_zero()));
         Ok(Self {
             job_retention: days("QUEUETY_RETENTION_DAYS")?.unwrap_or(Duration::from_secs(7 * 86_400)),
@@ -87,6 +78,14 @@ impl Settings {
             idle_grace: seconds("QUEUETY_WORKER_POOL_IDLE_GRACE", 15)?,
             debug: constant("QUEUETY_DEBUG").is_some_and(|value| is_on(&value)),
         })
+    }
+}
+
+/// A number of days, which may have a fraction.
+fn days_in(name: &str, value: &Value) -> Result<Duration> {
+    match value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()) {
+        Some(days @ 0.0..=36_525.0) => Ok(Duration::from_secs_f64(days * 86_400.0)),
+        _ => invalid!("{name} must be a number of days from 0 to 36525, but is {value}."),
     }
 }
 

@@ -1,3 +1,5 @@
+//! Users' data, carried as the JSON that PHP made of it.
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -5,6 +7,7 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 
 use super::{Error, Result};
 
@@ -14,6 +17,11 @@ pub type Json = Arc<RawValue>;
 /// Encodes a value of ours. Their keys are all strings, so this can't fail.
 pub fn json(value: &impl Serialize) -> Json {
     serde_json::value::to_raw_value(value).unwrap_or_default().into()
+}
+
+/// The SHA-256 of a value's JSON, which is what a definition is stored under.
+pub fn hash_of(value: &impl Serialize) -> Arc<str> {
+    hex::encode(Sha256::digest(json(value).get())).into()
 }
 
 /// A PHP array's top-level keys in order, each with its value. Clones share their contents.

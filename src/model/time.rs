@@ -1,3 +1,5 @@
+//! Moments on the database's clock.
+
 use std::ops::{Add, Sub};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -6,9 +8,7 @@ use chrono::format::{Item, Parsed, StrftimeItems};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::Result;
 use super::limits::LONGEST_SECONDS;
-use crate::invalid;
 
 const MICROS: i64 = 1_000_000;
 
@@ -78,40 +78,7 @@ impl Sub<Duration> for Time {
     }
 }
 
-/// A duration as callers give it: parts that are added up, any of which may be negative.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Span {
-    pub seconds: i64,
-    pub minutes: i64,
-    pub hours: i64,
-    pub days: i64,
-}
-
-impl Span {
-    pub fn of_seconds(seconds: i64) -> Self {
-        Self { seconds, ..Self::default() }
-    }
-
-    fn total(self) -> i128 {
-        [(self.seconds, 1), (self.minutes, 60), (self.hours, 3600), (self.days, 86_400)]
-            .iter()
-            .map(|&(count, unit)| i128::from(count) * unit)
-            .sum()
-    }
-
-    /// The total in seconds, where less than zero means now.
-    pub fn delay(self, what: &str) -> Result<u64> {
-        match u64::try_from(self.total().max(0)) {
-            Ok(total) if total <= LONGEST_SECONDS => Ok(total),
-            _ => invalid!("The {what} must not be longer than 100 years."),
-        }
-    }
-
-    /// The total in seconds, which must be above zero.
-    pub fn positive(self, what: &str) -> Result<u64> {
-        if self.total() <= 0 {
-            invalid!("The {what} must be longer than zero, but its duration adds up to {} seconds.", self.total());
-        }
-        self.delay(what)
-    }
+/// Whole milliseconds, as the log stores them.
+pub fn millis(duration: Duration) -> u32 {
+    duration.as_millis().try_into().unwrap_or(u32::MAX)
 }

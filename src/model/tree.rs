@@ -1,3 +1,5 @@
+//! Large answers for callers, built without copying.
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;

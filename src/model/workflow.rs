@@ -1,9 +1,8 @@
-use std::collections::{BTreeMap, VecDeque};
+//! One run of a plan, and where it stands.
+
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Patch, Plan, State, Step, Time, WorkflowId, is_default};
+use super::{Patch, Plan, Progress, State, Step, Time, WorkflowId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
@@ -33,7 +32,6 @@ impl Status {
     }
 }
 
-/// One run of a plan.
 #[derive(Clone, Debug, Default)]
 pub struct Workflow {
     pub id: WorkflowId,
@@ -72,80 +70,6 @@ pub struct Position {
     pub progress: Progress,
 }
 
-/// The engine's bookkeeping. It stays empty, and so costs nothing, for a plain chain of steps.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Progress {
-    #[serde(skip_serializing_if = "is_default")]
-    pub visit: Visit,
-    /// How often each repeat step has jumped back since it last fell through.
-    #[serde(skip_serializing_if = "is_default")]
-    pub repeats: BTreeMap<u32, u32>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub groups: BTreeMap<Arc<str>, Vec<WorkflowId>>,
-    /// Counted only under a budget.
-    #[serde(skip_serializing_if = "is_default")]
-    pub usage: Usage,
-    /// The keys that recent steps wrote, oldest first. Kept only for pruning.
-    #[serde(skip_serializing_if = "is_default")]
-    pub written: VecDeque<Vec<Arc<str>>>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub clock_stopped_at: Option<Time>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub warned: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub unwinding: Unwinding,
-}
-
-/// What is known about the current visit to a step. It is forgotten on the move to the next.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Visit {
-    /// The workflow has reached the step, but has not begun it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub unopened: bool,
-    /// When a delay ends, or a wait times out.
-    #[serde(skip_serializing_if = "is_default")]
-    pub until: Option<Time>,
-    /// The parallel branches that have succeeded.
-    #[serde(skip_serializing_if = "is_default")]
-    pub done: Vec<u32>,
-    /// A `for_each` has its results, and its reducer is what remains.
-    #[serde(skip_serializing_if = "is_default")]
-    pub reducing: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub child: Option<WorkflowId>,
-    /// Workflows that were started, though the state could not take their ids.
-    #[serde(skip_serializing_if = "is_default")]
-    pub started: Option<Vec<WorkflowId>>,
-    /// The step ended after its workflow did, and its compensation has been noted.
-    #[serde(skip_serializing_if = "is_default")]
-    pub undoable: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
-    pub transitions: u64,
-    pub cost_units: u64,
-    pub started_workflows: u64,
-}
-
-/// How far the clean-up after a failure or a cancel has come.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Unwinding {
-    /// Completed steps are to be undone.
-    pub compensates: bool,
-    /// At least one was, so the workflow can't be retried.
-    pub compensated: bool,
-    /// A compensation or the cancel handler is queued or running.
-    pub busy: bool,
-    pub owes_cancel_handler: bool,
-    pub awaits_child: bool,
-    pub parent_awaits: bool,
-    /// A parent's failure ended it, so no caller waits, and it can let its running step end first.
-    pub patient: bool,
-}
-
 impl Workflow {
     /// A workflow at its first step. It gets its id when it is stored.
     pub fn new(plan: Arc<Plan>, state: State, now: Time) -> Self {
@@ -161,6 +85,10 @@ impl Workflow {
 
     pub fn step(&self) -> Option<&Step> {
         self.plan.step(self.at.step)
+    }
+
+    pub fn is_at_wait(&self) -> bool {
+        self.step().is_some_and(Step::is_wait)
     }
 
     pub fn is_past_deadline(&self, now: Time) -> bool {

@@ -13,7 +13,7 @@ use super::fail::Res;
 use super::{
     invoke, job_class, json, machine_hooks, notes, outcomes, passage, policies, registry, runtime, shift, streaming,
 };
-use crate::client::{batches, jobs, machines};
+use crate::client::{batches, job_views, machines};
 use crate::engine::gates;
 use crate::model::{Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
 use crate::store::Site;
@@ -29,10 +29,6 @@ pub struct Contracts {
     decoded: Decoded,
     /// The last exception of a job that has a failure hook.
     thrown: Option<(JobId, Zval)>,
-}
-
-fn payload(job: &Job) -> Res<Zval> {
-    json::decode(job.payload.as_deref().unwrap_or("[]"))
 }
 
 /// Not the site that a handler has switched to.
@@ -66,7 +62,7 @@ impl Contracts {
 
     pub fn call(&mut self, task: &Task, desk: &Desk) -> Res<State> {
         if task.state.is_none() {
-            self.decoded.make_room(&State::default());
+            self.decoded.release();
         }
         match task.job.kind {
             Kind::Job => self.call_job(&task.job, desk).map(|()| State::default()),
@@ -78,7 +74,7 @@ impl Contracts {
 
     fn call_job(&mut self, job: &Job, desk: &Desk) -> Res<()> {
         let class = registry::resolve(&job.handler)?;
-        let (handler, arguments) = registry::build(class, payload(job)?)?;
+        let (handler, arguments) = registry::build(class, json::payload(job)?)?;
         let is_job_class = arguments.is_empty();
         let mut policy = if is_job_class {
             Arc::new(job_class::shape(class)?.policy(&handler)?)
@@ -114,7 +110,7 @@ impl Contracts {
         let about = job.extras().about.unwrap_or(0);
         let arguments = match job.kind {
             Kind::FailedHook => {
-                let (handler, _) = registry::build(registry::resolve(&job.handler)?, payload(job)?)?;
+                let (handler, _) = registry::build(registry::resolve(&job.handler)?, json::payload(job)?)?;
                 return invoke::method(&handler, "failed", [self.exception(job)?]);
             }
             Kind::Webhook => {
@@ -122,7 +118,7 @@ impl Contracts {
                 return outcomes::deliver(job).map(invoke::value);
             }
             Kind::Actions => return outcomes::fire_actions(job).map(invoke::value),
-            Kind::ChainCatch => match runtime::with_own_db(|db, _| jobs::find(db, about))? {
+            Kind::ChainCatch => match runtime::with_own_db(|db, _| job_views::find(db, about))? {
                 Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
                 None => refuse!("Job {about} has been deleted."),
             },
@@ -130,7 +126,7 @@ impl Contracts {
                 Some(batch) => vec![value_object("Queuety\\Batch", &batch)?],
                 None => refuse!("Batch {about} has been deleted."),
             },
-            _ => vec![payload(job)?],
+            _ => vec![json::payload(job)?],
         };
         invoke::method(&handler_with(&job.handler, "handle")?, "handle", arguments)
     }
@@ -165,15 +161,13 @@ impl Contracts {
         let mut arguments = match job.kind {
             Kind::Item => vec![
                 self.decoded.state(&state)?,
-                payload(job)?,
+                json::payload(job)?,
                 invoke::value(job.place.map_or(0, |place| place.branch)),
             ],
             Kind::Reducer => {
-                let (state, key) = (self.decoded.state(&state)?, payload(job)?);
-                let results = state
-                    .array()
-                    .and_then(|state| state.get(key.str()?))
-                    .map_or_else(Zval::new_array, Zval::shallow_clone);
+                let (state, key) = (self.decoded.state(&state)?, json::payload(job)?);
+                let results = key.str().and_then(|key| invoke::member(&state, key));
+                let results = results.map_or_else(Zval::new_array, Zval::shallow_clone);
                 vec![state, results]
             }
             Kind::Condition => vec![self.decoded.state(&state.public())?],

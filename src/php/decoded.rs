@@ -1,7 +1,7 @@
 //! Large values of states, decoded once for all the steps and items that get them.
 //! PHP copies an array when it is written to, so no handler sees another's changes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
@@ -22,6 +22,7 @@ pub struct Decoded {
     values: HashMap<usize, (Json, Zval, u64)>,
     /// The state last asked for, which the items of one `for_each` share.
     last: Option<(State, Zval)>,
+    /// How much of PHP's memory `values` take.
     pub bytes: u64,
 }
 
@@ -34,7 +35,7 @@ impl Decoded {
         if let Some((_, array)) = self.last.as_ref().filter(|(last, _)| last.address() == state.address()) {
             return Ok(array.shallow_clone());
         }
-        self.make_room(state);
+        self.make_room(state.values());
         if state.size() < LARGE_BYTES {
             return json::to_php(state);
         }
@@ -44,14 +45,29 @@ impl Decoded {
         Ok(array)
     }
 
-    /// Drops what no workflow holds any more. Past the limit it drops all that `next` does not need.
-    pub fn make_room(&mut self, next: &State) {
+    /// For a job that has no state.
+    pub fn release(&mut self) {
+        self.make_room(std::iter::empty());
+    }
+
+    /// Drops what no workflow holds any more. Past the limit it drops all but the `next` values.
+    fn make_room<'a>(&mut self, next: impl Iterator<Item = &'a Json>) {
         self.last = None;
-        self.values.retain(|_, (json, ..)| Arc::strong_count(json) > 1);
-        if self.values.values().map(|(.., bytes)| bytes).sum::<u64>() > MOST_BYTES {
-            self.values = next.values().filter_map(|value| self.values.remove_entry(&address(value))).collect();
+        // Most workers never meet a large state.
+        if self.values.is_empty() {
+            return;
         }
-        self.bytes = self.values.values().map(|(.., bytes)| bytes).sum();
+        self.forget(|json| Arc::strong_count(json) == 1);
+        if self.bytes > MOST_BYTES {
+            let needed: HashSet<_> = next.map(address).collect();
+            self.forget(|json| !needed.contains(&address(json)));
+        }
+    }
+
+    fn forget(&mut self, is_spare: impl Fn(&Json) -> bool) {
+        for (_, (.., bytes)) in self.values.extract_if(|_, (json, ..)| is_spare(json)) {
+            self.bytes -= bytes;
+        }
     }
 
     fn value(&mut self, value: &Json) -> Res<Zval> {

@@ -1,3 +1,5 @@
+//! How a native method fails, and which exception PHP then sees.
+
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
 
 use super::throwable;

@@ -38,6 +38,7 @@ pub fn bytes(bytes: &[u8]) -> Zval {
     text
 }
 
+/// Returns `value`, unless an exception is on its way.
 pub fn checked<T>(value: T) -> Res<T> {
     if ExecutorGlobals::has_exception() { Err(Fail::Pending) } else { Ok(value) }
 }
@@ -66,6 +67,10 @@ pub fn callable(callable: &Zval, mut arguments: impl AsMut<[Zval]>) -> Res<Zval>
 /// A function, or a static method as `Class::method`.
 pub fn function(name: &str, arguments: impl AsMut<[Zval]>) -> Res<Zval> {
     callable(&value(name), arguments)
+}
+
+pub fn has_function(name: &str) -> Res<bool> {
+    Ok(function("function_exists", [value(name)])?.is_true())
 }
 
 pub fn method(object: &Zval, name: &str, mut arguments: impl AsMut<[Zval]>) -> Res<Zval> {
@@ -99,6 +104,14 @@ pub fn class(name: &str) -> Res<&'static ClassEntry> {
     Ok(find_class(name)?.ok_or_else(|| Error::Refused(format!("The class {name} does not exist.")))?)
 }
 
+/// One of the classes that are written in PHP.
+pub fn plugin_class(name: &str) -> Res<&'static ClassEntry> {
+    let missing = || {
+        Error::Refused(format!("{name} comes with Queuety's PHP side. Activate the plugin, or load its autoload.php."))
+    };
+    Ok(find_class(name)?.ok_or_else(missing)?)
+}
+
 /// `name` is in lower case.
 pub fn has_public_method(class: &ClassEntry, name: &str) -> bool {
     // SAFETY: the table holds functions, and every kind of function has the common part.
@@ -122,6 +135,10 @@ pub fn instantiate(class: &ClassEntry, arguments: impl AsMut<[Zval]>) -> Res<Zva
         method(&object, "__construct", arguments)?;
     }
     Ok(object)
+}
+
+pub fn reflection_of(class: &ClassEntry) -> Res<Zval> {
+    instantiate(self::class("ReflectionClass")?, [value(class.name())])
 }
 
 pub fn is_a(value: &Zval, class: &str) -> bool {
@@ -178,6 +195,11 @@ pub fn time_of(date: &Zval) -> Res<Time> {
     };
     const END_OF_9999: i64 = 253_402_300_799;
     Ok(Time(part("U")?.clamp(0, END_OF_9999) * 1_000_000 + part("u")?))
+}
+
+/// What an array holds under a key.
+pub fn member<'a>(array: &'a Zval, key: &str) -> Option<&'a Zval> {
+    array.array()?.get(key).map(Zval::dereference)
 }
 
 /// An array's values. Unlike the library's iterator, this never looks at keys, which may not be UTF-8.

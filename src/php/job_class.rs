@@ -71,13 +71,13 @@ pub fn shape(class: &ClassEntry) -> Res<Rc<Shape>> {
         return Ok(shape);
     }
     let shape = Rc::new(Shape::of(class)?);
-    runtime::lasting_slot(|shapes: &mut Shapes| shapes.0.entry(address).or_insert_with(|| shape.clone()).clone());
+    drop(runtime::lasting_slot(|shapes: &mut Shapes| shapes.0.insert(address, shape.clone())));
     Ok(shape)
 }
 
 impl Shape {
     fn of(class: &ClassEntry) -> Res<Self> {
-        let reflection = invoke::instantiate(invoke::class("ReflectionClass")?, [invoke::value(class.name())])?;
+        let reflection = invoke::reflection_of(class)?;
         if ask(&reflection, "isAnonymous")?.is_true() {
             invalid!("An anonymous class can't be dispatched, since no worker could find it.");
         }
@@ -118,7 +118,11 @@ impl Shape {
         }
         let (mut lost, mut unkept) = (None, None);
         for (name, parameter) in parameters {
-            *if ask(parameter, "isOptional")?.is_true() { &mut unkept } else { &mut lost } = Some(name);
+            if ask(parameter, "isOptional")?.is_true() {
+                unkept = Some(name);
+            } else {
+                lost = Some(name);
+            }
         }
         Ok(Self { reflection, fields, options, lost, unkept })
     }
@@ -133,27 +137,16 @@ impl Shape {
             )
         };
         self.lost.iter().try_for_each(refuse)?;
-        let (properties, defaults) =
-            (invoke::function("get_mangled_object_vars", [job.shallow_clone()])?, self.defaults()?);
+        let properties = invoke::function("get_mangled_object_vars", [job.shallow_clone()])?;
+        let defaults = self.defaults()?;
         let mut payload = ZendHashTable::new();
         for field in &self.fields {
-            let Some(value) =
-                properties.array().and_then(|properties| properties.get(field.key.as_str())).map(Zval::dereference)
-            else {
-                continue;
-            };
+            let Some(value) = invoke::member(&properties, &field.key) else { continue };
             let is_option = !field.is_argument && self.options.iter().any(|(name, _)| *name == field.name);
-            if is_option
-                && defaults
-                    .array()
-                    .and_then(|defaults| defaults.get(field.name.as_str()))
-                    .is_some_and(|default| default.is_identical(value))
-            {
+            if is_option && invoke::member(&defaults, &field.name).is_some_and(|default| default.is_identical(value)) {
                 continue;
             }
-            let fits =
-                if field.enumeration.is_some() { true } else { !value.is_object() && is_plain(value, DATA_NESTING) };
-            if !fits {
+            if field.enumeration.is_none() && !is_plain(value, DATA_NESTING) {
                 invalid!(
                     "{}::${} can't be stored: a job may hold only scalars, arrays of them, null and backed enums.",
                     class(),
@@ -179,7 +172,7 @@ impl Shape {
     pub fn restore(&self, payload: &Zval) -> Res<Zval> {
         let (mut arguments, mut later) = (ZendHashTable::new(), Vec::new());
         for field in &self.fields {
-            let Some(stored) = payload.array().and_then(|payload| payload.get(field.name.as_str())) else { continue };
+            let Some(stored) = invoke::member(payload, &field.name) else { continue };
             let value = match field.enumeration.as_ref().filter(|_| !stored.is_null()) {
                 Some(class) => invoke::function(&format!("{class}::from"), [stored.shallow_clone()])?,
                 None => stored.shallow_clone(),

@@ -13,7 +13,7 @@ use super::fail::{Fail, Res};
 use super::{invoke, throwable};
 use crate::invalid;
 use crate::model::limits::DATA_NESTING;
-use crate::model::{Error, Json, State, Tree};
+use crate::model::{Error, Job, Json, State, Tree};
 
 /// UNESCAPED_SLASHES, UNESCAPED_UNICODE, PRESERVE_ZERO_FRACTION and THROW_ON_ERROR.
 const FLAGS: i64 = 64 | 256 | 1024 | 4_194_304;
@@ -77,6 +77,10 @@ pub fn decode(json: &str) -> Res<Zval> {
         invalid!("The stored data is not valid JSON, or is nested too deep.");
     }
     Ok(value)
+}
+
+pub fn payload(job: &Job) -> Res<Zval> {
+    decode(job.payload.as_deref().unwrap_or("[]"))
 }
 
 pub fn to_php(value: &impl Serialize) -> Res<Zval> {

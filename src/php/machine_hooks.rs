@@ -9,7 +9,7 @@ use super::fail::{Fail, Res};
 use super::{invoke, json, notes, throwable};
 use crate::engine::machine::{self, EMITTED};
 use crate::invalid;
-use crate::model::{Entrance, Failure, Hook, Machine, Ruling, State, Stimulus, limits};
+use crate::model::{Entrance, Failure, Hook, Machine, Ruling, State, Stimulus, limits, millis};
 
 /// Guards see the state with `update` merged into it. What one threw comes beside the ruling, to be thrown again.
 pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> (Ruling, Res<()>) {
@@ -24,7 +24,7 @@ pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> (Ruling, Res
             outcome = Err(fail);
             failure
         });
-        (answer, started.elapsed().as_millis().try_into().unwrap_or(u32::MAX))
+        (answer, millis(started.elapsed()))
     });
     (ruling, outcome)
 }

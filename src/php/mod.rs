@@ -10,6 +10,7 @@ mod constants;
 mod contracts;
 mod decoded;
 mod fail;
+mod files;
 mod handlers;
 mod interrupt;
 mod invoke;

@@ -48,7 +48,7 @@ pub fn fire_actions(job: &Job) -> Res<()> {
         refuse!("This worker has no WordPress, so it could not fire the actions.");
     }
     let mut first = None;
-    for call in invoke::values(&json::decode(job.payload.as_deref().unwrap_or("[]"))?) {
+    for call in invoke::values(&json::payload(job)?) {
         match invoke::function("do_action", invoke::values(call).map(Zval::shallow_clone).collect::<Vec<_>>()) {
             Err(Fail::Pending) if !throwable::pending_is_exit() => _ = first.get_or_insert(throwable::take_object()),
             result => _ = result?,

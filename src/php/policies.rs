@@ -14,11 +14,7 @@ struct Known(HashMap<String, Policy>);
 
 /// The policy of a handler object. `config()` is optional.
 pub fn of(handler: &Zval) -> Res<Policy> {
-    let Some(class) = handler
-        .object()
-        .map(|object| object.get_class_entry())
-        .filter(|class| invoke::has_public_method(class, "config"))
-    else {
+    let Some(class) = invoke::class_of(handler).filter(|class| invoke::has_public_method(class, "config")) else {
         return Ok(Policy::default());
     };
     let config = invoke::method(handler, "config", [])?;

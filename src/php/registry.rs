@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ClassEntry;
 
-use super::fail::Res;
+use super::fail::{Fail, Res};
 use super::{invoke, job_class, json, policies, runtime};
 use crate::model::{Error, Policy, Rate, State};
 use crate::refuse;
@@ -36,11 +36,8 @@ pub fn rate_of(name: &str) -> Option<Rate> {
 /// A name in a row leads only to a class that was registered, or that says it is a job or a handler.
 pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
     let registered = runtime::slot(|registry: &mut Registry| registry.classes.get(name).cloned());
-    let class_name = registered.as_deref().unwrap_or(if name.starts_with(CRON_PREFIX) {
-        "Queuety\\WordPress\\CronEvents"
-    } else {
-        name
-    });
+    let usual = if name.starts_with(CRON_PREFIX) { "Queuety\\WordPress\\CronEvents" } else { name };
+    let class_name = registered.as_deref().unwrap_or(usual);
     let Some(class) = invoke::find_class(class_name)? else {
         refuse!(
             "Handler not found: {name}. Register it with Queuety::register(), or make sure that its class can be loaded."
@@ -60,7 +57,7 @@ pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
 
 /// The arguments of a class's `#[QueuetyHandler]`, by name. The attribute's own class need not be loaded.
 pub fn attribute(class: &ClassEntry) -> Res<Option<State>> {
-    let reflection = invoke::instantiate(invoke::class("ReflectionClass")?, [invoke::value(class.name())])?;
+    let reflection = invoke::reflection_of(class)?;
     let attributes = invoke::method(&reflection, "getAttributes", [invoke::value(ATTRIBUTE)])?;
     let Some(attribute) = invoke::values(&attributes).next() else { return Ok(None) };
     let mut arguments = json::state(&invoke::method(attribute, "getArguments", [])?, ATTRIBUTE)?;
@@ -88,7 +85,7 @@ pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
         return Ok(policy);
     }
     let class = match resolve(name) {
-        Err(super::fail::Fail::Error(Error::Refused(_))) => return Ok(Policy::default()),
+        Err(Fail::Error(Error::Refused(_))) => return Ok(Policy::default()),
         other => other?,
     };
     let config = if invoke::implements(class, job_class::CONTRACT) {

@@ -120,7 +120,9 @@ pub fn on_site<T>(site: &Site, work: impl FnOnce(&mut Db) -> T) -> T {
 impl Request {
     fn own_connections(&mut self) -> &mut HashMap<Arc<Server>, Db> {
         // After a fork they are the parent's, and dropping one would close it for the parent too.
-        if std::mem::replace(&mut self.pid, std::process::id()) != self.pid {
+        let pid = std::process::id();
+        if self.pid != pid {
+            self.pid = pid;
             std::mem::forget(std::mem::take(&mut self.connections));
         }
         &mut self.connections
@@ -140,6 +142,7 @@ pub fn reset() {
 pub fn end_request() {
     let request = REQUEST.with(|request| request.try_borrow_mut().map(|mut request| std::mem::take(&mut *request)));
     if let Ok(mut request) = request {
+        // So that those of a parent process are not dropped with the rest.
         request.own_connections();
     }
 }

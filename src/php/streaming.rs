@@ -4,10 +4,10 @@ use ext_php_rs::types::Zval;
 
 use super::fail::Res;
 use super::{invoke, notes, runtime};
+use crate::client::streams;
 use crate::model::Job;
-use crate::store::chunks::{self, Chunk};
-use crate::store::{Db, Site};
-use crate::{invalid, refuse};
+use crate::store::Site;
+use crate::store::chunks::Chunk;
 
 pub const CONTRACT: &str = "Queuety\\Contracts\\StreamingStep";
 
@@ -15,35 +15,16 @@ pub fn to_php(chunks: &[Chunk]) -> Zval {
     invoke::value(chunks.iter().map(|chunk| invoke::bytes(&chunk.content)).collect::<Vec<_>>())
 }
 
-pub fn store(db: &mut Db, chunk: &Chunk, claimed: Option<&Job>) -> crate::model::Result<()> {
-    db.read(|db| {
-        // It is sent as hexadecimal.
-        let (size, most) = (chunk.content.len(), db.data_bytes() / 2);
-        if size > most {
-            invalid!("The chunk is too large: {size} bytes, and the limit is {most}.");
-        }
-        if !chunks::put(db, chunk, claimed)? {
-            refuse!("Job {} has been stopped, or taken over by another worker.", chunk.job);
-        }
-        Ok(())
-    })
-}
-
 /// Returns what `on_complete()` does.
 pub fn run(handler: &Zval, job: &Job, site: &Site, state: Zval) -> Res<Zval> {
-    let mut all = runtime::on_site(site, |db| {
-        db.read(|db| {
-            job.place.map(|place| chunks::inherit(db, job.id, place)).transpose()?;
-            chunks::of_job(db, job.id)
-        })
-    })?;
+    let mut all = runtime::on_site(site, |db| streams::saved(db, job))?;
     let stream = invoke::method(handler, "stream", [state.shallow_clone(), to_php(&all)])?;
     invoke::each(&stream, |yielded| {
         let text = invoke::function("strval", [yielded.shallow_clone()])?;
         let content = text.zend_str().map(|text| text.as_bytes().to_vec()).unwrap_or_default();
         let index = all.last().map_or(0, |last| last.index.saturating_add(1));
         let chunk = Chunk { job: job.id, index, workflow: job.workflow(), created_at: None, content };
-        runtime::on_site(site, |db| store(db, &chunk, Some(job)))?;
+        runtime::on_site(site, |db| streams::append(db, &chunk, Some(job)))?;
         all.push(chunk);
         Ok(())
     })?;

@@ -64,17 +64,13 @@ pub fn take() -> Failure {
 }
 
 fn text(value: Option<&Zval>) -> String {
-    value
-        .map(|value| {
-            value.zend_str().map_or_else(
-                || value.coerce_to_string().unwrap_or_default(),
-                |text| limits::error_text(text.as_bytes()),
-            )
-        })
-        .unwrap_or_default()
+    let Some(value) = value else { return String::new() };
+    match value.zend_str() {
+        Some(text) => limits::error_text(text.as_bytes()),
+        None => value.coerce_to_string().unwrap_or_default(),
+    }
 }
 
-/// The trace leaves out arguments, which may be passwords.
 /// Describes the exception that is on its way, and leaves it so.
 pub fn pending() -> Option<Failure> {
     let exception = (!pending_is_exit()).then(take_object).filter(Zval::is_object)?;
@@ -83,6 +79,7 @@ pub fn pending() -> Option<Failure> {
     Some(failure)
 }
 
+/// The trace leaves out arguments, which may be passwords.
 pub fn describe(exception: &Zval) -> Failure {
     let ask = |method: &str| invoke::method(exception, method, []).inspect_err(|_| clear()).ok();
     let mut trace = format!("{}({})\n", text(ask("getFile").as_ref()), text(ask("getLine").as_ref()));

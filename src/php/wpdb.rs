@@ -95,5 +95,9 @@ pub fn lend(callback: &Zval) -> Res<Zval> {
     // Also after a throw: sent later, they would be outside the transaction that the caller is about to roll back.
     let sent = if throwable::pending_is_exit() { Ok(()) } else { throwable::aside(|| pending::end_scope(outer)) };
     let intact = exchange(None).filter(|_| returned.is_ok()).map(|mut db| db.is_in_callers_transaction()).transpose();
-    sent.and(intact.map_err(Fail::from)).map_or_else(|fail| invoke::checked(()).and(Err(fail)), |_| returned)
+    match sent.and(intact.map_err(Fail::from)) {
+        Ok(_) => returned,
+        // The callback's own exception goes before ours.
+        Err(fail) => invoke::checked(()).and(Err(fail)),
+    }
 }

@@ -1,3 +1,5 @@
+//! The batches table.
+
 use super::sql::{Opt, Text, second, text_or_null};
 use super::{Db, Row};
 use crate::model::{Batch, BatchId, Result, Time, json};

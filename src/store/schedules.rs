@@ -1,3 +1,5 @@
+//! The schedules table. A handler has one schedule at most.
+
 use super::sql::{At, Opt, Text, second};
 use super::{Db, Row};
 use crate::model::{Result, Schedule, Terms, Time, json};

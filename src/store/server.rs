@@ -1,3 +1,5 @@
+//! Which server a site is on, and how to reach it.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! The signals sent to workflows, used or not.
+
 use super::Db;
 use super::sql::{At, Opt, Text, list};
 use crate::engine::{Signal, VisitId};
@@ -10,7 +12,7 @@ pub fn add(db: &mut Db, workflow: WorkflowId, name: &str, payload: &State, used:
         Text(name),
         Text(payload.encode()),
         At(db.now()),
-Opt(used.then_some(0))
+        Opt(used.then_some(0))
     ))
 }
 
@@ -35,6 +37,6 @@ pub fn unused(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Signal>> {
     Ok(found.into_iter().map(|(signal, ..)| signal).collect())
 }
 
-pub(crate) fn mark_used(db: &mut Db, at: VisitId, ids: &[u64]) -> Result<()> {
+pub fn mark_used(db: &mut Db, at: VisitId, ids: &[u64]) -> Result<()> {
     db.send(format!("UPDATE {} SET used_in_visit = {} WHERE id IN ({})", db.tables.signals, at.visit, list(ids)))
 }

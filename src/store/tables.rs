@@ -1,3 +1,5 @@
+//! The names of a site's tables.
+
 use crate::invalid;
 use crate::model::Result;
 

@@ -21,7 +21,7 @@ mod workflows;
 
 pub use self::exported::read_exported;
 pub use self::run::{convert, problems};
-pub use self::survey::{Survey, is_larger_than, survey};
+pub use self::survey::{is_larger_than, survey};
 use crate::model::{Job, Policy, Result, Timing};
 
 /// What only PHP can say or do.

@@ -9,7 +9,6 @@ use crate::engine::workflow_wait::ids_in;
 use crate::engine::{BranchResult, Undo};
 use crate::model::{
     ForEach, JobId, JobStatus, Json, Kind, Mode, Plan, Progress, State, Status, StepKind, Workflow, WorkflowId,
-    starts_group,
 };
 use crate::store::legacy::step_jobs::StepJob;
 
@@ -44,7 +43,7 @@ pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
             }
             // In 0.22 a group that no step starts is a key of the state, or else empty.
             StepKind::WaitForWorkflows(wait) => {
-                let unstarted = wait.workflow_group_key.iter().filter(|group| !starts_group(plan, group));
+                let unstarted = wait.workflow_group_key.iter().filter(|group| !plan.starts_group(group));
                 progress.groups.extend(unstarted.map(|group| (group.clone(), ids(stored, group).unwrap_or_default())));
             }
             _ => {}

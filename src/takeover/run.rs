@@ -3,6 +3,7 @@
 use super::chunk::Chunk;
 use super::stages::{Stage, stages};
 use super::{Host, PROBLEMS_LISTED};
+use crate::client::progress::Progress;
 use crate::model::{Error, Fault, Result};
 use crate::refuse;
 use crate::store::legacy::problems::{self, Problem};
@@ -18,8 +19,9 @@ pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
         if !schema::awaits_takeover(db)? {
             return Ok(true);
         }
+        let progress = Progress::default();
         let old = schema::unchecked(db, |db| tables.set_aside(db))?;
-        let mut run = Run { db, host, tables, old: &old };
+        let mut run = Run { db, host, tables, old: &old, progress };
         for stage in stages(&old) {
             if !run.go_through(stage)? {
                 return Ok(false);
@@ -73,6 +75,7 @@ struct Run<'a> {
     host: &'a mut dyn Host,
     tables: &'a OldTables,
     old: &'a Found,
+    progress: Progress,
 }
 
 impl Run<'_> {
@@ -87,6 +90,7 @@ impl Run<'_> {
             let Some(&last) = ids.last() else { return Ok(true) };
             self.convert(stage, &ids)?;
             (after, done) = (last, done + ids.len() as u64);
+            self.progress.tell(format_args!("{}: {done} of {total} rows converted so far.", stage.name));
             if !self.host.progress(stage.name, done, total)? {
                 return Ok(false);
             }

@@ -26,7 +26,7 @@ mod watchdog;
 
 pub use desk::{Desk, Task};
 pub use orders::{Deliveries, Orders, Shift, identity, parse_queues};
-pub use runner::{Crew, Handlers, Ran, Summary};
+pub use runner::{Crew, Handlers, Ran};
 pub use watchdog::{Interrupt, Interrupter};
 
 pub use crate::client::progress::say;

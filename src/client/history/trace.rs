@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Subject;
-use crate::client::jobs::JobView;
+use crate::client::job_views::JobView;
 use crate::client::{log, machines};
 use crate::engine::workflow_wait;
 use crate::model::{JobId, Json, MachineId, Result, State, Status, Time, Tree, Workflow, WorkflowId};

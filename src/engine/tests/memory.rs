@@ -103,7 +103,7 @@ impl Memory {
                 Write::DropJobs(at, reason) => dropped.push((at, reason)),
                 Write::HoldJobs(at) => self.queued(at).for_each(|row| row.held = true),
                 Write::ReleaseJobs(at) => self.queued(at).for_each(|row| row.held = false),
-                Write::AddSignal { workflow, name, payload, .. } => {
+                Write::AddSignal { workflow, name, payload } => {
                     let signal = Signal { id: self.signals.len() as u64, name, payload };
                     self.signals.push(SignalRow { workflow, signal, used: false });
                 }
@@ -113,7 +113,7 @@ impl Memory {
                     }
                 }
                 Write::SetTally(at, tally) => drop(self.tallies.insert(at.workflow, (at.visit, tally))),
-                Write::Watch { waiter, ids, required, .. } => {
+                Write::Watch { waiter, ids, required } => {
                     for id in ids {
                         let watch = Watch { visit: waiter.visit, required };
                         self.watches.entry((id, waiter.workflow)).or_insert(watch).visit = waiter.visit;
@@ -126,8 +126,6 @@ impl Memory {
                     self.results.retain(|(of, _)| of.workflow != workflow);
                 }
                 Write::PushUndo(workflow, undo) => self.undos.entry(workflow).or_default().push(undo),
-                #[allow(unreachable_patterns)]
-                other => panic!("no workflow test knows {other:?}"),
             }
         }
         dropped.into_iter().for_each(|(at, reason)| self.drop_queued(at, reason));
@@ -221,7 +219,7 @@ impl Records for Memory {
         let at = current_visit(flow);
         Ok(match ask {
             Ask::LiveJobs => Answer::LiveJobs(self.live_branches(at)),
-            Ask::Items { refill, .. } => Answer::Items {
+            Ask::Items { refill } => Answer::Items {
                 refill,
                 live: if refill { self.live_branches(at) } else { HashSet::new() },
                 results: self.results.iter().filter(|(of, _)| *of == at).map(|(_, ended)| ended.clone()).collect(),
@@ -230,17 +228,13 @@ impl Records for Memory {
                 let unused = self.signals.iter().filter(|row| row.workflow == flow.id && !row.used);
                 Answer::Signals(unused.map(|row| row.signal.clone()).collect())
             }
-            Ask::Standings { ids, lock, .. } => Answer::Standings {
+            Ask::Standings { ids, lock } => Answer::Standings {
                 found: ids.iter().filter_map(|&id| self.standing(id)).collect(),
                 upstream: self.upstream(flow.id),
                 locked: lock,
             },
-            Ask::States { ids, .. } => {
-                Answer::States(ids.iter().map(|id| (*id, self.flows[id].state.clone())).collect())
-            }
+            Ask::States { ids } => Answer::States(ids.iter().map(|id| (*id, self.flows[id].state.clone())).collect()),
             Ask::NextUndo => Answer::NextUndo(self.undos.get_mut(&flow.id).and_then(Vec::pop)),
-            #[allow(unreachable_patterns)]
-            other => panic!("no workflow test knows {other:?}"),
         })
     }
 }

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::define::*;
 use super::world::{World, returned};
-use crate::engine::Command;
-use crate::engine::signal_wait::Reply;
+use crate::engine::{Command, Reply};
 use crate::model::{State, Status};
 
 #[test]

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use ext_php_rs::ffi as zend;
 use ext_php_rs::types::Zval;
@@ -14,6 +15,7 @@ use super::ffi;
 use super::object::{self, Data};
 use super::register::{REGISTRY, mask};
 use super::stub::{Method, Parameter, Stub, Type};
+use crate::invalid;
 use crate::model::{Error, Span, State};
 use crate::php::fail::{Fail, Res};
 use crate::php::{invoke, json};
@@ -97,6 +99,7 @@ impl Call {
         self.arguments[self.method.parameters.len()..].iter().map(Zval::shallow_clone).collect()
     }
 
+    /// Whether the method has this parameter, and it is not null. One function may serve several methods.
     pub fn has(&self, name: &str) -> bool {
         self.method.parameters.iter().any(|parameter| parameter.name == name) && !self.value(name).is_null()
     }
@@ -112,6 +115,19 @@ impl Call {
     /// An id, a limit or an offset. Nothing has the id 0.
     pub fn natural(&self, name: &str) -> u64 {
         self.int(name).max(0) as u64
+    }
+
+    pub fn maybe_natural(&self, name: &str) -> Option<u64> {
+        self.has(name).then(|| self.natural(name))
+    }
+
+    /// An age in days, above which rows are purged.
+    pub fn age(&self, name: &str) -> Res<Duration> {
+        let days = self.int(name);
+        if days < 0 {
+            invalid!("The age in days must not be negative, but is {days}.");
+        }
+        Ok(Duration::from_secs(Span { days, ..Span::default() }.delay("age")?))
     }
 
     pub fn flag(&self, name: &str) -> bool {
@@ -177,6 +193,7 @@ impl Call {
         object::with_data(&self.this, work)
     }
 
+    /// A copy of the Rust value behind `$this`.
     pub fn own<T: Data + Clone>(&self) -> Res<T> {
         object::data_of(&self.this)
     }
@@ -185,6 +202,14 @@ impl Call {
     pub fn fluent<T: Data>(&self, change: impl FnOnce(&mut T) -> Result<(), Error>) -> Res<Zval> {
         self.with_this(|data| Ok(change(data)?))?;
         Ok(self.this.shallow_clone())
+    }
+
+    /// As `fluent`, for a change that can't fail.
+    pub fn set<T: Data>(&self, change: impl FnOnce(&mut T)) -> Res<Zval> {
+        self.fluent(|data| {
+            change(data);
+            Ok(())
+        })
     }
 
     /// For a constructor.

@@ -40,7 +40,7 @@ fn arity(callback: &Zval) -> Res<i64> {
 }
 
 fn on_action(call: &Call) -> Res<Zval> {
-    if !invoke::function("function_exists", [invoke::value("add_action")])?.is_true() {
+    if !invoke::has_function("add_action")? {
         refuse!("Queuety::on_action() needs WordPress's add_action().");
     }
     let hook = limits::key("hook name", call.text("hook")?)?;

@@ -1,3 +1,5 @@
+//! The facade's methods on a workflow's artifacts.
+
 use ext_php_rs::types::Zval;
 
 use crate::client::artifacts as use_case;

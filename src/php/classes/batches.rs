@@ -6,7 +6,6 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::fake;
-use super::logger::age;
 use super::order::{Described, orders};
 use crate::client::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
@@ -46,10 +45,7 @@ fn chain(call: &Call) -> Res<Zval> {
 }
 
 fn set<T>(call: &Call, field: fn(&mut Group) -> &mut T, value: T) -> Res<Zval> {
-    call.fluent(|group: &mut Group| {
-        *field(group) = value;
-        Ok(())
-    })
+    call.set(|group: &mut Group| *field(group) = value)
 }
 
 fn name(call: &Call) -> Res<Zval> {
@@ -78,7 +74,9 @@ fn allow_failures(call: &Call) -> Res<Zval> {
 
 fn members(call: &Call) -> Res<(Vec<Described>, Batch)> {
     let Group { mut jobs, queue, batch } = call.own()?;
-    queue.iter().for_each(|queue| jobs.iter_mut().for_each(|job| job.default_to(queue)));
+    if let Some(queue) = queue {
+        jobs.iter_mut().for_each(|job| job.default_to(&queue));
+    }
     Ok((jobs, batch))
 }
 
@@ -93,7 +91,7 @@ fn dispatch(call: &Call) -> Res<Zval> {
 
 fn fake_batch(fake: &Kept, jobs: &[Described], draft: Batch) -> Res<Batch> {
     let total = fake::push_all(fake, jobs)?.len() as u64;
-    let options = State::parse(crate::model::json(&draft.options).get())?;
+    let options = State::from_fields(&draft.options);
     let options = draft.name.iter().fold(options, |options, name| options.with("name", name));
     let id = fake::record(
         fake,
@@ -108,7 +106,7 @@ fn fake_batch(fake: &Kept, jobs: &[Described], draft: Batch) -> Res<Batch> {
 
 fn dispatch_chain(call: &Call) -> Res<Zval> {
     let (mut jobs, batch) = members(call)?;
-    for catcher in batch.options.catch.iter() {
+    if let Some(catcher) = &batch.options.catch {
         jobs.iter_mut().for_each(|job| job.extras().callbacks.push((Kind::ChainCatch, catcher.clone())));
     }
     let ids = match fake::active() {
@@ -136,7 +134,7 @@ fn cancel(call: &Call) -> Res<Zval> {
 }
 
 fn prune(call: &Call) -> Res<Zval> {
-    let age = age(call.int("days"))?;
+    let age = call.age("days")?;
     runtime::with_own_db(|db, _| batches::prune(db, age)).map(invoke::value)
 }
 

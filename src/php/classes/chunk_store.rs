@@ -1,5 +1,8 @@
+//! `Queuety\ChunkStore`: what streaming steps have saved.
+
 use ext_php_rs::types::Zval;
 
+use crate::client::streams;
 use crate::invalid;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
@@ -37,7 +40,7 @@ fn append_chunk(call: &Call) -> Res<Zval> {
     let Ok(index) = call.int("chunk_index").try_into() else {
         invalid!("The chunk_index must not be negative, nor that large.")
     };
-    let workflow = call.has("workflow_id").then(|| call.natural("workflow_id"));
+    let workflow = call.maybe_natural("workflow_id");
     let chunk = Chunk {
         job: call.natural("job_id"),
         index,
@@ -45,5 +48,5 @@ fn append_chunk(call: &Call) -> Res<Zval> {
         created_at: None,
         content: call.bytes("content").to_vec(),
     };
-    runtime::with_db(|db, _| streaming::store(db, &chunk, None)).map(invoke::value)
+    runtime::with_db(|db, _| streams::append(db, &chunk, None)).map(invoke::value)
 }

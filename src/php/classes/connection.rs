@@ -1,3 +1,5 @@
+//! `Queuety\Connection`: a server, and the names of a site's tables on it.
+
 use std::sync::Arc;
 
 use ext_php_rs::types::Zval;

@@ -1,13 +1,15 @@
+//! Registering handlers by name, one by one or from a directory.
+
 use std::path::Path;
 
 use ext_php_rs::types::Zval;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::templates::php_files;
 use crate::model::limits;
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::fail::Res;
+use crate::php::files::{declares_class, php_files};
 use crate::php::{invoke, job_class, json, registry};
 
 pub const FACADE: Methods = methods![register, discover_handlers];
@@ -60,17 +62,6 @@ fn scan(call: &Call) -> Res<Vec<Found>> {
         }));
     }
     Ok(found)
-}
-
-/// A script that happens to lie there, such as an `index.php` that exits, must not be run.
-fn declares_class(path: &Path) -> bool {
-    let (source, name) =
-        (std::fs::read(path).unwrap_or_default(), path.file_stem().unwrap_or_default().to_string_lossy());
-    String::from_utf8_lossy(&source)
-        .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|word| !word.is_empty())
-        .tuple_windows()
-        .any(|(keyword, word)| keyword == "class" && word == name)
 }
 
 fn discover(call: &Call) -> Res<Zval> {

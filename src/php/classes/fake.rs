@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::order::Described;
-use super::setup::plugin_class;
 use crate::model::{Plan, State};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::fail::Res;
@@ -18,7 +17,7 @@ pub const FACADE: Methods = methods![fake];
 struct Fake(Option<Kept>);
 
 fn fake(_: &Call) -> Res<Zval> {
-    let made = invoke::instantiate(plugin_class("Queuety\\Testing\\QueueFake")?, [])?;
+    let made = invoke::instantiate(invoke::plugin_class("Queuety\\Testing\\QueueFake")?, [])?;
     drop(runtime::slot(|fake: &mut Fake| fake.0.replace(Kept::of(&made))));
     Ok(made)
 }
@@ -33,7 +32,7 @@ pub fn record(fake: &Kept, method: &str, arguments: impl AsMut<[Zval]>) -> Res<u
 }
 
 pub fn payload(job: &Described) -> Res<Zval> {
-    json::decode(job.order.job.payload.as_deref().unwrap_or("[]"))
+    json::payload(&job.order.job)
 }
 
 pub fn push(fake: &Kept, job: &Described) -> Res<u64> {

@@ -1,3 +1,5 @@
+//! `Queuety\Heartbeat`: a running job's progress.
+
 use ext_php_rs::types::Zval;
 
 use crate::model::limits;

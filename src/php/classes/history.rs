@@ -2,7 +2,6 @@
 
 use ext_php_rs::types::Zval;
 
-use super::logger::age;
 use crate::client::history::replay::Replay;
 use crate::client::history::{self, Subject, export, trace, travel};
 use crate::model::{Json, Tree};
@@ -52,7 +51,7 @@ fn subject(call: &Call) -> Subject {
 }
 
 fn timeline(call: &Call) -> Res<Zval> {
-    let (limit, offset) = (call.has("limit").then(|| call.natural("limit")), call.natural("offset"));
+    let (limit, offset) = (call.maybe_natural("limit"), call.natural("offset"));
     json::tree(&Tree::List(runtime::with_db(|db, _| history::timeline(db, subject(call), limit, offset))?))
 }
 
@@ -71,7 +70,7 @@ fn state_at(call: &Call) -> Res<Zval> {
 }
 
 fn prune(call: &Call, sort: fn(u64) -> Subject) -> Res<Zval> {
-    let age = age(call.int("older_than_days"))?;
+    let age = call.age("older_than_days")?;
     runtime::with_db(|db, _| history::prune(db, sort, age)).map(invoke::value)
 }
 

@@ -2,15 +2,15 @@
 
 use ext_php_rs::types::Zval;
 
-use super::logger::age;
-use crate::client::{admission, jobs, queues};
+use crate::client::{admission, inspect, job_views, jobs, queues};
 use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
 use crate::php::fail::Res;
 use crate::php::registry::{self, Registry};
-use crate::php::{invoke, runtime, shift};
+use crate::php::{invoke, json, runtime, shift};
 
 pub const FACADE: Methods = methods![
+    stats,
     retry,
     retry_buried,
     buried,
@@ -28,6 +28,11 @@ pub const RATE_LIMITER: Methods = methods![register, is_allowed];
 
 const CLASS: &str = "Queuety\\Job";
 
+fn stats(call: &Call) -> Res<Zval> {
+    let queue = call.maybe_text("queue")?;
+    json::to_php(&runtime::with_db(|db, _| inspect::stats(db, queue))?)
+}
+
 fn retry(call: &Call) -> Res<Zval> {
     runtime::with_db(|db, settings| jobs::retry(db, settings, call.natural("job_id"))).map(invoke::value)
 }
@@ -37,7 +42,7 @@ fn retry_buried(_: &Call) -> Res<Zval> {
 }
 
 fn find_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| jobs::find(db, call.natural("job_id")))?
+    runtime::with_db(|db, _| job_views::find(db, call.natural("job_id")))?
         .map_or(Ok(Zval::null()), |job| value_object(CLASS, &job))
 }
 
@@ -55,7 +60,7 @@ fn delete_job(call: &Call) -> Res<Zval> {
 
 fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
     let queue = call.maybe_text("queue")?;
-    value_objects(CLASS, &runtime::with_db(|db, _| jobs::list(db, queue, status, most))?)
+    value_objects(CLASS, &runtime::with_db(|db, _| job_views::list(db, queue, status, most))?)
 }
 
 fn buried(call: &Call) -> Res<Zval> {
@@ -67,7 +72,7 @@ fn jobs(call: &Call) -> Res<Zval> {
 }
 
 fn purge(call: &Call) -> Res<Zval> {
-    let age = call.maybe_int("older_than_days").map(age).transpose()?;
+    let age = call.has("older_than_days").then(|| call.age("older_than_days")).transpose()?;
     runtime::with_own_db(|db, settings| jobs::purge(db, age.unwrap_or(settings.job_retention))).map(invoke::value)
 }
 

@@ -1,15 +1,15 @@
-use std::time::Duration;
+//! `Queuety\Logger`.
 
 use ext_php_rs::types::Zval;
 
 use crate::client::log;
-use crate::model::Span;
-use crate::php::binding::{Call, Methods};
+use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
 use crate::php::{invoke, json, runtime};
 use crate::store::logs::Filter;
 
-/// Each of the first six takes some of the parameters of `query`, under the same names.
+pub const FACADE: Methods = methods![logger];
+/// Each of the first five takes some of the parameters of `query`, under the same names.
 pub const METHODS: Methods = &[
     ("for_job", oldest),
     ("for_workflow", oldest),
@@ -20,14 +20,17 @@ pub const METHODS: Methods = &[
     ("purge", purge),
 ];
 
+fn logger(_: &Call) -> Res<Zval> {
+    new_object("Queuety\\Logger", ())
+}
+
 fn find(call: &Call, newest_first: bool) -> Res<Zval> {
-    let number = |name: &str| call.has(name).then(|| call.natural(name));
     let filter = Filter {
-        job: number("job_id"),
-        workflow: number("workflow_id"),
+        job: call.maybe_natural("job_id"),
+        workflow: call.maybe_natural("workflow_id"),
         handler: call.maybe_text("handler")?.map(str::to_owned),
         since: call.has("since").then(|| invoke::time_of(call.value("since"))).transpose()?,
-        limit: number("limit"),
+        limit: call.maybe_natural("limit"),
         newest_first,
         events: Vec::new(),
     };
@@ -47,14 +50,7 @@ fn query(call: &Call) -> Res<Zval> {
     find(call, call.flag("newest_first"))
 }
 
-pub fn age(days: i64) -> Res<Duration> {
-    if days < 0 {
-        crate::invalid!("The age in days must not be negative, but is {days}.");
-    }
-    Ok(Duration::from_secs(Span { days, ..Span::default() }.delay("age")?))
-}
-
 fn purge(call: &Call) -> Res<Zval> {
-    let age = age(call.int("older_than_days"))?;
+    let age = call.age("older_than_days")?;
     runtime::with_db(|db, _| log::purge(db, age)).map(invoke::value)
 }

@@ -54,13 +54,6 @@ fn hook(call: &Call, parameter: &str) -> Res<Hook> {
     }
 }
 
-fn set(call: &Call, set: impl FnOnce(&mut Draft)) -> Res<Zval> {
-    call.fluent(|draft: &mut Draft| {
-        set(draft);
-        Ok(())
-    })
-}
-
 fn machine(call: &Call) -> Res<Zval> {
     let chart = Chart { name: name(call, "name")?, ..Chart::default() };
     new_object("Queuety\\StateMachineBuilder", Draft { chart, ..Draft::default() })
@@ -68,13 +61,13 @@ fn machine(call: &Call) -> Res<Zval> {
 
 fn initial(call: &Call) -> Res<Zval> {
     let name = name(call, "state_name")?;
-    set(call, |draft| draft.chart.initial_state = Some(name))
+    call.set(|draft: &mut Draft| draft.chart.initial_state = Some(name))
 }
 
 fn state(call: &Call) -> Res<Zval> {
     let name = name(call, "state_name")?;
     let terminal = call.has("terminal_status").then(|| call.case("terminal_status")).transpose()?;
-    set(call, |draft| {
+    call.set(|draft: &mut Draft| {
         let phase = draft.chart.states.entry(name.clone()).or_default();
         phase.terminal_status = terminal.or(phase.terminal_status);
         draft.open = Some(name);
@@ -99,27 +92,27 @@ fn on(call: &Call) -> Res<Zval> {
 
 fn on_queue(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    set(call, |draft| draft.chart.queue = queue)
+    call.set(|draft: &mut Draft| draft.chart.queue = queue)
 }
 
 fn with_priority(call: &Call) -> Res<Zval> {
     let priority = call.case("priority")?;
-    set(call, |draft| draft.chart.priority = priority)
+    call.set(|draft: &mut Draft| draft.chart.priority = priority)
 }
 
 fn max_attempts(call: &Call) -> Res<Zval> {
     let attempts = limits::attempts(call.int("max_attempts"))?;
-    set(call, |draft| draft.chart.max_attempts = attempts)
+    call.set(|draft: &mut Draft| draft.chart.max_attempts = attempts)
 }
 
 fn version(call: &Call) -> Res<Zval> {
     let version = name(call, "version")?;
-    set(call, |draft| draft.chart.definition_version = Some(version))
+    call.set(|draft: &mut Draft| draft.chart.definition_version = Some(version))
 }
 
 fn idempotency_key(call: &Call) -> Res<Zval> {
     let key = limits::key("idempotency key", call.text("key")?)?;
-    set(call, |draft| draft.idempotency_key = Some(key))
+    call.set(|draft: &mut Draft| draft.idempotency_key = Some(key))
 }
 
 /// Checks a chart, and records what its actions' `config()` ask for.
@@ -147,8 +140,11 @@ fn build_runtime_definition(call: &Call) -> Res<Zval> {
 }
 
 fn dispatch_state_machine_definition(call: &Call) -> Res<Zval> {
-    let key = call.state("options")?.read::<String>("idempotency_key");
-    start(call, call.parsed("definition")?, key.map(|key| limits::key("idempotency key", &key)).transpose()?)
+    start(
+        call,
+        call.parsed("definition")?,
+        limits::idempotency_key(call.state("options")?.read("idempotency_key").as_ref())?,
+    )
 }
 
 fn machine_status(call: &Call) -> Res<Zval> {

@@ -1,3 +1,5 @@
+//! `Queuety\Metrics`.
+
 use std::time::Duration;
 
 use ext_php_rs::types::Zval;

@@ -4,6 +4,7 @@ mod action_trigger;
 mod artifacts;
 mod batches;
 mod builder;
+mod cache;
 mod chunk_store;
 pub mod connection;
 mod discovery;
@@ -27,6 +28,7 @@ mod templates;
 mod webhooks;
 mod workers;
 mod workflows;
+mod wp_cron;
 
 use super::binding::{Class, class};
 
@@ -64,7 +66,7 @@ pub const ALL: &[Class] = &[
         workers::INTERNAL,
         discovery::INTERNAL,
         jobs::INTERNAL,
-        schedules::INTERNAL,
+        wp_cron::INTERNAL,
         history::INTERNAL
     ),
     class!("Internal/Next", middleware::NEXT),
@@ -104,6 +106,9 @@ pub const ALL: &[Class] = &[
     class!(
         "Queuety",
         setup::FACADE,
+        cache::FACADE,
+        wp_cron::FACADE,
+        logger::FACADE,
         workflows::FACADE,
         templates::FACADE,
         action_trigger::FACADE,

@@ -60,8 +60,10 @@ impl Described {
 
     /// A job object, or an array with `handler` and any of `payload`, `queue`, `priority`, `delay` and `max_attempts`.
     fn from_item(item: &Zval) -> Res<Self> {
-        let Some(fields) = item.array() else { return Self::new(item, &Zval::new_array()) };
-        let field = |name: &str| fields.get(name).map(Zval::dereference).filter(|value| !value.is_null());
+        if !item.is_array() {
+            return Self::new(item, &Zval::new_array());
+        }
+        let field = |name: &str| invoke::member(item, name).filter(|value| !value.is_null());
         let number = |name: &str| {
             field(name).map(|value| Ok::<_, Fail>(whole_number(name, &json::parse(value, name)?)?)).transpose()
         };
@@ -74,10 +76,7 @@ impl Described {
         field("queue").map(|queue| job.set_queue(&queue.coerce_to_string().unwrap_or_default())).transpose()?;
         number("max_attempts")?.map(|most| job.set_attempts(most)).transpose()?;
         job.order.delay = Span::of_seconds(number("delay")?.unwrap_or(0)).delay("delay")?;
-        match number("priority")?.unwrap_or(0) {
-            priority @ 0..=3 => job.order.job.priority = priority as u8,
-            priority => invalid!("The priority must be between 0 and 3, but is {priority}."),
-        }
+        job.order.job.priority = limits::priority(number("priority")?.unwrap_or(0))?;
         Ok(job)
     }
 

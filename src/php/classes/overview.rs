@@ -36,7 +36,7 @@ fn read<T: Serialize>(query: impl FnMut(&mut Db) -> Result<T>) -> Res<Zval> {
 }
 
 fn most(call: &Call) -> Option<u64> {
-    call.has("most").then(|| call.natural("most"))
+    call.maybe_natural("most")
 }
 
 fn limit(call: &Call) -> usize {

@@ -40,12 +40,8 @@ pub struct Scope(Option<Vec<Weak<RefCell<Stage>>>>);
 
 pub fn create(class: &str, job: Described, send: fn(Draft) -> Res<u64>) -> Res<Zval> {
     let site = super::fake::active().is_none().then(runtime::site).transpose()?;
-    let pending = Pending(Rc::new(RefCell::new(Stage::Unsent(Box::new(Draft {
-        job,
-        recurrence: Recurrence::default(),
-        site,
-        send,
-    })))));
+    let draft = Box::new(Draft { job, recurrence: Recurrence::default(), site, send });
+    let pending = Pending(Rc::new(RefCell::new(Stage::Unsent(draft))));
     runtime::lasting_slot(|scope: &mut Scope| scope.0.iter_mut().for_each(|made| made.push(Rc::downgrade(&pending.0))));
     new_object(class, pending)
 }

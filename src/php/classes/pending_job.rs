@@ -1,3 +1,5 @@
+//! Dispatching single jobs, and `Queuety\PendingJob`.
+
 use ext_php_rs::types::Zval;
 
 use super::fake;
@@ -39,12 +41,12 @@ fn dispatch_sync(call: &Call) -> Res<Zval> {
 fn batch(call: &Call) -> Res<Zval> {
     let (mut jobs, queue) = (Described::from_list(call.value("jobs"))?, DEFAULT_QUEUE.into());
     jobs.iter_mut().for_each(|job| job.default_to(&queue));
-    match fake::active() {
-        Some(fake) => fake::push_all(&fake, &jobs),
-        None if jobs.is_empty() => Ok(Vec::new()),
-        None => runtime::with_db(|db, _| enqueue::many(db, &orders(jobs))),
-    }
-    .map(invoke::value)
+    let ids = match fake::active() {
+        Some(fake) => fake::push_all(&fake, &jobs)?,
+        None if jobs.is_empty() => Vec::new(),
+        None => runtime::with_db(|db, _| enqueue::many(db, &orders(jobs)))?,
+    };
+    Ok(invoke::value(ids))
 }
 
 pub fn on_queue(call: &Call) -> Res<Zval> {

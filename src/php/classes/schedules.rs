@@ -1,23 +1,21 @@
-use std::sync::Arc;
+//! `Queuety\PendingSchedule` and `Queuety\Scheduler`.
 
 use ext_php_rs::types::Zval;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::order::Described;
 use super::pending::{self, Draft, change};
 use super::pending_job::on_queue;
 use crate::client::schedules;
-use crate::model::{DEFAULT_QUEUE, Extras, Limits, Overlap, Span, Terms, Time, Timing, limits, parse_zone};
+use crate::model::{DEFAULT_QUEUE, Overlap, Span, Terms, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
 use crate::php::fail::Res;
-use crate::php::{invoke, json, registry, runtime};
+use crate::php::{invoke, json, runtime};
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods = methods![schedule, scheduler];
 pub const PENDING: Methods = methods![every, cron, timezone, overlap, on_queue];
 pub const SCHEDULER: Methods = methods![list, remove, tick];
-pub const INTERNAL: Methods = methods![mirror_cron];
 
 #[derive(Default)]
 pub struct Recurrence {
@@ -57,19 +55,17 @@ fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
 
 /// Reads what `DateTimeImmutable::modify()` would, with PHP's own parser.
 pub(super) fn interval(expression: &str) -> Res<Timing> {
-    let parsed: Value = json::parse(
-        &invoke::function("date_parse", [invoke::value(format!("+{}", expression.trim_start_matches('+')))])?,
-        "The interval",
-    )?;
-    let (relative, absolute) =
-        (&parsed["relative"], ["year", "month", "day", "hour"].iter().any(|part| parsed[part] != false));
+    let offset = format!("+{}", expression.trim_start_matches('+'));
+    let parsed: Value = json::parse(&invoke::function("date_parse", [invoke::value(offset)])?, "The interval")?;
+    let relative = &parsed["relative"];
     let part = |name: &str| relative[name].as_i64().unwrap_or(0);
+    let names_a_moment = ["year", "month", "day", "hour", "is_localtime"].iter().any(|part| parsed[part] != false);
+    // Years to seconds. A weekday, as in `next monday`, would be a seventh part.
     let only_units = relative.as_object().is_some_and(|parts| parts.len() == 6);
-    let months = u32::try_from(part("year").saturating_mul(12).saturating_add(part("month")))
-        .ok()
-        .filter(|&months| months <= 1200);
+    let is_interval = parsed["error_count"] == 0 && only_units && !names_a_moment;
+    let months = u32::try_from(part("year").saturating_mul(12).saturating_add(part("month"))).ok();
     let span = Span { seconds: part("second"), minutes: part("minute"), hours: part("hour"), days: part("day") };
-    match months.filter(|_| parsed["error_count"] == 0 && parsed["is_localtime"] == false && only_units && !absolute) {
+    match months.filter(|&months| is_interval && months <= 1200) {
         Some(0) => Ok(Timing::Interval { months: 0, seconds: span.positive("schedule's interval")? }),
         Some(months) => Ok(Timing::Interval { months, seconds: span.delay("schedule's interval")? }),
         None => invalid!(
@@ -123,35 +119,4 @@ fn remove(call: &Call) -> Res<Zval> {
 
 fn tick(_: &Call) -> Res<Zval> {
     runtime::with_db(|db, _| schedules::tick(db)).map(invoke::value)
-}
-
-#[derive(Deserialize)]
-struct CronEvent {
-    suffix: String,
-    interval: u64,
-    next_run: i64,
-    payload: crate::model::Json,
-}
-
-fn mirror_cron(call: &Call) -> Res<Zval> {
-    // One at a time, as under WP-Cron's lock: each of them rewrites the one option that holds them all.
-    let limits = Limits { group: Some(registry::CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
-    let wanted = call.parsed::<Vec<CronEvent>>("events")?.into_iter().map(|event| {
-        let terms = Terms {
-            expression: format!("{} seconds", event.interval),
-            timing: Timing::Interval { months: 0, seconds: event.interval.max(1) },
-            overlap: Overlap::Buffer,
-            queue: DEFAULT_QUEUE.into(),
-            payload: event.payload.get().into(),
-            max_attempts: 1,
-            extras: Extras { limits: limits.clone(), ..Extras::default() },
-        };
-        (
-            Arc::from(format!("{}{}", registry::CRON_PREFIX, event.suffix)),
-            terms,
-            Time(0).plus_seconds(event.next_run.max(0) as u64),
-        )
-    });
-    let wanted: Vec<_> = wanted.collect();
-    runtime::with_own_db(|db, _| schedules::mirror(db, registry::CRON_PREFIX, &wanted)).map(invoke::value)
 }

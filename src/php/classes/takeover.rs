@@ -1,3 +1,5 @@
+//! `Queuety\Internal\Takeover`, and PHP's answers to what a conversion asks.
+
 use std::collections::HashMap;
 
 use ext_php_rs::types::Zval;

@@ -13,9 +13,9 @@ use super::builder;
 use crate::model::{Definition, Draft, Error, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
 use crate::php::fail::Res;
+use crate::php::files::php_files;
 use crate::php::invoke::{self, Kept};
 use crate::php::{json, policies, runtime};
-use crate::refuse;
 
 pub const FACADE: Methods = &[
     ("workflow", workflow),
@@ -43,7 +43,7 @@ fn workflow(call: &Call) -> Res<Zval> {
 
 /// Templates are registered on every request, so their handlers are not loaded until one is dispatched.
 fn register(draft: Draft) -> Res<()> {
-    Plan::check(&draft.definition)?;
+    draft.definition.check()?;
     runtime::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
     Ok(())
 }
@@ -65,17 +65,13 @@ fn template(draft: &Draft) -> Res<Zval> {
 
 /// An `idempotency_key` among the options goes before the draft's own.
 pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> {
-    let key = options.read::<serde_json::Value>("idempotency_key").filter(|key| !key.is_null());
-    let key = key
-        .map(|key| limits::key("idempotency key", &key.as_str().map_or_else(|| key.to_string(), str::to_owned)))
-        .transpose()?;
+    let key = limits::idempotency_key(options.read("idempotency_key").as_ref())?;
     builder::start(&policies::plan(draft.definition)?, payload, key.or(draft.idempotency_key).as_ref())
 }
 
 fn start_serialized(definition: &Zval, call: &Call) -> Res<Zval> {
     let serialized: serde_json::Value = json::parse(definition, "The definition")?;
-    let idempotency_key =
-        serialized["idempotency_key"].as_str().map(|key| limits::key("idempotency key", key)).transpose()?;
+    let idempotency_key = limits::idempotency_key(serialized.get("idempotency_key"))?;
     let draft = Draft { definition: Definition::from_serialized(serialized)?, idempotency_key };
     start(draft, &call.state("payload")?, &call.state("options")?).map(invoke::value)
 }
@@ -127,25 +123,6 @@ fn load(path: &Path) -> Res<Option<Draft>> {
 
 fn load_workflow_file(call: &Call) -> Res<Zval> {
     load(Path::new(call.text("file_path")?))?.map_or(Ok(Zval::null()), |draft| template(&draft))
-}
-
-/// In the order of their paths, without hidden files such as an editor's or macOS's.
-pub fn php_files(directory: &str, recursive: bool) -> Res<Vec<PathBuf>> {
-    if !Path::new(directory).is_dir() {
-        refuse!("The directory {directory} does not exist.");
-    }
-    let walk = walkdir::WalkDir::new(directory).follow_links(true).sort_by_file_name().max_depth(if recursive {
-        usize::MAX
-    } else {
-        1
-    });
-    let entries = walk
-        .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let paths = entries
-        .map_ok(walkdir::DirEntry::into_path)
-        .filter_ok(|path| path.is_file() && path.extension().is_some_and(|ending| ending == "php"));
-    Ok(paths.try_collect().map_err(|error| Error::Refused(format!("Could not read {directory}: {error}")))?)
 }
 
 fn load_workflows(call: &Call) -> Res<Zval> {

@@ -1,3 +1,5 @@
+//! `Queuety\WebhookNotifier`.
+
 use ext_php_rs::types::Zval;
 
 use crate::client::webhooks;

@@ -1,3 +1,5 @@
+//! Running workers and pools from PHP.
+
 use std::sync::Arc;
 use std::time::Instant;
 

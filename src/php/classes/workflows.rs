@@ -3,8 +3,7 @@
 use ext_php_rs::types::Zval;
 
 use crate::client::{control, inspect};
-use crate::engine::Command;
-use crate::engine::signal_wait::Reply;
+use crate::engine::{Command, Reply};
 use crate::model::{Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
 use crate::php::fail::Res;

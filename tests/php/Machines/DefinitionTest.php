@@ -90,4 +90,11 @@ final class DefinitionTest extends MachineTestCase {
 		$this->assertSame( $id, Queuety::dispatch_state_machine_definition( $definition, [], [ 'idempotency_key' => 'chat-1' ] ) );
 		$this->assertSame( [ 'chat-1' ], array_column( Queuety::list_machines(), 'idempotency_key' ) );
 	}
+
+	public function test_a_number_counts_as_an_idempotency_key(): void {
+		$definition = Queuety::machine( 'order' )->state( 'open' )->build_runtime_definition();
+		$dispatch   = static fn ( int|string $key ) => Queuety::dispatch_state_machine_definition( $definition, [], [ 'idempotency_key' => $key ] );
+
+		$this->assertSame( [ 1, 1, 1, 2 ], array_map( $dispatch, [ 42, 42, '42', 43 ] ) );
+	}
 }

@@ -10,6 +10,7 @@ use Queuety\Queuety;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\Snippet;
 use QueuetyTests\Support\TestCase;
+use QueuetyTests\Support\Wait;
 use RuntimeException;
 
 final class MigrateTest extends TestCase {
@@ -29,10 +30,21 @@ final class MigrateTest extends TestCase {
 
 		$output = $this->site->wp( 'queuety', 'migrate' );
 
-		$this->assertMatchesRegularExpression( '/^jobs: (\d+) of \1 \(100%\)$.*Success: Converted\.[^:]*$/ms', $output );
+		$this->assertMatchesRegularExpression( '/Success: Converted\.[^:]*$/', $output );
 		$this->assert_each_scene_goes_on( $this->ids );
 		$this->assertSame( $before, $this->checksums( '_v022' ) );
 		$this->assertStringContainsString( 'no tables', $this->site->wp( 'queuety', 'migrate' ) );
+	}
+
+	public function test_a_conversion_that_takes_long_shows_progress_on_stderr(): void {
+		$this->db->run( 'BEGIN', 'SELECT 1 FROM {jobs}' );
+		$command = $this->site->start( 'queuety', 'migrate' );
+		$blocked = 'SELECT 1 FROM information_schema.processlist WHERE time >= 2 AND info LIKE "RENAME TABLE%"';
+		Wait::until( fn () => $this->db->value( $blocked ), 'the command to wait for more than a second' );
+		$this->db->run( 'COMMIT' );
+
+		$command->finish();
+		$this->assertMatchesRegularExpression( '/logs: (\d+) of \1 rows converted/', $command->stderr() );
 	}
 
 	public function test_history_and_logs_read_as_they_were_stored(): void {

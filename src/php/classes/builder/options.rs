@@ -1,3 +1,5 @@
+//! The builder's settings for the workflow as a whole.
+
 use ext_php_rs::types::Zval;
 
 use super::{count, required_key};
@@ -29,10 +31,7 @@ pub const OPTIONS: Methods = methods![
 ];
 
 fn set<T>(call: &Call, field: fn(&mut Definition) -> &mut T, value: T) -> Res<Zval> {
-    call.fluent(|draft: &mut Draft| {
-        *field(&mut draft.definition) = value;
-        Ok(())
-    })
+    call.set(|draft: &mut Draft| *field(&mut draft.definition) = value)
 }
 
 fn on_queue(call: &Call) -> Res<Zval> {
@@ -89,10 +88,7 @@ fn version(call: &Call) -> Res<Zval> {
 
 fn idempotency_key(call: &Call) -> Res<Zval> {
     let key = limits::key("idempotency key", call.text("key")?)?;
-    call.fluent(|draft: &mut Draft| {
-        draft.idempotency_key = Some(key);
-        Ok(())
-    })
+    call.set(|draft: &mut Draft| draft.idempotency_key = Some(key))
 }
 
 fn budget(call: &Call, parameter: &str, field: fn(&mut Budget) -> &mut Option<u64>) -> Res<Zval> {

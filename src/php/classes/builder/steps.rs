@@ -1,3 +1,5 @@
+//! The builder's steps, apart from waits.
+
 use std::sync::Arc;
 
 use ext_php_rs::types::Zval;

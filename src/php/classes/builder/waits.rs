@@ -1,3 +1,5 @@
+//! The builder's waits, for signals and for other workflows.
+
 use std::sync::Arc;
 
 use ext_php_rs::types::Zval;

@@ -1,17 +1,18 @@
 //! Deleting what is old, one bounded chunk at a time, and sparing what unfinished work depends on.
 
+mod needed;
+
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
+use self::needed::needed_workflows;
 use super::{CHUNK, jobs};
-use crate::engine::workflow_wait::ids_in;
-use crate::model::{Definition, Error, Fault, Result, Settings, Status, StepKind, Time, Workflow, WorkflowId};
+use crate::model::{Error, Fault, Result, Settings, Status, Time, WorkflowId};
 use crate::store::keys::{self, Key};
 use crate::store::retention::{self as rows, Ended, LogPlace};
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, definitions, gates, machines, receipts, webhooks};
+use crate::store::{Db, gates, machines, receipts, webhooks};
 
 /// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
 const DELIVERY_AGE: Duration = Duration::from_secs(3 * 86_400);
@@ -123,10 +124,7 @@ fn orphaned_chunks(db: &mut Db, after: u64) -> Result<Option<u64>> {
 /// Those of these workflows that ended by the cutoff, and whose clean-up has ended too.
 fn finished(db: &mut Db, ids: &[WorkflowId], cutoff: Time, lock: bool) -> Result<Vec<Ended>> {
     let mut ended = rows::ended(db, ids, lock)?;
-    ended.retain(|flow| {
-        let unwinding = &flow.progress.unwinding;
-        flow.at <= cutoff && !(unwinding.busy || unwinding.awaits_child || unwinding.parent_awaits)
-    });
+    ended.retain(|flow| flow.at <= cutoff && !flow.progress.unwinding.is_under_way());
     Ok(ended)
 }
 
@@ -229,48 +227,4 @@ fn old_workflows(
         rows::delete_workflows(db, &ids_of(&flows))
     })?;
     Ok(if part.len() < old.len() { part.last().copied() } else { next.map(|(id, _, _)| *id) })
-}
-
-/// The workflows that unfinished ones are children of, have started, wait for, or will wait for. The watches
-/// can't tell: they leave out what had completed when the wait began.
-fn needed_workflows(db: &mut Db, cutoff: Time) -> Result<HashSet<WorkflowId>> {
-    let kin = rows::kept_kin(db, cutoff)?;
-    let mut needed: HashSet<_> = kin.iter().filter_map(|(_, parent)| *parent).collect();
-    let mut hashes = Vec::new();
-    for hash in kin.into_iter().map(|(hash, _)| hash).unique() {
-        if definitions::load(db, &hash)?.is_some_and(|plan| names_workflows(&plan)) {
-            hashes.push(hash);
-        }
-    }
-    for part in rows::kept_with(db, cutoff, &hashes)?.chunks(CHUNK / 10) {
-        for flow in workflows::load(db, part, Lock::None)? {
-            let progress = &flow.at.progress;
-            needed.extend(progress.groups.values().chain(&progress.visit.started).flatten());
-            add_named(&flow, &flow.plan, &mut needed);
-        }
-    }
-    Ok(needed)
-}
-
-fn names_workflows(definition: &Definition) -> bool {
-    definition.steps.iter().any(|step| {
-        matches!(step.kind, StepKind::WaitForWorkflows(_) | StepKind::StartWorkflows(_))
-            || step.child().is_some_and(|child| names_workflows(child))
-    })
-}
-
-/// A child's steps count too, since it will inherit the state.
-fn add_named(flow: &Workflow, definition: &Definition, needed: &mut HashSet<WorkflowId>) {
-    for step in &definition.steps {
-        let key = match &step.kind {
-            StepKind::WaitForWorkflows(wait) => {
-                needed.extend(wait.workflow_ids.iter().flatten());
-                wait.workflow_id_key.as_ref()
-            }
-            StepKind::StartWorkflows(start) => Some(&start.result_key),
-            _ => None,
-        };
-        needed.extend(key.and_then(|key| ids_in(&flow.state.read(key)?)).into_iter().flatten());
-        step.child().into_iter().for_each(|child| add_named(flow, child, needed));
-    }
 }

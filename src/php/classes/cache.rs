@@ -1,0 +1,28 @@
+//! The cache that the facade hands to callers. Queuety itself keeps nothing in it.
+
+use ext_php_rs::types::Zval;
+
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::invoke::{self, Kept};
+use crate::php::runtime;
+
+pub const FACADE: Methods = methods![cache, set_cache];
+
+#[derive(Default)]
+struct Cache(Option<Kept>);
+
+fn set_cache(call: &Call) -> Res<Zval> {
+    drop(runtime::slot(|cache: &mut Cache| cache.0.replace(Kept::of(call.value("cache")))));
+    Ok(Zval::null())
+}
+
+fn cache(_: &Call) -> Res<Zval> {
+    if let Some(cache) = runtime::slot(|cache: &mut Cache| cache.0.clone()) {
+        return Ok(cache.0);
+    }
+    invoke::plugin_class("Queuety\\Cache\\CacheFactory")?;
+    let made = invoke::function("Queuety\\Cache\\CacheFactory::create", [])?;
+    runtime::slot(|cache: &mut Cache| cache.0.get_or_insert_with(|| Kept::of(&made)).0.shallow_clone());
+    Ok(made)
+}

@@ -1,0 +1,61 @@
+//! Replacing WP-Cron: turning the plugin's bridge on and off, and the schedules that stand for WordPress's events.
+
+use std::sync::Arc;
+
+use ext_php_rs::types::Zval;
+use serde::Deserialize;
+
+use crate::client::schedules;
+use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, Terms, Time, Timing};
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::fail::Res;
+use crate::php::registry::CRON_PREFIX;
+use crate::php::{invoke, runtime};
+use crate::refuse;
+
+pub const FACADE: Methods = methods![replace_wp_cron, restore_wp_cron];
+pub const INTERNAL: Methods = methods![mirror_cron];
+
+/// Under the PHP plugin there is no host, and WP-Cron is best left to go on as it is.
+fn tell_cron_bridge(method: &str) -> Res<Zval> {
+    if !invoke::has_function("add_filter")? {
+        refuse!("Replacing WP-Cron needs WordPress.");
+    }
+    runtime::host()
+        .map_or(Ok(Zval::null()), |_| invoke::function(&format!("Queuety\\WordPress\\CronBridge::{method}"), []))
+}
+
+fn replace_wp_cron(_: &Call) -> Res<Zval> {
+    tell_cron_bridge("install")
+}
+
+fn restore_wp_cron(_: &Call) -> Res<Zval> {
+    tell_cron_bridge("uninstall")
+}
+
+#[derive(Deserialize)]
+struct CronEvent {
+    suffix: String,
+    interval: u64,
+    next_run: i64,
+    payload: Json,
+}
+
+fn mirror_cron(call: &Call) -> Res<Zval> {
+    // One at a time, as under WP-Cron's lock: each of them rewrites the one option that holds them all.
+    let limits = Limits { group: Some(CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
+    let wanted = call.parsed::<Vec<CronEvent>>("events")?.into_iter().map(|event| {
+        let terms = Terms {
+            expression: format!("{} seconds", event.interval),
+            timing: Timing::Interval { months: 0, seconds: event.interval.max(1) },
+            overlap: Overlap::Buffer,
+            queue: DEFAULT_QUEUE.into(),
+            payload: event.payload.get().into(),
+            max_attempts: 1,
+            extras: Extras { limits: limits.clone(), ..Extras::default() },
+        };
+        (Arc::from(format!("{CRON_PREFIX}{}", event.suffix)), terms, Time(0).plus_seconds(event.next_run.max(0) as u64))
+    });
+    let wanted: Vec<_> = wanted.collect();
+    runtime::with_own_db(|db, _| schedules::mirror(db, CRON_PREFIX, &wanted)).map(invoke::value)
+}
