@@ -96,7 +96,8 @@ pub enum Write {
     },
     UseSignals(VisitId, Vec<u64>),
     SetTally(VisitId, Tally),
-    /// Counts these workflows' ends on the visit's tally. With `required`, it can't go on without each of them.
+    /// Counts these workflows' ends on the visit's tally. With `required`, it has no time-out, and so can go on
+    /// only through them.
     Watch {
         waiter: VisitId,
         ids: Vec<WorkflowId>,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::BranchResult;
+use super::{BranchResult, Upstream};
 use crate::model::{State, Status, Time, WorkflowId};
 
 /// What a caller wants of a workflow. Unlike an event, it can be refused.
@@ -37,6 +37,8 @@ pub enum Event {
     Tick,
     /// Enough of the items or workflows that this visit counts may have ended.
     Tallied { visit: u64 },
+    /// Another workflow's wait has closed a cycle, which this visit's wait may be part of.
+    Encircled { visit: u64 },
     /// Its parent has failed or was cancelled.
     ParentEnded { cancelled: bool },
     /// Its child has finished cleaning up, or had completed with this state.
@@ -80,10 +82,9 @@ pub enum Answer {
         results: Vec<BranchResult>,
     },
     Signals(Vec<Signal>),
-    /// `upstream` holds the workflows that can't end before the asker does.
     Standings {
         found: HashMap<WorkflowId, Standing>,
-        upstream: HashSet<WorkflowId>,
+        upstream: Upstream,
         locked: bool,
     },
     /// In the order asked.

@@ -12,6 +12,7 @@ mod changes;
 mod children;
 mod compare;
 mod control;
+mod cycles;
 mod deadline;
 mod ending;
 mod events;
@@ -37,6 +38,7 @@ mod tests;
 
 pub use budget::check_start;
 pub use changes::*;
+pub use cycles::{OpenWait, Upstream};
 pub use events::*;
 pub use ledger::{Ledger, Records};
 pub use reply::Reply;

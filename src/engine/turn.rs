@@ -66,6 +66,7 @@ impl<'a> Turn<'a> {
             Event::Tick => self.tick(),
             Event::Tallied { visit } if visit == self.flow.at.visit => self.tallied(),
             Event::Tallied { .. } => {}
+            Event::Encircled { visit } => self.encircled(visit),
             Event::ParentEnded { cancelled } => self.parent_ended(cancelled),
             Event::ChildUnwound { completed } => self.child_unwound(completed),
             Event::ParentRetried => self.parent_retried(),

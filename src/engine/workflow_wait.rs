@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::turn::Turn;
-use super::{Ask, Standing, Tally, Write};
+use super::{Ask, Standing, Tally, Upstream, Write};
 use crate::model::{Failure, Logged, State, Status, StepKind, Workflow, WorkflowId, WorkflowWait, whole_number};
 
 /// The workflows that the current step waits for, each once.
@@ -38,14 +38,12 @@ pub fn ids_in(value: &Value) -> Option<Vec<WorkflowId>> {
 }
 
 /// Why a workflow will never complete, if it won't.
-fn obstacle(id: WorkflowId, standing: Option<&Standing>, upstream: &HashSet<WorkflowId>) -> Option<String> {
+fn obstacle(id: WorkflowId, standing: Option<&Standing>, stuck: &HashSet<WorkflowId>) -> Option<String> {
     match standing.map(|standing| (standing.status, standing.error.as_deref())) {
         None => Some(format!("workflow {id} does not exist.")),
         Some((Status::Failed, error)) => Some(format!("workflow {id} failed: {}", error.unwrap_or_default())),
         Some((Status::Cancelled, _)) => Some(format!("workflow {id} was cancelled.")),
-        Some(_) if upstream.contains(&id) => {
-            Some(format!("it would wait for itself, in a cycle through workflow {id}."))
-        }
+        Some(_) if stuck.contains(&id) => Some(format!("it would wait for itself, in a cycle through workflow {id}.")),
         Some(_) => None,
     }
 }
@@ -67,19 +65,15 @@ impl Turn<'_> {
         }
     }
 
-    pub fn count_workflows(
-        &mut self,
-        found: &HashMap<WorkflowId, Standing>,
-        upstream: &HashSet<WorkflowId>,
-        locked: bool,
-    ) {
+    pub fn count_workflows(&mut self, found: &HashMap<WorkflowId, Standing>, upstream: &Upstream, locked: bool) {
         self.with_awaited(|turn, wait, ids| {
             let needed = wait.map_or(1, |wait| wait.wait_mode.needed(ids.len(), wait.quorum));
             let (completed, others): (Vec<_>, Vec<_>) = ids
                 .iter()
                 .copied()
                 .partition(|id| found.get(id).is_some_and(|standing| standing.status == Status::Completed));
-            let obstacles = others.iter().filter_map(|&id| obstacle(id, found.get(&id), upstream)).collect_vec();
+            let stuck = upstream.stuck_behind(turn.flow.id);
+            let obstacles = others.iter().filter_map(|&id| obstacle(id, found.get(&id), &stuck)).collect_vec();
             let tally = Tally::remaining(ids.len(), needed, completed.len(), obstacles.len());
 
             if tally.successes <= 0 {
@@ -89,18 +83,22 @@ impl Turn<'_> {
             } else if tally.failures < 0 {
                 turn.fail(turn.unsatisfied(obstacles.first(), needed, ids.len()), None);
             } else {
-                turn.write(Write::SetTally(turn.visit(), tally));
                 let mut may_close_cycle = false;
                 if locked {
-                    let endless = turn.flow.step().is_some_and(|step| step.time_out.is_none());
-                    let required = endless && needed == ids.len();
-                    may_close_cycle = required && turn.has_unwritten_watch();
+                    let required = turn.flow.step().is_some_and(|step| step.time_out.is_none());
+                    may_close_cycle = others.iter().any(|id| upstream.members.contains(id))
+                        || (required && turn.has_unwritten_watch());
+                    turn.flow.at.progress.visit.encircled = false;
                     turn.write(Write::Watch { waiter: turn.visit(), ids: others, required });
                 }
+                turn.encircle(upstream);
+                let failures = if turn.flow.at.progress.visit.encircled { 0 } else { tally.failures };
+                turn.write(Write::SetTally(turn.visit(), Tally { failures, ..tally }));
                 if wait.is_some() {
                     turn.wait(Status::WaitingForWorkflows);
                 }
                 if may_close_cycle {
+                    // With its watches stored, the answer has the waits of the whole cycle.
                     turn.ask_standings(false);
                 }
             }

@@ -53,6 +53,9 @@ pub struct Visit {
     /// Workflows that were started, though the state could not take their ids.
     #[serde(skip_serializing_if = "is_default")]
     pub started: Option<Vec<WorkflowId>>,
+    /// Its wait may be part of a cycle, so it counts again whenever one of its workflows fails.
+    #[serde(skip_serializing_if = "is_default")]
+    pub encircled: bool,
     /// The step ended after its workflow did, and its compensation has been noted.
     #[serde(skip_serializing_if = "is_default")]
     pub undoable: bool,

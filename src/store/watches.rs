@@ -3,8 +3,10 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use super::Db;
-use crate::engine::VisitId;
+use itertools::Itertools;
+
+use super::{Db, Tables};
+use crate::engine::{OpenWait, Upstream, VisitId};
 use crate::model::{Result, WorkflowId};
 
 pub fn add(db: &mut Db, waiter: VisitId, ids: &[WorkflowId], required: bool) -> Result<()> {
@@ -19,7 +21,7 @@ pub fn forget_waiter(db: &mut Db, workflow: WorkflowId) -> Result<()> {
     db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", db.tables.workflow_dependencies))
 }
 
-/// Each watch on these workflows: the one watched, the visit that waits, and whether it can't do without.
+/// Each watch on these workflows: the one watched, the visit that waits, and whether that has no time-out.
 pub fn on(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId, bool)>> {
     let table = db.tables.workflow_dependencies.clone();
     let rows = db.rows_for_ids(ids, |ids| {
@@ -31,13 +33,32 @@ pub fn on(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId, b
         .collect())
 }
 
-/// The workflow itself, and all that can't end before it does.
-pub fn upstream(db: &mut Db, workflow: WorkflowId) -> Result<HashSet<WorkflowId>> {
-    let mut found = HashSet::from([workflow]);
-    let mut newest = vec![workflow];
+pub fn upstream(db: &mut Db, workflow: WorkflowId) -> Result<Upstream> {
+    let (mut members, mut newest, mut is_in_cycle) = (HashSet::from([workflow]), vec![workflow], false);
     while !newest.is_empty() {
-        let waiters = on(db, &newest)?.into_iter().filter(|(_, _, required)| *required);
-        newest = waiters.map(|(_, waiter, _)| waiter.workflow).filter(|id| found.insert(*id)).collect();
+        let watches = on(db, &newest)?;
+        is_in_cycle |= watches.iter().any(|(_, waiter, _)| waiter.workflow == workflow);
+        let waiters = watches.into_iter().filter(|(_, _, required)| *required);
+        newest = waiters.map(|(_, waiter, _)| waiter.workflow).filter(|id| members.insert(*id)).collect();
     }
-    Ok(found)
+    let others = members.iter().copied().filter(|&id| is_in_cycle && id != workflow).sorted().collect_vec();
+    Ok(Upstream { waits: open_waits(db, &others)?, members })
+}
+
+/// One statement reads a wait's tally and its workflows, so that the two agree.
+fn open_waits(db: &mut Db, waiters: &[WorkflowId]) -> Result<Vec<OpenWait>> {
+    let Tables { workflow_dependencies, tallies, workflows, .. } = &*db.tables.clone();
+    let rows = db.rows_for_ids(waiters, |ids| {
+        format!(
+            "SELECT t.workflow_id, t.visit, GREATEST(t.successes, 0), d.dependency_id FROM {tallies} t \
+             STRAIGHT_JOIN {workflow_dependencies} d ON d.workflow_id = t.workflow_id AND d.visit = t.visit \
+             STRAIGHT_JOIN {workflows} w ON w.id = d.dependency_id \
+             WHERE t.workflow_id IN ({ids}) AND w.status NOT IN ('completed', 'failed', 'cancelled')"
+        )
+    })?;
+    let watched =
+        rows.into_iter().map(|mut row| ((VisitId { workflow: row.get(), visit: row.get() }, row.get()), row.get()));
+    let waits =
+        watched.into_group_map().into_iter().map(|((at, needed), unfinished)| OpenWait { at, needed, unfinished });
+    Ok(waits.sorted_by_key(|wait| wait.at).collect())
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 
 use crate::engine::{
-    Answer, Ask, BranchResult, Changes, Counts, Records, Signal, Standing, Tally, Undo, VisitId, Write,
+    Answer, Ask, BranchResult, Changes, Counts, OpenWait, Records, Signal, Standing, Tally, Undo, Upstream, VisitId,
+    Write,
 };
 use crate::model::{Entry, Job, JobId, JobStatus, Position, Result, Status, Time, Workflow, WorkflowId, json};
 
@@ -139,13 +140,24 @@ impl Memory {
         self.watches.range((id, 0)..=(id, WorkflowId::MAX)).map(|(&(_, waiter), watch)| (waiter, watch))
     }
 
-    fn upstream(&self, id: WorkflowId) -> HashSet<WorkflowId> {
+    fn upstream(&self, id: WorkflowId) -> Upstream {
         let (mut found, mut unvisited) = (HashSet::from([id]), vec![id]);
         while let Some(id) = unvisited.pop() {
             let waiters = self.watches_on(id).filter(|(_, watch)| watch.required).map(|(waiter, _)| waiter);
             unvisited.extend(waiters.filter(|&waiter| found.insert(waiter)));
         }
-        found
+        let is_in_cycle = found.iter().any(|&member| self.watches.contains_key(&(member, id)));
+        let others = found.iter().filter(|&&member| is_in_cycle && member != id).sorted();
+        Upstream { waits: others.filter_map(|&member| self.open_wait(member)).collect(), members: found }
+    }
+
+    fn open_wait(&self, workflow: WorkflowId) -> Option<OpenWait> {
+        let (visit, tally) = *self.tallies.get(&workflow)?;
+        let watched = self.watches.keys().filter(|(_, waiter)| *waiter == workflow).map(|(id, _)| *id);
+        let unfinished =
+            watched.filter(|id| self.flows.get(id).is_some_and(|flow| !flow.at.status.has_ended())).collect_vec();
+        let wait = OpenWait { at: VisitId { workflow, visit }, needed: tally.successes.max(0) as usize, unfinished };
+        (!wait.unfinished.is_empty()).then_some(wait)
     }
 
     fn standing(&self, id: WorkflowId) -> Option<(WorkflowId, Standing)> {

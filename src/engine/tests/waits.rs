@@ -81,6 +81,41 @@ fn a_quorum_of_all_can_be_part_of_a_cycle() {
     assert_eq!([world.status(closer), world.status(waiter)], [Status::Failed; 2]);
 }
 
+/// The first two wait for any of each other and a helper, which is the third workflow for one and the fourth for the other.
+fn two_that_wait_for_each_other_or_a_helper() -> World {
+    let any = workflow([then("A"), wait_for_peers().with(json!({ "wait_mode": "any" }))]);
+    let (mut world, _) = World::with_state(any.clone(), json!({ "peers": [2, 3] }));
+    world.dispatch(any, json!({ "peers": [1, 4] }));
+    world.dispatch(workflow([then("Third"), wait_for_peers()]), json!({ "peers": 2 }));
+    world.dispatch(workflow([then("Fourth")]), json!({}));
+    world.run("A", json!({}));
+    world.run("A", json!({}));
+    world
+}
+
+#[test]
+fn a_cycle_with_a_way_out_goes_on() {
+    let mut world = two_that_wait_for_each_other_or_a_helper();
+    world.run("Third", json!({}));
+    world.run("Fourth", json!({}));
+    assert_eq!([1, 2, 3].map(|id| world.status(id)), [Status::Completed; 3]);
+}
+
+#[test]
+fn a_cycle_fails_when_its_last_way_out_fails_or_joins_it() {
+    for joins in [false, true] {
+        let mut world = two_that_wait_for_each_other_or_a_helper();
+        world.throw("Fourth");
+        assert_eq!([1, 2].map(|id| world.status(id)), [Status::WaitingForWorkflows; 2]);
+        if joins {
+            world.run("Third", json!({}))
+        } else {
+            world.throw("Third")
+        };
+        assert_eq!([1, 2, 3].map(|id| world.status(id)), [Status::Failed; 3], "joins: {joins}");
+    }
+}
+
 #[test]
 fn a_child_that_begins_by_waiting_for_its_parent_fails_both() {
     let (world, id) = World::with_state(workflow([run_workflow(workflow([wait_for_peers()]))]), json!({ "peers": 1 }));

@@ -98,6 +98,30 @@ final class BadDefinitionTest extends TestCase {
 		$this->assertMatchesRegularExpression( '/culprit.*cycle/', $this->error_of( end( $ids ) ) );
 	}
 
+	/**
+	 * @testWith ["completes", "completed"]
+	 *           ["is cancelled", "failed"]
+	 *           ["waits for them", "failed"]
+	 */
+	public function test_a_cycle_of_waits_for_any_lasts_as_long_as_its_way_out( string $way_out, string $status ): void {
+		$any = $this->workflow()->wait_for_signal( 'go' )->wait_for_workflows( 'others', WaitMode::Any );
+		[ $one, $two, $three ] = $this->dispatch_many( 3, $any );
+		$done                  = $this->workflow( First::class )->dispatch();
+		$this->flush();
+		Queuety::signal( $one, 'go', [ 'others' => [ $two, $three ] ] );
+		Queuety::signal( $two, 'go', [ 'others' => [ $one ] ] );
+		$this->assertSame( 2, $this->count_workflows( 'waiting_for_workflows' ) );
+
+		match ( $way_out ) {
+			'completes'      => Queuety::signal( $three, 'go', [ 'others' => [ $done ] ] ),
+			'is cancelled'   => Queuety::cancel_workflow( $three ),
+			'waits for them' => Queuety::signal( $three, 'go', [ 'others' => [ $one, $two ] ] ),
+		};
+
+		$this->assertSame( [ $status, $status ], [ $this->status_of( $one ), $this->status_of( $two ) ] );
+		$this->assertSame( 0, $this->count_workflows( 'waiting%' ) );
+	}
+
 	public function test_a_child_that_waits_for_its_parent_fails_both(): void {
 		$child = $this->workflow()->wait_for_workflow( 'parent', name: 'culprit' );
 		$id    = $this->workflow()->wait_for_signal( 'go' )->run_workflow( 'inner', $child )->dispatch();

@@ -162,25 +162,24 @@ fn check_turn_to_undo(world: &World, flow: &Workflow) {
 
 /// With no job left, a workflow has ended, or waits without being caught in a cycle that it can't leave.
 pub fn check_at_rest(world: &World) {
-    for flow in world.store.flows.values() {
-        let (mut seen, mut unvisited) = (HashSet::new(), indispensable(flow));
-        while let Some(id) = unvisited.pop() {
-            assert_ne!(id, flow.id, "a workflow waits for itself for ever");
-            if seen.insert(id) {
-                unvisited.extend(world.store.flows.get(&id).into_iter().flat_map(indispensable));
-            }
-        }
+    let mut stuck = world.store.flows.values().filter(|flow| !flow.at.status.has_ended()).collect_vec();
+    let mut hopeful: HashSet<_> =
+        world.store.flows.values().filter(|flow| flow.at.status == Status::Completed).map(|flow| flow.id).collect();
+    while let Some(index) = stuck.iter().position(|flow| may_go_on(flow, &hopeful)) {
+        hopeful.insert(stuck.swap_remove(index).id);
     }
+    assert!(stuck.is_empty(), "workflows {:?} wait for ever", stuck.iter().map(|flow| flow.id).collect_vec());
 }
 
-/// The workflows that this one can't end without.
-fn indispensable(flow: &Workflow) -> Vec<WorkflowId> {
-    let Some(step) = flow.step().filter(|step| !flow.at.status.has_ended() && step.time_out.is_none()) else {
-        return Vec::new();
+/// Whether it does if the `hopeful` workflows complete.
+fn may_go_on(flow: &Workflow, hopeful: &HashSet<WorkflowId>) -> bool {
+    let Some(step) = flow.step().filter(|step| step.time_out.is_none() && !flow.at.progress.visit.unopened) else {
+        return true;
     };
     let ids = awaited(flow).unwrap();
-    match &step.kind {
-        StepKind::WaitForWorkflows(wait) if wait.wait_mode.needed(ids.len(), wait.quorum) < ids.len() => Vec::new(),
-        _ => ids,
-    }
+    let needed = match &step.kind {
+        StepKind::WaitForWorkflows(wait) => wait.wait_mode.needed(ids.len(), wait.quorum),
+        _ => ids.len(),
+    };
+    ids.iter().filter(|id| hopeful.contains(id)).count() >= needed
 }

@@ -1,0 +1,63 @@
+//! Workflows that wait for each other. A cycle is a fault only if no wait in it can be satisfied from outside.
+
+use std::collections::HashSet;
+
+use super::turn::Turn;
+use super::{Event, VisitId};
+use crate::model::{Status, WorkflowId};
+
+/// The workflows that wait for one, however indirectly, and with no time-out.
+#[derive(Debug, Default)]
+pub struct Upstream {
+    /// With that workflow itself.
+    pub members: HashSet<WorkflowId>,
+    /// The waits of the others. They are read only once its own stored watches close a cycle.
+    pub waits: Vec<OpenWait>,
+}
+
+#[derive(Debug)]
+pub struct OpenWait {
+    pub at: VisitId,
+    /// How many more of its workflows must complete.
+    pub needed: usize,
+    /// Those of them that have not ended.
+    pub unfinished: Vec<WorkflowId>,
+}
+
+impl Upstream {
+    /// The workflow itself, and all that are known to be unable to complete before it does.
+    pub(super) fn stuck_behind(&self, workflow: WorkflowId) -> HashSet<WorkflowId> {
+        let mut stuck: HashSet<_> = self.waits.iter().map(|wait| wait.at.workflow).chain([workflow]).collect();
+        loop {
+            let before = stuck.len();
+            for wait in &self.waits {
+                if wait.unfinished.iter().filter(|id| !stuck.contains(id)).count() >= wait.needed {
+                    stuck.remove(&wait.at.workflow);
+                }
+            }
+            if stuck.len() == before {
+                return stuck;
+            }
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// Its wait has closed a cycle that still has a way out. Any failure may take that away, also one that a wait
+    /// in the cycle could otherwise bear, so each must now hear of every failure.
+    pub fn encircle(&mut self, upstream: &Upstream) {
+        if upstream.waits.is_empty() || std::mem::replace(&mut self.flow.at.progress.visit.encircled, true) {
+            return;
+        }
+        for wait in upstream.waits.iter().filter(|wait| wait.needed < wait.unfinished.len()) {
+            self.send(wait.at.workflow, Event::Encircled { visit: wait.at.visit });
+        }
+    }
+
+    pub fn encircled(&mut self, visit: u64) {
+        if visit == self.flow.at.visit && self.status() == Status::WaitingForWorkflows {
+            self.flow.at.progress.visit.encircled = true;
+            self.ask_standings(false);
+        }
+    }
+}
