@@ -15,6 +15,9 @@ final class Runtime {
 	/** Lasts until the request ends. */
 	public static function attach( Host $host ): void {}
 
+	/** Throws the `InvalidArgumentException` with which a worker would refuse the `QUEUETY_*` constants. */
+	public static function check_settings(): void {}
+
 	/**
 	 * Runs due jobs, starts none after `$seconds`, and returns how many ran.
 	 *

@@ -15,7 +15,7 @@ const URL_BYTES: usize = 2048;
 const REST: Duration = Duration::from_secs(30);
 
 pub fn register(db: &mut Db, event: &str, url: &str) -> Result<u64> {
-    let Ok(topic) = event.trim().parse() else {
+    let Ok(topic) = event.trim().to_lowercase().parse() else {
         invalid!("'{event}' is not a webhook event. The events are {}.", Topic::VARIANTS.join(", "));
     };
     let url = url.trim();

@@ -99,7 +99,7 @@ pub fn whole_number(what: &str, value: &Value) -> Result<i64> {
 
 fn backoff(value: Value) -> Result<Option<Backoff>> {
     let list = match value {
-        Value::String(name) if name.parse::<i64>().is_err() => match name.parse() {
+        Value::String(name) if name.trim().parse::<i64>().is_err() => match name.trim().to_lowercase().parse() {
             Ok(strategy) => return Ok(Some(Backoff::Strategy(strategy))),
             Err(_) => {
                 invalid!("backoff must be 'exponential', 'linear', 'fixed' or a list of seconds, but is '{name}'.")

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::Months;
+use chrono::{FixedOffset, Months, TimeZone};
 use chrono_tz::Tz;
 use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
@@ -64,10 +64,7 @@ impl Timing {
     pub fn cron(pattern: &str, zone: Option<&str>) -> Result<Self> {
         let pattern = itertools::join(pattern.split_whitespace(), " ");
         parse_cron(&pattern)?;
-        Ok(Self::Cron {
-            pattern,
-            zone: zone.map(|zone| parse_zone(zone).map(|zone| zone.name().to_owned())).transpose()?,
-        })
+        Ok(Self::Cron { pattern, zone: zone.map(|zone| parse_zone(zone).map(|zone| zone.to_string())).transpose()? })
     }
 
     /// The first slot after `now`. Intervals count from `slot`, so they don't drift, and missed slots are passed over.
@@ -85,21 +82,38 @@ impl Timing {
                 slots.map_while(|slot| slot).find(|&slot| slot > now)
             }
             Self::Cron { ref pattern, ref zone } => {
-                let zone = zone.as_deref().map_or(Ok(Tz::UTC), parse_zone).ok()?;
-                let next = parse_cron(pattern)
-                    .ok()?
-                    .find_next_occurrence(&now.whole_second().utc().with_timezone(&zone), false)
-                    .ok()?;
-                Some(next.to_utc().into())
+                let cron = parse_cron(pattern).ok()?;
+                match parse_zone(zone.as_deref().unwrap_or("UTC")).ok()? {
+                    Zone::Named(zone) => next_in(&zone, &cron, now),
+                    Zone::Offset(zone) => next_in(&zone, &cron, now),
+                }
             }
         }
     }
 }
 
-pub fn parse_zone(name: &str) -> Result<Tz> {
-    let zone = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name.trim()));
-    zone.copied()
-        .ok_or_else(|| Error::Invalid(format!("'{name}' is not a time zone. Use a name such as 'Europe/Helsinki'.")))
+fn next_in(zone: &impl TimeZone, cron: &Cron, now: Time) -> Option<Time> {
+    let next = cron.find_next_occurrence(&now.whole_second().utc().with_timezone(zone), false).ok()?;
+    Some(next.to_utc().into())
+}
+
+#[derive(strum::Display)]
+pub enum Zone {
+    #[strum(to_string = "{0}")]
+    Named(Tz),
+    /// What `wp_timezone_string()` gives on a site that has chosen no city.
+    #[strum(to_string = "{0}")]
+    Offset(FixedOffset),
+}
+
+pub fn parse_zone(name: &str) -> Result<Zone> {
+    let name = name.trim();
+    let named = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name));
+    // The parser would pass over whatever follows an offset.
+    let offset = || name.parse::<FixedOffset>().ok().filter(|offset| offset.to_string() == name);
+    named.copied().map(Zone::Named).or_else(|| offset().map(Zone::Offset)).ok_or_else(|| {
+        Error::Invalid(format!("'{name}' is not a time zone. Write one such as 'Europe/Helsinki' or '+02:00'."))
+    })
 }
 
 fn parse_cron(pattern: &str) -> Result<Cron> {
@@ -135,6 +149,13 @@ mod tests {
         let timing = Timing::cron("30 3 * * *", Some("europe/helsinki")).unwrap();
         assert_eq!(slots(&timing, "2027-03-27 00:00", 3), ["2027-03-27 01:30", "2027-03-28 01:00", "2027-03-29 00:30"]);
         assert_eq!(slots(&timing, "2027-10-30 00:00", 3), ["2027-10-30 00:30", "2027-10-31 00:30", "2027-11-01 01:30"]);
+    }
+
+    #[test]
+    fn an_offset_is_a_zone_whose_clocks_never_change() {
+        let timing = Timing::cron("0 9 * * *", Some(" +05:30")).unwrap();
+        assert_eq!(slots(&timing, "2027-03-27 00:00", 2), ["2027-03-27 03:30", "2027-03-28 03:30"]);
+        assert!(Timing::cron("0 9 * * *", Some("+05:30pm")).is_err());
     }
 
     #[test]

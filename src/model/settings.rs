@@ -45,16 +45,28 @@ impl Settings {
             |name: &str, default: u64| above_zero(name).map(|set| Duration::from_secs(set.unwrap_or(default)));
         let backoff = match constant("QUEUETY_RETRY_BACKOFF") {
             None => Strategy::default(),
-            Some(value) => match value.as_str().and_then(|name| name.to_lowercase().parse().ok()) {
+            Some(value) => match value.as_str().and_then(|name| name.trim().to_lowercase().parse().ok()) {
                 Some(strategy) => strategy,
                 None => invalid!("QUEUETY_RETRY_BACKOFF must be 'exponential', 'linear' or 'fixed', but is {value}."),
             },
         };
         // Deadlines are found by the same poll, so it is never slower than twice a second.
-        let sleeps = constant("QUEUETY_WORKER_SLEEP")
-            .is_some_and(|value| whole_number("", &value).is_ok_and(|seconds| seconds > 0));
+        let sleeps = match constant("QUEUETY_WORKER_SLEEP") {
+            None => false,
+            Some(value) => match fraction(&value) {
+                Some(seconds) => seconds >= 1.0,
+                None => invalid!("QUEUETY_WORKER_SLEEP must be a number of seconds, but is {value}."),
+            },
+        };
+        let switch = |name: &str| constant(name).map(|value| is_on(name, &value)).transpose();
         let budgets = |name: &str| {
-            let budgets = constant(name).and_then(|value| value.as_object().cloned()).unwrap_or_default();
+            let budgets = match constant(name) {
+                Some(Value::Object(budgets)) => budgets,
+                Some(other) if other != Value::Array(Vec::new()) => {
+                    invalid!("{name} must be an array of budgets by name, but is {other}.")
+                }
+                _ => Default::default(),
+            };
             let budget = |value: &Value| limits::count(name, whole_number(name, value)?, u32::MAX);
             budgets.iter().map(|(key, value)| Ok((key.trim().to_lowercase(), budget(value)?))).collect::<Result<_>>()
         };
@@ -68,7 +80,7 @@ impl Settings {
             group_budgets: budgets("QUEUETY_RESOURCE_GROUP_COST_BUDGETS")?,
             backoff,
             actions: Topics::NONE,
-            deadlines: constant("QUEUETY_ONE_SHOT_DEADLINES").is_none_or(|value| is_on(&value)),
+            deadlines: switch("QUEUETY_ONE_SHOT_DEADLINES")?.unwrap_or(true),
             timeout: number("QUEUETY_MAX_EXECUTION_TIME")?.unwrap_or(300),
             lease: seconds("QUEUETY_STALE_TIMEOUT", 15)?,
             poll: Duration::from_millis(if sleeps { 500 } else { 140 }),
@@ -76,24 +88,29 @@ impl Settings {
             max_memory_mb: above_zero("QUEUETY_WORKER_MAX_MEMORY")?,
             scale_interval: seconds("QUEUETY_WORKER_POOL_SCALE_INTERVAL", 1)?,
             idle_grace: seconds("QUEUETY_WORKER_POOL_IDLE_GRACE", 15)?,
-            debug: constant("QUEUETY_DEBUG").is_some_and(|value| is_on(&value)),
+            debug: switch("QUEUETY_DEBUG")?.unwrap_or(false),
         })
     }
 }
 
+fn fraction(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
 /// A number of days, which may have a fraction.
 fn days_in(name: &str, value: &Value) -> Result<Duration> {
-    match value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()) {
+    match fraction(value) {
         Some(days @ 0.0..=36_525.0) => Ok(Duration::from_secs_f64(days * 86_400.0)),
         _ => invalid!("{name} must be a number of days from 0 to 36525, but is {value}."),
     }
 }
 
 /// `wp config set` writes `false` as a string unless it is given `--raw`.
-fn is_on(value: &Value) -> bool {
-    match value {
-        Value::Bool(on) => *on,
-        Value::String(text) => !matches!(text.to_lowercase().as_str(), "" | "0" | "false" | "no" | "off"),
-        other => other.as_i64().is_some_and(|number| number != 0),
+fn is_on(name: &str, value: &Value) -> Result<bool> {
+    let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
+    match text.as_str() {
+        "1" | "true" | "yes" | "on" => Ok(true),
+        "" | "0" | "false" | "no" | "off" => Ok(false),
+        _ => invalid!("{name} must be true or false, but is {value}."),
     }
 }

@@ -26,11 +26,12 @@ pub fn settings() -> Result<Settings> {
     read(get)
 }
 
-/// For a caller, whose order must not be lost over a setting that only workers use.
+/// For a caller, whose order must not be lost over a setting that only workers use. The other settings still hold.
 pub fn caller_settings() -> Result<Settings> {
-    settings().or_else(|_| read(|_| None))
+    let is_readable = |name: &str| Settings::read(|asked| get(asked).filter(|_| asked == name)).is_ok();
+    settings().or_else(|_| read(|name| get(name).filter(|_| is_readable(name))))
 }
 
-fn read(constant: fn(&str) -> Option<Value>) -> Result<Settings> {
+fn read(constant: impl Fn(&str) -> Option<Value>) -> Result<Settings> {
     Ok(Settings { actions: outcomes::listened(), ..Settings::read(constant)? })
 }

@@ -212,10 +212,8 @@ impl Contracts {
 
     fn output(&self, returned: &Zval, class: &str, method: &str) -> Res<State> {
         if !returned.is_array() {
-            invalid!(
-                "{class}::{method}() must return an array, but returned {}.",
-                returned.get_type().to_string().to_lowercase()
-            );
+            let kind = invoke::function("get_debug_type", [returned.shallow_clone()])?;
+            invalid!("{class}::{method}() must return an array, but returned {}.", kind.str().unwrap_or_default());
         }
         let mut output = json::state(returned, "The step's output")?;
         notes::add(|notes| notes.take_from(&mut output));

@@ -39,6 +39,9 @@ pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
     let usual = if name.starts_with(CRON_PREFIX) { "Queuety\\WordPress\\CronEvents" } else { name };
     let class_name = registered.as_deref().unwrap_or(usual);
     let Some(class) = invoke::find_class(class_name)? else {
+        if registered.is_some() {
+            refuse!("Handler not found: {name} is registered as the class {class_name}, which does not exist.");
+        }
         refuse!(
             "Handler not found: {name}. Register it with Queuety::register(), or make sure that its class can be loaded."
         );

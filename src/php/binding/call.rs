@@ -181,7 +181,10 @@ impl Call {
         let unknown = |text: &str| {
             Error::Invalid(format!("The {name} must be one of {}, but is '{text}'.", T::VARIANTS.join(", ")))
         };
-        Ok(self.maybe_text(name)?.map(|text| text.parse().map_err(|_| unknown(text))).transpose()?)
+        Ok(self
+            .maybe_text(name)?
+            .map(|text| text.trim().to_lowercase().parse().map_err(|_| unknown(text)))
+            .transpose()?)
     }
 
     pub fn this(&self) -> &Zval {

@@ -12,10 +12,15 @@ use crate::php::{constants, invoke, runtime, shift};
 use crate::store::schema;
 use crate::worker::supervisor::{self, Pool};
 
-pub const METHODS: Methods = methods![attach, drain, is_supervised, supervise, tables, is_installed];
+pub const METHODS: Methods = methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed];
 
 fn attach(call: &Call) -> Res<Zval> {
     runtime::attach_host(call.value("host"));
+    Ok(Zval::null())
+}
+
+fn check_settings(_: &Call) -> Res<Zval> {
+    constants::settings()?;
     Ok(Zval::null())
 }
 

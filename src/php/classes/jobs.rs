@@ -7,7 +7,7 @@ use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
 use crate::php::fail::Res;
 use crate::php::registry::{self, Registry};
-use crate::php::{invoke, json, runtime, shift};
+use crate::php::{constants, invoke, json, runtime, shift};
 
 pub const FACADE: Methods = methods![
     stats,
@@ -29,7 +29,7 @@ pub const RATE_LIMITER: Methods = methods![register, is_allowed];
 const CLASS: &str = "Queuety\\Job";
 
 fn stats(call: &Call) -> Res<Zval> {
-    let queue = call.maybe_text("queue")?;
+    let queue = call.maybe_text("queue")?.map(str::trim);
     json::to_php(&runtime::with_db(|db, _| inspect::stats(db, queue))?)
 }
 
@@ -59,7 +59,7 @@ fn delete_job(call: &Call) -> Res<Zval> {
 }
 
 fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
-    let queue = call.maybe_text("queue")?;
+    let queue = call.maybe_text("queue")?.map(str::trim);
     value_objects(CLASS, &runtime::with_db(|db, _| job_views::list(db, queue, status, most))?)
 }
 
@@ -72,8 +72,10 @@ fn jobs(call: &Call) -> Res<Zval> {
 }
 
 fn purge(call: &Call) -> Res<Zval> {
-    let age = call.has("older_than_days").then(|| call.age("older_than_days")).transpose()?;
-    runtime::with_own_db(|db, settings| jobs::purge(db, age.unwrap_or(settings.job_retention))).map(invoke::value)
+    // The default must not stand in for a retention that can't be read: it may delete far more.
+    let age =
+        if call.has("older_than_days") { call.age("older_than_days")? } else { constants::settings()?.job_retention };
+    runtime::with_own_db(|db, _| jobs::purge(db, age)).map(invoke::value)
 }
 
 fn pause(call: &Call) -> Res<Zval> {

@@ -28,7 +28,7 @@ fn find(call: &Call, newest_first: bool) -> Res<Zval> {
     let filter = Filter {
         job: call.maybe_natural("job_id"),
         workflow: call.maybe_natural("workflow_id"),
-        handler: call.maybe_text("handler")?.map(str::to_owned),
+        handler: call.maybe_text("handler")?.map(|name| name.trim().trim_start_matches('\\').to_owned()),
         since: call.has("since").then(|| invoke::time_of(call.value("since"))).transpose()?,
         limit: call.maybe_natural("limit"),
         newest_first,

@@ -13,6 +13,8 @@ use crate::php::fail::{Fail, Res};
 use crate::php::invoke::{self, Kept};
 use crate::php::{job_class, json, registry};
 
+const ITEM_KEYS: [&str; 6] = ["handler", "payload", "queue", "priority", "delay", "max_attempts"];
+
 /// An order, with the job object that it was made from, which the fake shows.
 #[derive(Clone)]
 pub struct Described {
@@ -58,7 +60,7 @@ impl Described {
         invoke::checked(Self { order, instance: class.map(|_| Kept::of(handler)), has_queue: false, has_tries })
     }
 
-    /// A job object, or an array with `handler` and any of `payload`, `queue`, `priority`, `delay` and `max_attempts`.
+    /// A job object, or an array with `handler` and any other of the `ITEM_KEYS`.
     fn from_item(item: &Zval) -> Res<Self> {
         if !item.is_array() {
             return Self::new(item, &Zval::new_array());
@@ -72,6 +74,9 @@ impl Described {
         let Some(handler) = field("handler").filter(|_| payload.is_array()) else {
             invalid!("It needs a 'handler', and its 'payload' must be an array.")
         };
+        if let Some((key, _)) = fields.iter().find(|(key, _)| !ITEM_KEYS.contains(&key.to_string().as_str())) {
+            invalid!("It has the key '{key}', which is none of {}.", ITEM_KEYS.join(", "));
+        }
         let mut job = Self::new(handler, payload)?;
         field("queue").map(|queue| job.set_queue(&queue.coerce_to_string().unwrap_or_default())).transpose()?;
         number("max_attempts")?.map(|most| job.set_attempts(most)).transpose()?;

@@ -24,6 +24,7 @@ final class BadHandlerTest extends TestCase {
 			'needs arguments'   => [ 'argument|handle', Call::class, '' ],
 			'returns text'      => [ 'array', Runs::class, 'return "done";' ],
 			'returns nothing'   => [ 'array', Runs::class, 'return null;' ],
+			'returns an object' => [ 'returned ArrayObject', Runs::class, 'return new ArrayObject();' ],
 			'throws an Error'   => [ 'Division by zero', Runs::class, 'intdiv( 1, 0 );' ],
 		];
 	}

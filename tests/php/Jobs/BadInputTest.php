@@ -36,6 +36,7 @@ final class BadInputTest extends JobsTestCase {
 			'resource argument' => [ 'value', static fn () => TypedJob::dispatch( 1, STDIN ) ],
 			'anonymous class'   => [ 'anonymous', static fn () => Queuety::dispatch( new class() extends TaskJob {} ) ],
 			'bad bulk item'     => [ 'Job 1.*handler', static fn () => Queuety::batch( [ $ok, [ 'payload' => [] ] ] ) ],
+			'misspelt item key' => [ 'paylod', static fn () => Queuety::batch( [ $ok, $ok + [ 'paylod' => [] ] ] ) ],
 			'bad batch item'    => [ 'priority', static fn () => Queuety::create_batch( [ $ok, $ok + [ 'priority' => 9 ] ] )->dispatch() ],
 			'bad chain link'    => [ 'Job 1', static fn () => Queuety::chain( [ $ok, 5 ] )->dispatch() ],
 			'short cron'        => [ 'cron', static fn () => Queuety::schedule( 'h' )->cron( '* * * *' ) ],
@@ -87,6 +88,11 @@ final class BadInputTest extends JobsTestCase {
 		$this->assertSame( $object, Journal::data( 'typed' )[0][1] );
 		$this->assert_job( JobStatus::Buried, 1, $named );
 		$this->assert_job( JobStatus::Buried, 1, $raw );
+	}
+
+	public function test_a_name_that_is_registered_to_a_missing_class_names_that_class(): void {
+		Queuety::register( 'send_mail', 'SendMial' );
+		$this->assert_throws( RuntimeException::class, 'class SendMial', static fn () => Queuety::dispatch_sync( 'send_mail' ) );
 	}
 
 	private function assert_nothing_stored(): void {

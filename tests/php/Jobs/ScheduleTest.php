@@ -32,6 +32,13 @@ final class ScheduleTest extends JobsTestCase {
 		$this->assertSame( [ true, false ], [ Queuety::scheduler()->remove( Task::class ), Queuety::scheduler()->remove( Task::class ) ] );
 	}
 
+	public function test_the_zone_may_be_an_offset_as_wordpress_gives_it(): void {
+		Queuety::schedule( 'h' )->cron( '0 9 * * *' )->timezone( '-03:30' );
+
+		[ $it ] = Queuety::scheduler()->list();
+		$this->assertSame( [ '-03:30', '12:30' ], [ $it->timezone, $it->next_run->format( 'H:i' ) ] );
+	}
+
 	public function test_concurrent_requests_leave_one_schedule(): void {
 		$ids = $this->race( 4, 'return array_map( static fn ( $n ) => Queuety::schedule( "h$n" )->every( "1 hour" )->id(), range( 1, 40 ) );' );
 		$this->assertSame( array_fill( 0, 4, $this->db->column( 'SELECT id FROM {schedules} ORDER BY id' ) ), $ids );
