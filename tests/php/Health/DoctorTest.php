@@ -26,9 +26,10 @@ final class DoctorTest extends TestCase {
 	public function test_a_healthy_site_passes_every_check(): void {
 		$findings = $this->site->json( 'queuety', 'doctor' );
 
-		$this->assertSame( [ 'extension', 'extension', 'database', 'migration', 'queues', 'deadlines', 'tables' ], array_column( $findings, 'check' ) );
+		$checks = [ 'extension', 'extension', 'settings', 'database', 'migration', 'queues', 'deadlines', 'tables' ];
+		$this->assertSame( $checks, array_column( $findings, 'check' ) );
 		$this->assertSame( [ 'ok' ], array_unique( array_column( $findings, 'status' ) ) );
-		$this->assertCount( 6, preg_grep( '/^good /', $this->fpm->evaluate( self::SITE_HEALTH ) ) );
+		$this->assertCount( 7, preg_grep( '/^good /', $this->fpm->evaluate( self::SITE_HEALTH ) ) );
 	}
 
 	public function test_due_work_is_a_fault_until_its_queue_has_a_worker(): void {
@@ -52,6 +53,19 @@ final class DoctorTest extends TestCase {
 
 		$this->db->run( 'UPDATE {jobs} SET available_at = available_at - INTERVAL 6 MINUTE' );
 		$this->assert_fault( '"default" has no worker' );
+	}
+
+	public function test_wp_cron_serves_its_queues_however_they_are_listed(): void {
+		$this->site->define( [ 'DISABLE_WP_CRON' => false, 'QUEUETY_CRON_QUEUES' => 'imports, Mail' ] );
+		Queuety::dispatch( Chore::class )->on_queue( 'mail' );
+
+		$this->assertMatchesRegularExpression( '/WARNING.*"mail".*WP-Cron/', $this->site->wp( 'queuety', 'doctor' ) );
+	}
+
+	public function test_a_constant_that_stops_workers_is_a_fault(): void {
+		$this->site->define( [ 'QUEUETY_MAX_EXECUTION_TIME' => '5m' ] );
+
+		$this->assert_fault( 'QUEUETY_MAX_EXECUTION_TIME must be a whole number.*\n.*wp-config.php' );
 	}
 
 	public function test_an_overdue_workflow_is_a_fault(): void {

@@ -5,10 +5,11 @@ declare(strict_types=1);
 namespace Queuety\Health;
 
 use Queuety\Internal\Overview;
+use Queuety\Internal\Runtime;
 use Queuety\Internal\Takeover;
 use Queuety\Queuety;
-use Queuety\WordPress\Format;
 use Queuety\WordPress\Cron;
+use Queuety\WordPress\Format;
 
 /**
  * The checks behind Site Health, `wp queuety doctor` and the admin page.
@@ -23,6 +24,7 @@ final class Checks {
 	public static function subjects(): array {
 		return [
 			'extension' => __( 'PHP extension', 'queuety' ),
+			'settings'  => __( 'Settings', 'queuety' ),
 			'database'  => __( 'Database', 'queuety' ),
 			'migration' => __( 'Migration', 'queuety' ),
 			'queues'    => __( 'Queues', 'queuety' ),
@@ -41,9 +43,23 @@ final class Checks {
 		if ( Severity::Ok !== Extension::check_here()->severity ) {
 			return $results;
 		}
+		return $results + [ 'settings' => [ self::settings() ] ] + self::in_database();
+	}
+
+	private static function settings(): Finding {
 		try {
-			$pending  = Takeover::is_pending();
-			$results += [
+			Runtime::check_settings();
+			return Finding::ok( __( 'Workers can read the QUEUETY_ constants.', 'queuety' ) );
+		} catch ( \InvalidArgumentException $error ) {
+			return Finding::fault( $error->getMessage(), __( 'Correct it in wp-config.php. Until then, neither workers nor WP-Cron run jobs.', 'queuety' ) );
+		}
+	}
+
+	/** @return array<string, list<Finding>> */
+	private static function in_database(): array {
+		try {
+			$pending = Takeover::is_pending();
+			$results = [
 				'database'  => [ Finding::ok( __( 'The database is reachable, and of a supported version.', 'queuety' ) ) ],
 				'migration' => [ self::migration( $pending ) ],
 			];
@@ -53,7 +69,7 @@ final class Checks {
 				'Check the DB_ and QUEUETY_ constants in wp-config.php, and that the server is MySQL 8.0.1, MariaDB 10.6 or later, set up as the message asks.',
 				'queuety'
 			);
-			return [ 'extension' => $results['extension'], 'database' => [ Finding::fault( $error->getMessage(), $fix ) ] ];
+			return [ 'database' => [ Finding::fault( $error->getMessage(), $fix ) ] ];
 		}
 	}
 

@@ -54,7 +54,8 @@ final class Cron {
 	public static function queues(): array {
 		/** @var list<string>|string $others */
 		$others = defined( 'QUEUETY_CRON_QUEUES' ) ? constant( 'QUEUETY_CRON_QUEUES' ) : [];
-		return array_values( [ ...(array) $others, 'default' ] );
+		$names  = explode( ',', implode( ',', (array) $others ) . ',default' );
+		return array_values( array_diff( array_map( trim( ... ), $names ), [ '' ] ) );
 	}
 
 	/** Half of what the request has left, so that the last job to start can end. */
