@@ -75,15 +75,16 @@ final class CommandsTest extends TestCase {
 		$log = fn ( string ...$options ) => $this->site->json( 'queuety', 'log', ...$options );
 
 		$entries = $log( "--workflow=$good" );
-		$columns = [ 'id', 'event', 'handler', 'job_id', 'workflow_id', 'step_index', 'attempt', 'duration_ms', 'created_at' ];
+		$columns = [ 'id', 'event', 'handler', 'job_id', 'workflow_id', 'step_index', 'attempt', 'duration_ms', 'created_at', 'error_message' ];
 		$this->assertSame( $columns, array_keys( $entries[0] ) );
 		$this->assertSame( [ 'workflow_started', 'started', 'completed', 'workflow_completed' ], array_column( $entries, 'event' ) );
-		$this->assertSame( [ 'started', 'completed' ], array_column( $log( '--job=' . $this->jobs_of( $good )[0]['id'] ), 'event' ) );
+		$this->assertSame( [ 'started', 'completed' ], array_column( $log( '--job=#' . $this->jobs_of( $good )[0]['id'] ), 'event' ) );
 		$this->assertSame( [ $good, $good ], array_column( $log( '--handler=' . First::class ), 'workflow_id' ) );
 		$this->assertSame( [ $bad ], array_column( $log( '--event=failed' ), 'workflow_id' ) );
+		$this->assertSame( $this->jobs_of( $bad )[0]['error_message'], $log( '--event=failed' )[0]['error_message'] );
 		$this->assertCount( 3, $log( '--since=2020-01-01 00:00:00', '--limit=3' ) );
 		$this->assertStringNotContainsString( 'started', $this->site->wp( 'queuety', 'log', '--since=2099-01-01 00:00:00' ) );
-		$this->assertStringStartsWith( implode( ',', $columns ), $this->site->wp( 'queuety', 'log', '--format=csv' ) );
+		$this->assertStringStartsWith( implode( ',', $columns ), $this->site->wp( 'queuety', 'log', '--format=CSV' ) );
 	}
 
 	public function test_log_purge_deletes_old_entries(): void {

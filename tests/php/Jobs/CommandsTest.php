@@ -42,6 +42,19 @@ final class CommandsTest extends JobsTestCase {
 		$this->assertFalse( Queuety::is_paused( 'mail' ) );
 	}
 
+	public function test_a_misspelt_queue_is_pointed_out(): void {
+		Queuety::dispatch( 'h' )->on_queue( 'mail' );
+		$warning = function ( string ...$command ): string {
+			$process = $this->site->start( 'queuety', ...$command );
+			$process->finish();
+			return trim( $process->stderr() );
+		};
+
+		$this->assertSame( '', $warning( 'pause', ' Mail' ) );
+		$this->assertSame( "Warning: Queue 'mial' was not paused.", $warning( 'resume', 'mial' ) );
+		$this->assertStringContainsString( "'mial' has no jobs and no workers", $warning( 'pause', 'mial' ) );
+	}
+
 	public function test_purge_and_log_purge(): void {
 		[ $old, $new ] = Queuety::batch( $this->tasks( 2 ) );
 		$this->flush();
@@ -80,6 +93,7 @@ final class CommandsTest extends JobsTestCase {
 			[ 'JSON', 'dispatch', 'h', '--payload={' ],
 			[ 'priority', 'dispatch', 'h', '--priority=9' ],
 			[ 'queue', 'dispatch', 'h', '--queue=' . str_repeat( 'q', 100 ) ],
+			[ 'delay must be a whole number, but', 'dispatch', 'h', '--delay=5m' ],
 			[ 'status', 'list', '--status=asleep' ],
 			[ '999', 'inspect', 999 ],
 			[ '999', 'retry', 999 ],

@@ -109,7 +109,7 @@ final class CronReplacementTest extends JobsTestCase {
 	}
 
 	private function replace(): void {
-		$plugin         = '<?php add_action( "plugins_loaded", static fn () => Queuety\Queuety::replace_wp_cron() );';
+		$plugin         = '<?php add_action( "plugins_loaded", Queuety\Queuety::replace_wp_cron( ... ) );';
 		$this->replacer = $this->site->load( Scratch::file( $plugin, '.php' ) );
 	}
 

@@ -9,6 +9,7 @@ use Queuety\Health\Prometheus;
 use Queuety\Health\Severity;
 use Queuety\Internal\Overview;
 use Queuety\Queuety;
+use Queuety\WordPress\Format;
 
 final class HealthCommands {
 	private const MARKS = [ 'ok' => '%GOK%n      ', 'warning' => '%YWARNING%n ', 'fault' => '%RFAULT%n   ' ];
@@ -51,7 +52,7 @@ final class HealthCommands {
 	 * : table, json, csv, yaml or count.
 	 */
 	public function workers( Input $input ): void {
-		$time = static fn ( ?int $micros ): ?string => null === $micros ? null : gmdate( 'Y-m-d H:i:s', intdiv( $micros, 1_000_000 ) );
+		$time = static fn ( ?int $micros ): ?string => null === $micros ? null : gmdate( 'Y-m-d H:i:s', intdiv( $micros, Format::SECOND ) );
 		$rows = [];
 		foreach ( Overview::workers() as $worker ) {
 			$job    = $worker['jobs'][0] ?? null;

@@ -51,7 +51,7 @@ final class HistoryCommands {
 	 * : The step's index, from 0.
 	 */
 	public function state_at( Input $input ): void {
-		$step  = Input::whole( 'The step', $input->required( 1 ), 0 );
+		$step  = $input->step();
 		$state = Queuety::workflow_state_at( $input->workflow()->workflow_id, $step );
 		\WP_CLI::line( Output::json( $state ?? throw new \RuntimeException( "No recorded state found for workflow {$input->id()} at step $step." ) ) );
 	}
@@ -68,7 +68,7 @@ final class HistoryCommands {
 	 * : The step's index, from 0.
 	 */
 	public function rewind( Input $input ): void {
-		$step = Input::whole( 'The step', $input->required( 1 ), 0 );
+		$step = $input->step();
 		Queuety::rewind_workflow( $input->id(), $step );
 		\WP_CLI::success( "Workflow #{$input->id()} rewound to step $step." );
 	}

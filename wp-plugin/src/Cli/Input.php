@@ -23,9 +23,18 @@ final class Input {
 		return (string) $this->argument( $index );
 	}
 
-	/** Ids are printed as `#42`, and get pasted so. */
-	public function id( int $index = 0 ): int {
-		return self::whole( 'The id', ltrim( $this->required( $index ), '#' ), 1 );
+	public function id(): int {
+		return self::parse_id( 'The id', $this->required( 0 ) );
+	}
+
+	public function id_option( string $name ): ?int {
+		$text = $this->text( $name );
+		return null === $text ? null : self::parse_id( "--$name", $text );
+	}
+
+	/** A step's index, which follows a workflow's id. */
+	public function step(): int {
+		return self::whole( 'The step', $this->required( 1 ), 0 );
 	}
 
 	public function workflow(): WorkflowState {
@@ -87,11 +96,17 @@ final class Input {
 	}
 
 	public function format(): string {
-		return $this->text( 'format' ) ?? 'table';
+		return strtolower( trim( $this->text( 'format' ) ?? 'table' ) );
 	}
 
-	public static function whole( string $what, string $text, int $least ): int {
+	/** Ids are printed as `#42`, and get pasted so. */
+	private static function parse_id( string $what, string $text ): int {
+		return self::whole( $what, ltrim( $text, '# ' ), 1 );
+	}
+
+	private static function whole( string $what, string $text, int $least ): int {
 		$number = filter_var( preg_replace( '/^0+(?=\d)/', '', trim( $text ) ), FILTER_VALIDATE_INT, [ 'options' => [ 'min_range' => $least ] ] );
-		return is_int( $number ) ? $number : throw new \InvalidArgumentException( "$what must be a whole number of at least $least, but is '$text'." );
+		$bound  = PHP_INT_MIN === $least ? '' : " of at least $least";
+		return is_int( $number ) ? $number : throw new \InvalidArgumentException( "$what must be a whole number$bound, but is '$text'." );
 	}
 }

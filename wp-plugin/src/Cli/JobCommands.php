@@ -51,7 +51,7 @@ final class JobCommands {
 	 * : Only this queue.
 	 *
 	 * [--status=<status>]
-	 * : pending, processing, completed, failed or buried.
+	 * : pending, processing, completed or buried.
 	 *
 	 * [--limit=<limit>]
 	 * : How many at most. By default 50.
@@ -185,7 +185,7 @@ final class JobCommands {
 	public function discover( Input $input ): void {
 		$found = Runtime::discover( $input->required( 0 ), $input->required( 1 ) );
 		if ( [] === $found ) {
-			\WP_CLI::log( 'No handlers found.' );
+			\WP_CLI::log( 'No handlers found. The namespace and each file\'s path must together name its class, as in PSR-4.' );
 			return;
 		}
 		$rows = array_map( static fn ( array $row ): array => [ 'name' => $row['name'] ?? '(none)' ] + $row, $found );

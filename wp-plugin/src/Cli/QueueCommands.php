@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Cli;
 
-use Queuety\Enums\LogEvent;
+use Queuety\Internal\Overview;
 use Queuety\Queuety;
 
 final class QueueCommands {
@@ -28,77 +28,6 @@ final class QueueCommands {
 	}
 
 	/**
-	 * Shows the log, or deletes its old entries.
-	 *
-	 * ## OPTIONS
-	 *
-	 * [<purge>]
-	 * : The word `purge`, to delete entries instead of showing them.
-	 *
-	 * [--older-than=<days>]
-	 * : Which entries to purge.
-	 *
-	 * [--job=<id>]
-	 * : Only this job's entries.
-	 *
-	 * [--workflow=<id>]
-	 * : Only this workflow's entries.
-	 *
-	 * [--handler=<name>]
-	 * : Only this handler's entries.
-	 *
-	 * [--event=<event>]
-	 * : Only entries of this event, such as `failed`.
-	 *
-	 * [--since=<datetime>]
-	 * : Only entries from this time on, in UTC. With no other condition, the last 24 hours.
-	 *
-	 * [--limit=<n>]
-	 * : How many entries at most. By default 50, or all of one job or workflow.
-	 *
-	 * [--format=<format>]
-	 * : table, json, csv, yaml or count.
-	 */
-	public function log( Input $input ): void {
-		if ( null !== $input->argument( 0 ) ) {
-			self::purge_log( $input );
-			return;
-		}
-		$job      = $input->number( 'job', 1 );
-		$workflow = $input->number( 'workflow', 1 );
-		$handler  = $input->text( 'handler' );
-		$event    = $input->choice( 'event', LogEvent::class );
-		$since    = $input->time( 'since' );
-		$of_one   = null !== ( $job ?? $workflow );
-		$by_kind  = ! $of_one && null !== ( $handler ?? $event );
-		$recent   = ! $of_one && ! $by_kind && null === $since;
-
-		$rows = Queuety::logger()->query(
-			$job,
-			$workflow,
-			$handler,
-			$event,
-			$recent ? new \DateTimeImmutable( '-24 hours' ) : $since,
-			$input->number( 'limit', 1 ) ?? ( $of_one ? null : 50 ),
-			newest_first: $by_kind || $recent,
-		);
-		if ( ! $rows && null !== $workflow && null === Queuety::workflow_status( $workflow ) ) {
-			throw new \RuntimeException( "Workflow $workflow not found." );
-		}
-		$columns = [ 'id', 'event', 'handler', 'job_id', 'workflow_id', 'step_index', 'attempt', 'duration_ms', 'created_at' ];
-		Output::rows( $input->format(), $recent ? array_reverse( $rows ) : $rows, $columns );
-	}
-
-	private static function purge_log( Input $input ): void {
-		if ( 'purge' !== $input->argument( 0 ) ) {
-			throw new \InvalidArgumentException( "'{$input->required( 0 )}' is not a subcommand of log. The only one is purge." );
-		}
-		$days  = $input->number( 'older-than' ) ?? throw new \InvalidArgumentException( 'log purge needs --older-than=<days>.' );
-		$count = Queuety::logger()->purge( $days );
-		\WP_CLI::success( "Purged $count log entries older than $days days." );
-	}
-
-	/**
 	 * Has workers leave a queue's jobs where they are.
 	 *
 	 * ## OPTIONS
@@ -107,8 +36,13 @@ final class QueueCommands {
 	 * : The queue's name.
 	 */
 	public function pause( Input $input ): void {
-		Queuety::pause( $input->required( 0 ) );
-		\WP_CLI::success( "Queue '{$input->required( 0 )}' paused." );
+		$queue = trim( $input->required( 0 ) );
+		$known = array_map( strtolower( ... ), array_column( Overview::queues( 1 ), 'name' ) );
+		Queuety::pause( $queue );
+		if ( ! in_array( strtolower( $queue ), $known, true ) ) {
+			\WP_CLI::warning( "Queue '$queue' has no jobs and no workers. Is that its name?" );
+		}
+		\WP_CLI::success( "Queue '$queue' paused." );
 	}
 
 	/**
@@ -120,7 +54,12 @@ final class QueueCommands {
 	 * : The queue's name.
 	 */
 	public function resume( Input $input ): void {
-		Queuety::resume( $input->required( 0 ) );
-		\WP_CLI::success( "Queue '{$input->required( 0 )}' resumed." );
+		$queue = trim( $input->required( 0 ) );
+		if ( ! Queuety::is_paused( $queue ) ) {
+			\WP_CLI::warning( "Queue '$queue' was not paused." );
+			return;
+		}
+		Queuety::resume( $queue );
+		\WP_CLI::success( "Queue '$queue' resumed." );
 	}
 }

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Queuety\Cli;
 
 use Queuety\Internal\Takeover as Conversion;
+use Queuety\WordPress\Network;
 use Queuety\WordPress\Takeover;
 
 /** Switching from Queuety 0.22, and back. */
@@ -56,7 +57,7 @@ final class TakeoverCommands {
 
 	private static function on_every_site( \Closure $action ): void {
 		$failures = 0;
-		foreach ( Takeover::each_site( true ) as $url ) {
+		foreach ( Network::each_site( true ) as $url ) {
 			\WP_CLI::log( Output::plain( $url ) );
 			try {
 				$action();
@@ -96,11 +97,11 @@ final class TakeoverCommands {
 		Output::fields( $survey['rows'], 28 );
 		\WP_CLI::line();
 		$counts = [
-			'Unfinished workflows' => $survey['unfinished_workflows'],
-			'Overdue workflows'    => "{$survey['overdue_workflows']} (the first worker or WP-Cron run fails them)",
+			'Unfinished workflows'  => $survey['unfinished_workflows'],
+			'Overdue workflows'     => "{$survey['overdue_workflows']} (the first worker or WP-Cron run fails them)",
 			'Late, but not running' => "{$survey['overdue_waiting_workflows']} (waiting or paused; they fail when they go on)",
-			'Queued jobs'          => $survey['queued_jobs'],
-			'Interrupted jobs'     => "{$survey['interrupted_jobs']} (they run again)",
+			'Queued jobs'           => $survey['queued_jobs'],
+			'Interrupted jobs'      => "{$survey['interrupted_jobs']} (they run again)",
 		];
 		Output::fields( $counts, 28 );
 		self::list_problems( $survey['problems'] );

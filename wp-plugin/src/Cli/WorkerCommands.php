@@ -8,6 +8,7 @@ use Queuety\Connection;
 use Queuety\Internal\Runtime;
 use Queuety\Queuety;
 use Queuety\WordPress\Host;
+use Queuety\WordPress\Network;
 
 final class WorkerCommands {
 	public function __construct( private readonly Host $host ) {}
@@ -70,19 +71,7 @@ final class WorkerCommands {
 		}
 		// A worker boots as its site, since switch_to_blog() would not load that site's plugins.
 		$site = fn ( \WP_Site $site ): array => [ $this->host->connection_of( $site->id ), [ ...$command, "--url=$site->domain$site->path" ] ];
-		return array_map( $site, self::live_sites() );
-	}
-
-	/** @return list<\WP_Site> */
-	private static function live_sites(): array {
-		wp_cache_flush_runtime();
-		Host::wpdb()->queries = [];
-		// wpdb would end the process if it could not connect again.
-		if ( ! Host::wpdb()->check_connection( false ) ) {
-			throw new \RuntimeException( 'The list of sites could not be read: the database is away.' );
-		}
-		/** @var list<\WP_Site> */
-		return get_sites( [ 'number' => 0, 'archived' => 0, 'deleted' => 0, 'spam' => 0, 'update_site_meta_cache' => false ] );
+		return array_map( $site, Network::live_sites() );
 	}
 
 	/**
@@ -119,13 +108,10 @@ final class WorkerCommands {
 	 * : Restart the workers of every site of the network.
 	 */
 	public function restart( Input $input ): void {
-		Queuety::restart_workers();
-		foreach ( $input->flag( 'network' ) && is_multisite() ? self::live_sites() : [] as $site ) {
-			switch_to_blog( $site->id );
+		foreach ( Network::each_site( $input->flag( 'network' ) ) as $_ ) {
 			if ( Runtime::is_installed() ) {
 				Queuety::restart_workers();
 			}
-			restore_current_blog();
 		}
 		\WP_CLI::success( 'Workers will restart after their current jobs.' );
 	}

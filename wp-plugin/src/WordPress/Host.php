@@ -5,7 +5,6 @@ declare(strict_types=1);
 namespace Queuety\WordPress;
 
 use Queuety\Connection;
-use Queuety\Internal\Runtime;
 
 /** WordPress, as the extension sees it. */
 final class Host implements \Queuety\Internal\Host {
@@ -50,16 +49,6 @@ final class Host implements \Queuety\Internal\Host {
 			prefix: $prefix,
 			client_flags: (int) $setting( 'MYSQL_CLIENT_FLAGS' ),
 		);
-	}
-
-	/**
-	 * A site that is deleted from a network takes its tables with it.
-	 *
-	 * @param array<array-key, string> $tables
-	 * @return array<array-key, string>
-	 */
-	public function add_tables_to_drop( array $tables, int|string $site_id ): array {
-		return [ ...$tables, ...Runtime::tables( $this->connection_of( (int) $site_id ) ) ];
 	}
 
 	public function before_work(): void {

@@ -14,6 +14,7 @@ use Queuety\Queuety;
 /** Hooks Queuety into WordPress. It opens no connection and runs no query. */
 final class Plugin {
 	public static function boot( string $file ): void {
+		self::load_first( $file );
 		register_deactivation_hook( $file, Cron::unschedule( ... ) );
 		Extension::hook();
 		SiteHealth::hook();
@@ -25,15 +26,24 @@ final class Plugin {
 		$host = new Host();
 		Runtime::attach( $host );
 		Cron::hook();
-		Takeover::hook( $host );
+		Takeover::hook();
+		Network::hook( $host );
 		if ( is_admin() ) {
 			Page::hook( $file );
 		}
 		register_activation_hook( $file, self::activate( ... ) );
-		add_filter( 'wpmu_drop_tables', $host->add_tables_to_drop( ... ), 10, 2 );
 		if ( class_exists( \WP_CLI::class, false ) ) {
 			Commands::register( $host );
 		}
+	}
+
+	/** WordPress loads plugins by the alphabet, and one that came earlier could not even declare a `Dispatchable` job. */
+	private static function load_first( string $file ): void {
+		$reorder = static function ( mixed $plugins ) use ( $file ): mixed {
+			$ours = [ plugin_basename( $file ) ];
+			return is_array( $plugins ) ? [ ...array_intersect( $plugins, $ours ), ...array_diff( $plugins, $ours ) ] : $plugins;
+		};
+		add_filter( 'pre_update_option_active_plugins', $reorder );
 	}
 
 	/** The other sites of a network get their tables on first use. */

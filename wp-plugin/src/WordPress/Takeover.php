@@ -18,15 +18,9 @@ final class Takeover {
 
 	private const CRON_PREFIX = '__queuety_cron_';
 
-	public static function hook( Host $host ): void {
+	public static function hook(): void {
 		$notices = is_network_admin() ? 'network_admin_notices' : 'admin_notices';
 		add_action( 'load-plugins.php', static fn (): bool => add_action( $notices, self::notice( ... ) ) );
-		add_filter(
-			'wpmu_drop_tables',
-			static fn ( array $tables, int|string $site_id ): array => [ ...$tables, ...Conversion::tables( $host->connection_of( (int) $site_id ) ) ],
-			10,
-			2
-		);
 	}
 
 	/** Converts the sites that are small enough, for as long as the request can afford. The rest is left to the command. */
@@ -36,7 +30,7 @@ final class Takeover {
 		$has_time = static fn (): bool => microtime( true ) < $until;
 		$wanted   = ! defined( 'QUEUETY_MIGRATE_ON_ACTIVATION' ) || filter_var( constant( 'QUEUETY_MIGRATE_ON_ACTIVATION' ), FILTER_VALIDATE_BOOL );
 
-		foreach ( self::each_site( $network_wide ) as $url ) {
+		foreach ( Network::each_site( $network_wide ) as $url ) {
 			if ( ! $has_time() ) {
 				self::warn( 'Not every site was looked at. `wp queuety migrate --network` converts those that have tables of Queuety 0.22.' );
 				return;
@@ -51,28 +45,6 @@ final class Takeover {
 			} catch ( \RuntimeException $error ) {
 				// The plugin must become active all the same, or its command could not finish the work.
 				self::warn( $error->getMessage() );
-			}
-		}
-	}
-
-	/**
-	 * Switches to each site of the network in turn, or stays on the current one.
-	 *
-	 * @return \Generator<int, string> Their addresses.
-	 */
-	public static function each_site( bool $network ): \Generator {
-		if ( ! $network || ! is_multisite() ) {
-			yield home_url();
-			return;
-		}
-		/** @var list<int> $ids */
-		$ids = get_sites( [ 'fields' => 'ids', 'number' => 0 ] );
-		foreach ( $ids as $id ) {
-			switch_to_blog( $id );
-			try {
-				yield home_url();
-			} finally {
-				restore_current_blog();
 			}
 		}
 	}
