@@ -12,7 +12,7 @@ for purpose; do
 		wanted+=(php-cli php-fpm php-mysql php-xml php-mbstring php-curl mariadb-server openssl libfcgi-bin)
 		command -v npm >/dev/null || wanted+=(npm)
 		;;
-	test) wanted+=(phpunit chromium chromium-driver) ;;
+	test) wanted+=(phpunit php-apcu chromium chromium-driver) ;;
 	lint) wanted+=(php-codesniffer shellcheck) ;;
 	dist) wanted+=(dpkg-dev zip) ;;
 	test-packages) wanted+=(composer git supervisor) ;;

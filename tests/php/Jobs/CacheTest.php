@@ -4,22 +4,58 @@ declare(strict_types=1);
 
 namespace QueuetyTests\Jobs;
 
+use Queuety\Cache\ApcuCache;
 use Queuety\Cache\MemoryCache;
 use Queuety\Queuety;
-use QueuetyTests\Support\Wait;
 
 final class CacheTest extends JobsTestCase {
-	public function test_the_default_cache_keeps_values_until_they_expire(): void {
-		$cache = Queuety::cache();
-		$cache->set( 'brief', 1, 1 );
-		$cache->set( 'null', null );
+	public static function caches(): array {
+		return [ 'APCu' => [ ApcuCache::class, 1 ], 'memory' => [ MemoryCache::class, 0 ] ];
+	}
 
-		$this->assertSame( [ true, false, 2 ], [ $cache->add( 'a', 2 ), $cache->add( 'a', 3 ), Queuety::cache()->get( 'a' ) ] );
-		$cache->delete( 'a' );
-		$this->assertSame( [ null, false, true, 1 ], [ $cache->get( 'a' ), $cache->has( 'a' ), $cache->has( 'null' ), $cache->get( 'brief' ) ] );
-		Wait::until( static fn () => ! $cache->has( 'brief' ), 'the value to expire', 3 );
-		$cache->flush();
-		$this->assertFalse( $cache->has( 'null' ) );
+	/** @dataProvider caches */
+	public function test_the_default_cache_keeps_values_until_they_expire( string $class, int $has_apcu ): void {
+		$seen = $this->site->using( php_flags: [ '-d', "apc.enable_cli=$has_apcu" ] )->evaluate(
+			<<<'PHP'
+			$cache = Queuety::cache();
+			$cache->set( 'brief', 1, 1 );
+			$cache->add( 'added briefly', 1, 1 );
+			$cache->set( 'null', null );
+			$cache->set( 'false', false );
+			$cache->set( 'negative', 5, -1 );
+			$seen = [
+				'class'  => $cache::class,
+				'added'  => [ $cache->add( 'a', [ 2.0 ] ), $cache->add( 'a', 3 ), Queuety::cache()->get( 'a' ) ],
+				'stored' => [ $cache->has( 'null' ), $cache->get( 'false' ), $cache->get( 'brief' ) ],
+			];
+			$cache->delete( 'a' );
+			$seen['deleted'] = [ $cache->has( 'a' ), $cache->get( 'a' ) ];
+			Support\Wait::until( static fn () => ! $cache->has( 'brief' ) && ! $cache->has( 'added briefly' ), 'the values to expire', 5 );
+			$seen['later'] = [ $cache->get( 'brief' ), $cache->add( 'brief', 2 ), $cache->has( 'null' ), $cache->get( 'negative' ) ];
+			$cache->flush();
+			return $seen + [ 'flushed' => $cache->has( 'null' ) ];
+			PHP
+		);
+
+		$this->assertSame(
+			[
+				'class'   => $class,
+				'added'   => [ true, false, [ 2.0 ] ],
+				'stored'  => [ true, false, 1 ],
+				'deleted' => [ false, null ],
+				'later'   => [ null, true, true, null ],
+				'flushed' => false,
+			],
+			$seen
+		);
+	}
+
+	public function test_apcu_outlasts_a_request_and_a_flush_spares_the_entries_of_others(): void {
+		$this->fpm->evaluate( 'Queuety::cache()->set( "token", "ours" ); apcu_store( "token", "theirs" );' );
+
+		$this->assertSame( 'ours', $this->fpm->evaluate( 'return Queuety::cache()->get( "token" );' ) );
+		$this->fpm->evaluate( 'Queuety::cache()->flush();' );
+		$this->assertSame( [ null, 'theirs' ], $this->fpm->evaluate( 'return [ Queuety::cache()->get( "token" ), apcu_fetch( "token" ) ];' ) );
 	}
 
 	public function test_a_cache_can_be_replaced(): void {

@@ -16,7 +16,7 @@ final class MemoryCache implements Cache {
 	}
 
 	public function set( string $key, mixed $value, int $ttl = 0 ): void {
-		$this->entries[ $key ] = [ $value, $ttl > 0 ? microtime( true ) + $ttl : INF ];
+		$this->entries[ $key ] = [ $value, 0 === $ttl ? INF : microtime( true ) + $ttl ];
 	}
 
 	public function delete( string $key ): void {
