@@ -13,7 +13,11 @@ final class ReadPage {
 	 * @return array{rows: list<array<string, string>>, offset: int, has_more: bool}
 	 */
 	public function handle( array $state ): array {
-		$feed    = new \SplFileObject( $state['feed'] );
+		$feed = new \SplFileObject( $state['feed'] );
+		// Excel begins a CSV file with a byte-order mark.
+		if ( "\u{feff}" !== $feed->fread( 3 ) ) {
+			$feed->fseek( 0 );
+		}
 		$columns = $feed->fgetcsv( escape: '' );
 		$feed->fseek( max( $state['offset'], $feed->ftell() ) );
 

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace QueuetyTests\Examples;
 
 use QueuetyTests\Support\Journal;
+use QueuetyTests\Support\Scratch;
 
 final class ProductImportTest extends ExampleTestCase {
 	protected const EXAMPLE = 'product-import';
@@ -24,6 +25,15 @@ final class ProductImportTest extends ExampleTestCase {
 			$this->assertSame( '4.00', $this->meta_of( $products['strainer']['ID'] )['price'] );
 		}
 		$this->assertSame( [], $this->mail_subjects() );
+	}
+
+	public function test_a_feed_saved_by_excel_is_read(): void {
+		$feed = Scratch::file( "\u{feff}sku,name,price\r\ntea-chai,Chai,on request\r\n" );
+		$id   = $this->site->evaluate( 'return QueuetyExamples\ProductImport\start( $feed, 60 );', [ 'feed' => $feed ] );
+
+		$this->drain();
+
+		$this->assertSame( [ 'tea-chai' ], $this->state_of( $id )['skipped'] );
 	}
 
 	public function test_the_owner_hears_of_a_missed_deadline(): void {
