@@ -26,10 +26,18 @@ wp queuety work --queue=mail,imports >>"$log" 2>&1 &
 PHP_CLI_SERVER_WORKERS=3 php -d opcache.enable_cli=1 -q -S "$address" -t "$QUEUETY_SITE" >>"$log" 2>&1 &
 wait_until 30 is_listening || die "the web server did not start: $(<"$log")"
 
+# shellcheck disable=SC2016
+{
+	declare -p QUEUETY_SITE QUEUETY_WP_CLI PHP_INI_SCAN_DIR "${!WP_CLI_@}"
+	printf 'PATH=%q:$PATH\n' "$QUEUETY_STACK/bin"
+} >"$QUEUETY_STACK/env"
+
 cat <<-TEXT
 	Open http://$address/wp-admin/tools.php?page=queuety
 	User: admin
 	Password: $password
+	For this site's wp in another terminal, run in Bash: source $QUEUETY_STACK/env
+	Your own plugins go into $QUEUETY_SITE/wp-content/plugins
 	Ctrl-C stops the site and removes it.
 TEXT
 wait -n || true

@@ -18,7 +18,7 @@ source "$(dirname "$0")/lib/common.sh"
 [[ -f $extension ]] || die "$extension is missing: run make build"
 
 "$root/scripts/fetch-wordpress.sh"
-[[ ${DB:-} != mysql ]] || "$root/scripts/install-mysql.sh"
+[[ ${DB:-} != mysql ]] || install_from_conda "$mysql_home" mysqld mysql-server
 
 # /var/tmp is short enough for socket paths and, unlike /tmp, always on a real disk.
 stack=$(mktemp -d /var/tmp/queuety.XXXXXX)

@@ -27,6 +27,9 @@ final class DemoSiteTest extends TestCase {
 		$login = Wait::until( static fn () => preg_match( '/Open (\S+).*Password: (\w+)\n/s', $demo->stdout(), $found ) ? $found : null, 'the login', 60 );
 		Wait::until( fn () => $this->db->value( "SELECT COUNT(*) FROM {logs} WHERE handler LIKE '%ReserveStock'" ), 'an order', 30 );
 
+		$shell = [ 'env', '-i', 'PATH=/usr/bin:/bin', 'bash', '-c', 'source "$0" && wp queuety schedule list', Stack::path( 'env' ) ];
+		$this->assertStringContainsString( 'Shop\Visitors', ( new Process( $shell ) )->finish() );
+
 		$request = curl_init( "http://127.0.0.1:{$env['PORT']}/wp-login.php" );
 		curl_setopt_array( $request, [ CURLOPT_RETURNTRANSFER => true, CURLOPT_FOLLOWLOCATION => true, CURLOPT_COOKIEFILE => '', CURLOPT_PROXY => '' ] );
 		curl_setopt( $request, CURLOPT_POSTFIELDS, http_build_query( [ 'log' => 'admin', 'pwd' => $login[2], 'redirect_to' => $login[1] ] ) );
