@@ -37,16 +37,36 @@ final class ManualTest extends TestCase {
 		}
 	}
 
-	public function test_every_link_leads_to_a_file_and_the_readme_lists_every_page(): void {
-		$broken = [];
-		foreach ( self::pages() as $name => [ $markdown, $path ] ) {
-			preg_match_all( '/\]\((?!https?:|#)([^)#]+)/', $markdown, $links );
-			$broken[ $name ] = array_filter( $links[1], static fn ( string $link ) => ! file_exists( dirname( $path ) . "/$link" ) );
-			if ( 'README.md' !== $name ) {
-				$this->assertStringContainsString( "(docs/$name)", self::pages()['README.md'][0] );
+	/** @dataProvider pages */
+	public function test_no_example_escapes_by_the_way_it_is_fenced( string $markdown ): void {
+		preg_match_all( '/^\h*(?:```|~~~)(.*)$/m', $markdown, $fences );
+		$languages = array_column( array_chunk( $fences[1], 2 ), 0 );
+
+		$this->assertSame( [], array_diff( $languages, [ 'php', 'sh', 'text', 'ini', 'json', 'sql' ] ) );
+		$this->assertCount( preg_match_all( Page::BLOCK, $markdown ), array_keys( $languages, 'php', true ) );
+	}
+
+	/** @dataProvider pages */
+	public function test_the_readme_lists_the_page_and_its_links_lead_somewhere( string $markdown, string $path ): void {
+		preg_match_all( '/\]\((?!https?:)([^)#]*)#?([^)]*)\)/', $markdown, $links, PREG_SET_ORDER );
+		$broken = array_filter(
+			$links,
+			static function ( array $link ) use ( $path ): bool {
+				$target = '' === $link[1] ? $path : dirname( $path ) . "/$link[1]";
+				return ! file_exists( $target ) || ( '' !== $link[2] && ! in_array( $link[2], self::anchors( $target ), true ) );
 			}
+		);
+
+		$this->assertSame( [], array_column( $broken, 0 ) );
+		if ( 'README.md' !== basename( $path ) ) {
+			$this->assertStringContainsString( '(docs/' . basename( $path ) . ')', self::pages()['README.md'][0] );
 		}
-		$this->assertSame( [], array_filter( $broken ) );
+	}
+
+	/** The names that GitHub gives a page's headings. */
+	private static function anchors( string $path ): array {
+		preg_match_all( '/^#+ (.+)$/m', strtolower( file_get_contents( $path ) ), $headings );
+		return str_replace( ' ', '-', preg_replace( '/[^\w -]/', '', $headings[1] ) );
 	}
 
 	private function assert_runs( Process $process ): void {

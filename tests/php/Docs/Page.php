@@ -15,6 +15,8 @@ use QueuetyTests\Support\Scratch;
  * - A line `<expression>; // => <PHP literal>` claims that the two are identical.
  */
 final class Page {
+	public const BLOCK = '/^\h*```php\n(.*?)^\h*```$/ms';
+
 	private const CLAIM = '~^\h*(\S.*?);\h*// => (.+)$~m';
 
 	public readonly string $script;
@@ -26,7 +28,7 @@ final class Page {
 	public readonly array $claims;
 
 	public function __construct( string $markdown ) {
-		preg_match_all( '/^\h*```php\n(.*?)^\h*```$/ms', $markdown, $blocks, PREG_OFFSET_CAPTURE );
+		preg_match_all( self::BLOCK, $markdown, $blocks, PREG_OFFSET_CAPTURE );
 		[ $script, $programs, $files ] = [ '<?php ', [], [] ];
 
 		foreach ( $blocks[1] as [ $code, $offset ] ) {
