@@ -74,7 +74,8 @@ impl Described {
         let Some(handler) = field("handler").filter(|_| payload.is_array()) else {
             invalid!("It needs a 'handler', and its 'payload' must be an array.")
         };
-        if let Some((key, _)) = fields.iter().find(|(key, _)| !ITEM_KEYS.contains(&key.to_string().as_str())) {
+        let mut keys = item.array().into_iter().flat_map(|fields| fields.iter()).map(|(key, _)| key.to_string());
+        if let Some(key) = keys.find(|key| !ITEM_KEYS.contains(&key.as_str())) {
             invalid!("It has the key '{key}', which is none of {}.", ITEM_KEYS.join(", "));
         }
         let mut job = Self::new(handler, payload)?;
