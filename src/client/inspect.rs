@@ -1,5 +1,7 @@
 //! What callers are shown of workflows and queues. Field names are those of the PHP API.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,10 +10,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use crate::engine::{signal_wait, workflow_wait};
+use crate::engine::{Signal, Standing, signal_wait, workflow_wait};
 use crate::model::{
     JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };
+use crate::store::overview::paging::{self, Filter, Listed};
 use crate::store::workflows::{self, Lock};
 use crate::store::{Db, artifacts, jobs, signals};
 
@@ -49,17 +52,15 @@ struct Wait {
 }
 
 pub fn workflow(db: &mut Db, id: WorkflowId) -> Result<Option<WorkflowView>> {
-    db.read(|db| {
-        let flows = workflows::load(db, &[id], Lock::None)?;
-        Ok(views(db, flows)?.pop())
-    })
+    Ok(db.read(|db| views(db, &[id]))?.pop())
 }
 
 /// The newest first.
 pub fn workflows(db: &mut Db, status: Option<Status>, most: u64) -> Result<Vec<WorkflowView>> {
+    let filter = Filter { status: status.map(|status| status.to_string()), ..Filter::default() };
     db.read(|db| {
-        let flows = workflows::list(db, status, most)?;
-        views(db, flows)
+        let ids = paging::newest(db, Listed::Workflows, &filter, most)?;
+        views(db, &ids)
     })
 }
 
@@ -75,17 +76,30 @@ pub fn stats(db: &mut Db, queue: Option<&str>) -> Result<State> {
         .fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0))))
 }
 
-fn views(db: &mut Db, flows: Vec<Workflow>) -> Result<Vec<WorkflowView>> {
-    let mut keys = artifacts::keys(db, &flows.iter().map(|flow| flow.id).collect_vec())?;
-    flows.into_iter().map(|flow| view(db, keys.remove(&flow.id).unwrap_or_default(), flow)).collect()
+/// The newest first, in as many queries for a thousand as for one.
+fn views(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
+    let keys = artifacts::keys(db, ids)?;
+    let mut flows = workflows::load(db, ids, Lock::None)?;
+    flows.sort_by_key(|flow| Reverse(flow.id));
+    let mut keys = keys.read(db)?;
+    let waiting = |status| flows.iter().filter(move |flow| flow.at.status == status);
+    let signals = signals::unused_of(db, &waiting(Status::WaitingForSignal).map(|flow| flow.id).collect_vec())?;
+    let awaited = waiting(Status::WaitingForWorkflows).flat_map(workflow_wait::awaited).flatten();
+    let standings = workflows::standings(db, &awaited.unique().collect_vec(), false)?;
+    let views = flows.into_iter().map(|flow| {
+        let wait = match flow.step().filter(|_| flow.at.status.is_waiting()).map(|step| &step.kind) {
+            Some(StepKind::WaitForSignal(wait)) => {
+                Some(signal_details(&flow, wait, signals.get(&flow.id).map_or(&[], Vec::as_slice)))
+            }
+            Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(&flow, wait, &standings)),
+            _ => None,
+        };
+        view(keys.remove(&flow.id).unwrap_or_default(), wait, flow)
+    });
+    Ok(views.collect())
 }
 
-fn view(db: &mut Db, artifact_keys: Vec<Arc<str>>, flow: Workflow) -> Result<WorkflowView> {
-    let wait = match flow.step().filter(|_| flow.at.status.is_waiting()).map(|step| &step.kind) {
-        Some(StepKind::WaitForSignal(wait)) => Some(signal_details(db, &flow, wait)?),
-        Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(db, &flow, wait)?),
-        _ => None,
-    };
+fn view(artifact_keys: Vec<Arc<str>>, wait: Option<Wait>, flow: Workflow) -> WorkflowView {
     let state = flow.state.public().into_owned();
     let budget = flow.plan.workflow_budget.is_set().then(|| {
         joined([
@@ -95,7 +109,7 @@ fn view(db: &mut Db, artifact_keys: Vec<Arc<str>>, flow: Workflow) -> Result<Wor
         ])
     });
     let step_name = flow.step().map(|step| step.name.clone());
-    Ok(WorkflowView {
+    WorkflowView {
         workflow_id: flow.id,
         status: flow.at.status.to_string(),
         current_step: flow.at.step,
@@ -124,18 +138,17 @@ fn view(db: &mut Db, artifact_keys: Vec<Arc<str>>, flow: Workflow) -> Result<Wor
         error_message: flow.at.error,
         idempotency_key: flow.idempotency_key,
         name: flow.name,
-    })
+    }
 }
 
 /// The members of several objects, without those that are null.
-fn joined(objects: [Value; 3]) -> Value {
-    let members = objects.iter().filter_map(Value::as_object).flatten().filter(|(_, value)| !value.is_null());
-    Value::Object(members.map(|(key, value)| (key.clone(), value.clone())).collect())
+fn joined(mut objects: [Value; 3]) -> Value {
+    let members = objects.iter_mut().filter_map(Value::as_object_mut).flat_map(std::mem::take);
+    Value::Object(members.filter(|(_, value)| !value.is_null()).collect())
 }
 
-fn signal_details(db: &mut Db, flow: &Workflow, wait: &SignalWait) -> Result<Wait> {
-    let signals = signals::unused(db, flow.id)?;
-    let matched = signal_wait::matched(wait, &flow.state, &signals).iter().map(|signal| &signal.name).collect_vec();
+fn signal_details(flow: &Workflow, wait: &SignalWait, signals: &[Signal]) -> Wait {
+    let matched = signal_wait::matched(wait, &flow.state, signals).iter().map(|signal| &signal.name).collect_vec();
     let details = json!({
         "result_key": wait.result_key,
         "human_wait": wait.human_wait,
@@ -145,17 +158,16 @@ fn signal_details(db: &mut Db, flow: &Workflow, wait: &SignalWait) -> Result<Wai
         "correlation_key": wait.correlation_key,
         "correlation_value": wait.correlation_key.as_ref().and_then(|key| flow.state.read::<Value>(key)),
     });
-    Ok(Wait {
+    Wait {
         kind: "signal",
         names: wait.signal_names.iter().map(ToString::to_string).collect(),
         mode: wait.wait_mode,
         details,
-    })
+    }
 }
 
-fn workflow_details(db: &mut Db, flow: &Workflow, wait: &WorkflowWait) -> Result<Wait> {
+fn workflow_details(flow: &Workflow, wait: &WorkflowWait, standings: &HashMap<WorkflowId, Standing>) -> Wait {
     let ids = workflow_wait::awaited(flow).unwrap_or_default();
-    let standings = workflows::standings(db, &ids, false)?;
     let those = |test: fn(Status) -> bool| {
         ids.iter()
             .filter(|id| test(standings.get(id).map_or(Status::Failed, |standing| standing.status)))
@@ -170,5 +182,5 @@ fn workflow_details(db: &mut Db, flow: &Workflow, wait: &WorkflowWait) -> Result
         "remaining": those(|status| !status.has_ended()),
         "failed": those(|status| matches!(status, Status::Failed | Status::Cancelled)),
     });
-    Ok(Wait { kind: "workflow", names: those(|_| true), mode: wait.wait_mode, details })
+    Wait { kind: "workflow", names: those(|_| true), mode: wait.wait_mode, details }
 }

@@ -9,7 +9,7 @@ use super::progress::Progress;
 use super::retention;
 use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
 use crate::store::logs::{self, Filter};
-use crate::store::{Db, jobs};
+use crate::store::{Db, history, jobs};
 
 #[derive(Serialize)]
 pub struct Line {
@@ -83,6 +83,14 @@ pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Ve
         entries.reverse();
     }
     Ok(entries.into_iter().take(filter.limit.map_or(usize::MAX, |limit| limit as usize)).map(Line::from).collect())
+}
+
+/// Job by job.
+pub(super) fn of_jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<Line>> {
+    let (stored, mut running) =
+        db.read(|db| Ok((history::of_jobs(db, ids)?, jobs::running(db, &Filter::default())?)))?;
+    running.retain(|entry| entry.job.is_some_and(|job| ids.contains(&job)));
+    Ok(stored.into_iter().flat_map(expand).chain(running).map(Line::from).collect())
 }
 
 /// Returns how many rows went. It spares what retention spares.

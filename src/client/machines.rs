@@ -120,25 +120,40 @@ pub fn status(db: &mut Db, id: MachineId) -> Result<Option<MachineView>> {
 }
 
 /// As lists and traces show it.
-pub(super) fn summary(machine: &Machine) -> State {
+#[derive(Serialize)]
+pub struct Summary {
+    id: MachineId,
+    name: Arc<str>,
+    status: MachineStatus,
+    current_state: Arc<str>,
+    definition_version: Option<Arc<str>>,
+    definition_hash: Arc<str>,
+    idempotency_key: Option<Arc<str>>,
+    started_at: String,
+    updated_at: String,
+    completed_at: Option<String>,
+    failed_at: Option<String>,
+}
+
+pub(super) fn summary(machine: &Machine) -> Summary {
     let ended =
         |failed| machine.ended_at.filter(|_| (machine.status == MachineStatus::Failed) == failed).map(Time::text);
-    State::from_fields(&serde_json::json!({
-        "id": machine.id,
-        "name": machine.chart.name,
-        "status": machine.status,
-        "current_state": machine.current_state,
-        "definition_version": machine.chart.definition_version,
-        "definition_hash": machine.hash,
-        "idempotency_key": machine.idempotency_key,
-        "started_at": machine.started_at.text(),
-        "updated_at": machine.updated_at.text(),
-        "completed_at": ended(false),
-        "failed_at": ended(true),
-    }))
+    Summary {
+        id: machine.id,
+        name: machine.chart.name.clone(),
+        status: machine.status,
+        current_state: machine.current_state.clone(),
+        definition_version: machine.chart.definition_version.clone(),
+        definition_hash: machine.hash.clone(),
+        idempotency_key: machine.idempotency_key.clone(),
+        started_at: machine.started_at.text(),
+        updated_at: machine.updated_at.text(),
+        completed_at: ended(false),
+        failed_at: ended(true),
+    }
 }
 
 /// The newest first.
-pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<State>> {
+pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Summary>> {
     Ok(db.read(|db| machines::list(db, status, most))?.iter().map(summary).collect())
 }

@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -77,15 +78,17 @@ pub fn register(db: &mut Db, handler: &str, terms: &Terms) -> Result<u64> {
 /// Makes the schedules whose handlers start with `prefix` exactly these, next runs included.
 pub fn mirror(db: &mut Db, prefix: &str, wanted: &[(Arc<str>, Terms, Time)]) -> Result<()> {
     db.read(|db| {
-        let mut existing = schedules::all(db)?;
-        existing.retain(|schedule| schedule.handler.starts_with(prefix));
+        let ours = schedules::all(db)?.into_iter().filter(|schedule| schedule.handler.starts_with(prefix));
+        let mut existing: HashMap<_, _> = ours.map(|schedule| (schedule.handler.clone(), schedule)).collect();
         for (handler, terms, next_run) in wanted {
-            let same = existing.extract_if(.., |schedule| schedule.handler == *handler).next();
-            if same.is_none_or(|schedule| schedule.terms != *terms || schedule.next_run != *next_run) {
+            if existing
+                .remove(handler)
+                .is_none_or(|schedule| schedule.terms != *terms || schedule.next_run != *next_run)
+            {
                 schedules::put(db, handler, terms, *next_run, true)?;
             }
         }
-        existing.iter().try_for_each(|schedule| schedules::delete(db, &schedule.handler).map(drop))
+        existing.keys().try_for_each(|handler| schedules::delete(db, handler).map(drop))
     })
 }
 
@@ -95,7 +98,8 @@ pub fn remove(db: &mut Db, handler: &str) -> Result<bool> {
 
 /// Returns how many jobs were dispatched.
 pub fn tick(db: &mut Db) -> Result<usize> {
-    db.transact(fire_due)
+    // Looking first spares a commit. Outside a transaction the locks end with the statement.
+    if db.read(schedules::lock_due)?.is_empty() { Ok(0) } else { db.transact(fire_due) }
 }
 
 pub(super) fn fire_due(db: &mut Db) -> Result<usize> {

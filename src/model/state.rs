@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
@@ -31,15 +31,7 @@ pub struct State(Arc<IndexMap<Arc<str>, Json>>);
 impl State {
     /// Reads a JSON object, or a list, which is how PHP encodes the keys 0, 1, 2, ...
     pub fn parse(text: &str) -> Result<Self> {
-        let parsed = if text.trim_start().starts_with('[') {
-            serde_json::from_str::<Vec<Json>>(text)
-                .map(|list| list.into_iter().enumerate().map(|(at, value)| (at.to_string().into(), value)).collect())
-        } else {
-            serde_json::from_str(text)
-        };
-        parsed
-            .map(|map| Self(Arc::new(map)))
-            .map_err(|error| Error::Invalid(format!("Not a JSON array or object: {error}.")))
+        serde_json::from_str(text).map_err(|error| Error::Invalid(format!("Not a JSON array or object: {error}.")))
     }
 
     pub fn of(key: &str, value: &impl Serialize) -> Self {
@@ -176,7 +168,27 @@ impl Serialize for State {
 
 impl<'de> Deserialize<'de> for State {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(Box::<RawValue>::deserialize(deserializer)?.get()).map_err(serde::de::Error::custom)
+        deserializer.deserialize_any(Members)
+    }
+}
+
+/// Reads either form in one pass over the text.
+struct Members;
+
+impl<'de> Visitor<'de> for Members {
+    type Value = State;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("an array or object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<State, A::Error> {
+        std::iter::from_fn(|| members.next_entry().transpose()).collect()
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut values: A) -> Result<State, A::Error> {
+        let values = std::iter::from_fn(|| values.next_element().transpose());
+        values.enumerate().map(|(at, value)| Ok((at.to_string().into(), value?))).collect()
     }
 }
 

@@ -34,7 +34,11 @@ impl Tree {
 
     pub fn set(&mut self, key: &str, value: Self) {
         if let Self::Map(members) = self {
-            Arc::make_mut(members).insert(key.into(), value);
+            let members = Arc::make_mut(members);
+            match members.get_mut(key) {
+                Some(member) => *member = value,
+                None => drop(members.insert(key.into(), value)),
+            }
         }
     }
 }

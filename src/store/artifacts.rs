@@ -1,12 +1,13 @@
 //! Named outputs of workflows, kept apart from their state.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Db;
 use super::sql::{Opt, Text, second};
+use super::{Db, Ticket};
 use crate::model::{Result, State, Time, WorkflowId};
 
 #[derive(Clone, Debug, Default)]
@@ -25,7 +26,21 @@ pub struct Artifact {
 
 /// Replaces the one with the same key.
 pub fn put(db: &mut Db, artifact: &Artifact) -> Result<()> {
-    let Artifact { workflow, key, kind, content, metadata, step, .. } = artifact;
+    put_under(db, artifact.workflow, artifact)
+}
+
+/// The same, in the round trip that looks for its workflow. It fails if there is none, as the column takes no `NULL`.
+/// A subquery would lock the workflow's row, and so wait for whoever moves it.
+pub fn put_if_owned(db: &mut Db, artifact: &Artifact) -> Result<()> {
+    db.send(format!(
+        "SELECT MAX(id) INTO @queuety_owner FROM {} WHERE id = {}",
+        db.tables.workflows, artifact.workflow
+    ))?;
+    put_under(db, "@queuety_owner", artifact)
+}
+
+fn put_under(db: &mut Db, workflow: impl Display, artifact: &Artifact) -> Result<()> {
+    let Artifact { key, kind, content, metadata, step, .. } = artifact;
     db.send(format!(
         "INSERT INTO {} (workflow_id, artifact_key, kind, content, metadata, step_index, created_at, updated_at) \
          VALUES ({workflow}, {}, {}, {}, {}, {}, {now}, {now}) ON DUPLICATE KEY UPDATE kind = VALUES(kind), content = VALUES(content), \
@@ -62,12 +77,23 @@ pub fn find(db: &mut Db, workflow: WorkflowId, key: Option<&str>, with_content: 
     })
 }
 
-pub fn keys(db: &mut Db, workflows: &[WorkflowId]) -> Result<HashMap<WorkflowId, Vec<Arc<str>>>> {
+/// Queries for the keys of workflows' artifacts, which can share a round trip with others.
+pub struct Keys(Vec<Ticket>);
+
+pub fn keys(db: &mut Db, workflows: &[WorkflowId]) -> Result<Keys> {
     let table = db.tables.artifacts.clone();
-    let rows = db.rows_for_ids(workflows, |ids| {
-        format!("SELECT workflow_id, artifact_key FROM {table} WHERE workflow_id IN ({ids}) ORDER BY workflow_id, artifact_key")
-    })?;
-    Ok(rows.into_iter().map(|mut row| (row.get(), row.name())).into_group_map())
+    let query = |ids: &str| {
+        format!(
+            "SELECT workflow_id, artifact_key FROM {table} WHERE workflow_id IN ({ids}) ORDER BY workflow_id, artifact_key"
+        )
+    };
+    db.for_ids(workflows, query).map(Keys)
+}
+
+impl Keys {
+    pub fn read(self, db: &mut Db) -> Result<HashMap<WorkflowId, Vec<Arc<str>>>> {
+        Ok(db.all_rows(self.0)?.into_iter().map(|mut row| (row.get(), row.name())).into_group_map())
+    }
 }
 
 pub fn delete(db: &mut Db, workflow: WorkflowId, key: &str) -> Result<()> {

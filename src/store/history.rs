@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 
 use super::logs::{self, CHANGES_STATE, FIELDS, SETS_STATE};
 use super::sql::{At, Text};
-use super::{Db, Row};
-use crate::model::{Entry, Logged, MachineId, Result, State, Time, WorkflowId};
+use super::{Db, Row, Ticket};
+use crate::model::{Entry, JobId, Logged, MachineId, Result, State, Time, WorkflowId};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
@@ -27,9 +27,9 @@ fn from(db: &Db, subject: Subject) -> String {
     format!("{} FORCE INDEX (of_subject) WHERE {subject}", db.tables.logs)
 }
 
-/// The order of the index. Spelled out, since `IS NULL` does not count as a constant for every server.
-const ORDER: &str = "ORDER BY workflow_id, machine_id, id";
-const BACKWARDS: &str = "ORDER BY workflow_id DESC, machine_id DESC, id DESC";
+/// Naming `workflow_id` here too would make the server sort all of a machine's rows.
+const ORDER: &str = "ORDER BY id";
+const BACKWARDS: &str = "ORDER BY id DESC";
 
 /// Skips up to `events` events, reading only the index. Returns the last row passed, and the events still to skip.
 pub fn skip(db: &mut Db, subject: Subject, mut events: u64) -> Result<(u64, u64)> {
@@ -44,33 +44,63 @@ pub fn skip(db: &mut Db, subject: Subject, mut events: u64) -> Result<(u64, u64)
     Ok((after, events))
 }
 
-fn read(mut row: Row) -> Entry {
-    let entry = logs::read(&mut row);
-    let (branch, merged, pruned) = (row.maybe(), row.flag(), row.json().unwrap_or_default());
-    let (output, snapshot, notes, machine) = (row.json(), row.json(), row.json(), row.maybe().filter(|&id| id != 0));
-    // One that has been pruned is left with a snapshot at most.
-    let event = if row.flag() { entry.event } else { Logged::Checkpoint };
-    Entry { event, branch, merged, pruned, output, snapshot, notes, machine, ..entry }
+/// All that rebuilding a state needs.
+const EFFECT: &str = "merged, pruned, output, snapshot";
+
+fn with_effect(row: &mut Row, entry: Entry) -> Entry {
+    Entry {
+        merged: row.flag(),
+        pruned: row.json().unwrap_or_default(),
+        output: row.json(),
+        snapshot: row.json(),
+        ..entry
+    }
 }
 
-fn entries(db: &mut Db, subject: Subject, rest: &str) -> Result<Vec<Entry>> {
-    let columns = format!("id, {FIELDS}, branch, merged, pruned, output, snapshot, notes, machine_id, shown");
-    db.rows(format!("SELECT {columns} FROM {} AND {rest}", from(db, subject)), read)
-}
+/// A query for rows, which can share a round trip with others.
+pub struct Rows(Ticket);
 
 /// The next rows that show an event or change the state.
-pub fn after(db: &mut Db, subject: Subject, id: u64, most: u64) -> Result<Vec<Entry>> {
-    entries(db, subject, &format!("id > {id} AND (shown > 0 OR effect > 0) {ORDER} LIMIT {most}"))
+pub fn after(db: &mut Db, subject: Subject, id: u64, most: u64) -> Result<Rows> {
+    let query = format!(
+        "SELECT id, {FIELDS}, branch, notes, machine_id, shown, {EFFECT} FROM {} \
+         AND id > {id} AND (shown > 0 OR effect > 0) {ORDER} LIMIT {most}",
+        from(db, subject)
+    );
+    db.queue(query).map(Rows)
+}
+
+impl Rows {
+    pub fn read(self, db: &mut Db) -> Result<Vec<Entry>> {
+        let entries = db.reply(self.0)?.rows.into_iter().map(|mut row| {
+            let entry = logs::read(&mut row);
+            let (branch, notes, machine) = (row.maybe(), row.json(), row.maybe().filter(|&id| id != 0));
+            // One that has been pruned is left with a snapshot at most.
+            let event = if row.flag() { entry.event } else { Logged::Checkpoint };
+            with_effect(&mut row, Entry { event, branch, notes, machine, ..entry })
+        });
+        Ok(entries.collect())
+    }
+}
+
+/// The log of these jobs, in their order.
+pub fn of_jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<Entry>> {
+    let table = db.tables.logs.clone();
+    let rows = db.rows_for_ids(ids, |ids| {
+        format!("SELECT id, {FIELDS} FROM {table} FORCE INDEX (of_job) WHERE job_id IN ({ids}) ORDER BY job_id, id")
+    })?;
+    Ok(rows.into_iter().map(|mut row| logs::read(&mut row)).filter(|entry| !entry.event.is_history_only()).collect())
 }
 
 /// The state after a row, or `None` if history does not reach back far enough.
 pub fn state_after(db: &mut Db, subject: Subject, id: u64) -> Result<Option<State>> {
-    let base =
-        format!("SELECT id FROM {} AND id <= {id} AND effect = {SETS_STATE} {BACKWARDS} LIMIT 1", from(db, subject));
-    let Some(base) = db.row(base)?.map(|mut row| row.get::<u64>()) else { return Ok(None) };
+    let rows = from(db, subject);
+    let base = db.row(format!("SELECT id FROM {rows} AND id <= {id} AND effect = {SETS_STATE} {BACKWARDS} LIMIT 1"))?;
+    let Some(base) = base.map(|mut row| row.get::<u64>()) else { return Ok(None) };
+    let changes =
+        format!("SELECT {EFFECT} FROM {rows} AND id BETWEEN {base} AND {id} AND effect >= {CHANGES_STATE} {ORDER}");
     let mut state = State::default();
-    let changes = entries(db, subject, &format!("id BETWEEN {base} AND {id} AND effect >= {CHANGES_STATE} {ORDER}"))?;
-    changes.iter().for_each(|entry| entry.apply_to(&mut state));
+    db.rows(changes, |mut row| with_effect(&mut row, Entry::default()).apply_to(&mut state))?;
     Ok(Some(state))
 }
 

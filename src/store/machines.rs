@@ -1,5 +1,6 @@
 //! The state machines table. Their charts are stored with the workflows' definitions.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use strum::VariantNames;
@@ -71,9 +72,9 @@ fn query(db: &Db, state: &str) -> String {
     )
 }
 
-/// A machine whose chart is missing has no states, so it refuses every event.
-fn read(mut row: Row) -> Machine {
-    Machine {
+/// A machine whose chart is missing has no states, so it refuses every event. Each of `charts` is parsed once.
+fn read(mut row: Row, charts: &mut HashMap<Arc<str>, Arc<Chart>>) -> Machine {
+    let machine = Machine {
         id: row.get(),
         status: row.get(),
         current_state: row.name(),
@@ -85,13 +86,17 @@ fn read(mut row: Row) -> Machine {
         ended_at: row.time(),
         error: row.string(),
         state: row.json().unwrap_or_default(),
-        chart: Arc::new(row.json::<Chart>().unwrap_or_default()),
-    }
+        chart: Arc::default(),
+    };
+    let chart = charts.entry(machine.hash.clone()).or_insert_with(|| row.json().unwrap_or_default());
+    Machine { chart: chart.clone(), ..machine }
 }
 
 pub fn load(db: &mut Db, ids: &[MachineId], lock: Lock) -> Result<Vec<Machine>> {
     let (query, lock) = (query(db, "state"), if matches!(lock, Lock::Wait) { "FOR UPDATE" } else { "" });
-    Ok(db.rows_for_ids(ids, |ids| format!("{query} WHERE id IN ({ids}) {lock}"))?.into_iter().map(read).collect())
+    let (rows, mut charts) =
+        (db.rows_for_ids(ids, |ids| format!("{query} WHERE id IN ({ids}) {lock}"))?, HashMap::new());
+    Ok(rows.into_iter().map(|row| read(row, &mut charts)).collect())
 }
 
 pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
@@ -101,7 +106,8 @@ pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
 /// The newest first, without their states.
 pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Machine>> {
     let filter = status.map(|status| format!("WHERE status = '{status}'")).unwrap_or_default();
-    db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), read)
+    let mut charts = HashMap::new();
+    db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), |row| read(row, &mut charts))
 }
 
 /// Locks the next machines that ended by the cutoff, and returns each with its idempotency key.

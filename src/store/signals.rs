@@ -1,7 +1,11 @@
 //! The signals sent to workflows, used or not.
 
-use super::Db;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use super::sql::{At, Opt, Text, list};
+use super::{Db, Row};
 use crate::engine::{Signal, VisitId};
 use crate::model::{Result, State, Time, WorkflowId};
 
@@ -16,25 +20,32 @@ pub fn add(db: &mut Db, workflow: WorkflowId, name: &str, payload: &State, used:
     ))
 }
 
+const FIELDS: &str = "id, signal_name, payload";
+
+fn read(row: &mut Row) -> Signal {
+    Signal { id: row.get(), name: row.name(), payload: row.json().unwrap_or_default() }
+}
+
 /// The oldest first, each with whether a wait has used it, and when it came.
-fn find(db: &mut Db, condition: String) -> Result<Vec<(Signal, bool, Time)>> {
+pub fn all(db: &mut Db, workflow: WorkflowId) -> Result<Vec<(Signal, bool, Time)>> {
     let query = format!(
-        "SELECT id, signal_name, payload, used_in_visit IS NOT NULL, received_at FROM {} WHERE {condition} ORDER BY id",
+        "SELECT {FIELDS}, used_in_visit IS NOT NULL, received_at FROM {} WHERE workflow_id = {workflow} ORDER BY id",
         db.tables.signals
     );
-    db.rows(query, |mut row| {
-        let signal = Signal { id: row.get(), name: row.name(), payload: row.json().unwrap_or_default() };
-        (signal, row.flag(), row.time().unwrap_or_default())
-    })
+    db.rows(query, |mut row| (read(&mut row), row.flag(), row.time().unwrap_or_default()))
 }
 
-pub fn all(db: &mut Db, workflow: WorkflowId) -> Result<Vec<(Signal, bool, Time)>> {
-    find(db, format!("workflow_id = {workflow}"))
-}
-
+/// The oldest first.
 pub fn unused(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Signal>> {
-    let found = find(db, format!("workflow_id = {workflow} AND used_in_visit IS NULL"))?;
-    Ok(found.into_iter().map(|(signal, ..)| signal).collect())
+    Ok(unused_of(db, &[workflow])?.remove(&workflow).unwrap_or_default())
+}
+
+pub fn unused_of(db: &mut Db, workflows: &[WorkflowId]) -> Result<HashMap<WorkflowId, Vec<Signal>>> {
+    let table = db.tables.signals.clone();
+    let rows = db.rows_for_ids(workflows, |ids| {
+        format!("SELECT workflow_id, {FIELDS} FROM {table} FORCE INDEX (unused) WHERE workflow_id IN ({ids}) AND used_in_visit IS NULL ORDER BY id")
+    })?;
+    Ok(rows.into_iter().map(|mut row| (row.get(), read(&mut row))).into_group_map())
 }
 
 pub fn mark_used(db: &mut Db, at: VisitId, ids: &[u64]) -> Result<()> {

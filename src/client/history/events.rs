@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::Subject;
 use crate::model::{Entry, Json, Kind, Logged, Plan, State, Step, StepKind, Tree};
 
 const WORKFLOW_KEYS: &str = "id workflow_id job_id parent_event_id step_index step_name step_type handler event queue attempt \
@@ -16,13 +17,21 @@ pub struct Narrator {
     state: State,
     /// The list of the `for_each` last met, and its items.
     items: Option<(Json, Vec<Json>)>,
-    null: Tree,
+    /// An event with the values that all of them share.
+    blank: Tree,
 }
 
 impl Narrator {
     /// `state` is the one before the first entry.
-    pub fn new(plan: Arc<Plan>, state: State) -> Self {
-        Self { plan, state, items: None, null: Tree::of(&()) }
+    pub fn new(subject: Subject, plan: Arc<Plan>, state: State) -> Self {
+        let (keys, owner, id) = match subject {
+            Subject::Workflow(id) => (WORKFLOW_KEYS, "workflow_id", id),
+            Subject::Machine(id) => (MACHINE_KEYS, "machine_id", id),
+        };
+        let null = Tree::of(&());
+        let mut blank = Tree::map(keys.split_whitespace().map(|key| (key, null.clone())));
+        blank.set(owner, Tree::of(&id));
+        Self { plan, state, items: None, blank }
     }
 
     /// A workflow's reserved keys are not shown.
@@ -56,17 +65,12 @@ impl Narrator {
     }
 
     fn frame(&self, entry: &Entry, step: Option<&Step>, before: &Tree) -> Tree {
-        let keys = if entry.machine.is_some() { MACHINE_KEYS } else { WORKFLOW_KEYS };
-        let mut event = Tree::map(keys.split_whitespace().map(|key| (key, self.null.clone())));
-        match entry.machine {
-            Some(id) => event.set("machine_id", Tree::of(&id)),
-            None => {
-                event.set("workflow_id", Tree::of(&entry.workflow));
-                event.set("step_index", Tree::of(&entry.step));
-                event.set("step_name", Tree::of(&step.map(|step| &step.name)));
-                event.set("step_type", Tree::of(&step.map(|step| <&str>::from(&step.kind))));
-                event.set("input", before.clone());
-            }
+        let mut event = self.blank.clone();
+        if entry.machine.is_none() {
+            event.set("step_index", Tree::of(&entry.step));
+            event.set("step_name", Tree::of(&step.map(|step| &step.name)));
+            event.set("step_type", Tree::of(&step.map(|step| <&str>::from(&step.kind))));
+            event.set("input", before.clone());
         }
         event.set("job_id", Tree::of(&entry.job));
         event.set("handler", Tree::of(&Some(&entry.handler).filter(|handler| !handler.is_empty())));

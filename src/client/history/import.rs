@@ -1,6 +1,6 @@
 //! The way back from the events of a timeline to rows, which store only what changed.
 
-use crate::model::{Entry, Logged, State, Time};
+use crate::model::{Entry, Json, Logged, State, Time};
 use crate::store::history::Subject;
 
 /// Takes one subject's events in order.
@@ -8,11 +8,13 @@ pub struct Importer {
     subject: Subject,
     /// As the rows so far rebuild it.
     state: Option<State>,
+    /// The text that it was last read from. Events repeat that, and comparing is faster than parsing.
+    text: Option<Json>,
 }
 
 impl Importer {
     pub fn new(subject: Subject) -> Self {
-        Self { subject, state: None }
+        Self { subject, state: None, text: None }
     }
 
     fn entry(&self, event: Logged, at: Time) -> Entry {
@@ -20,6 +22,11 @@ impl Importer {
             Subject::Workflow(id) => Entry { event, workflow: Some(id), at, ..Entry::default() },
             Subject::Machine(id) => Entry { event, machine: Some(id), at, ..Entry::default() },
         }
+    }
+
+    fn state_under(&self, event: &State, key: &str) -> Option<State> {
+        let is_same = self.text.as_ref().zip(event.get(key)).is_some_and(|(known, text)| known.get() == text.get());
+        if is_same { self.state.clone() } else { event.child(key) }
     }
 
     /// `event` has the keys of a timeline's. It is shown again as it is, with its own `id` if it has one.
@@ -32,19 +39,20 @@ impl Importer {
         }
         let known = self.state.clone();
         let is_known = |state: Option<State>| state.is_some() && state == known;
-        if is_known(event.child("state_before")) {
+        if is_known(self.state_under(&event, "state_before")) {
             event.remove("state_before");
         }
-        match event.child("input") {
+        match self.state_under(&event, "input") {
             input if is_known(input.clone()) && entry.workflow.is_some() => event.remove("input"),
-            Some(mut input) if is_known(input.child("state")) => {
+            Some(mut input) if is_known(self.state_under(&input, "state")) => {
                 event.remove("input");
                 input.remove("state");
                 event = event.with(Entry::INPUT_BESIDE_STATE, &input);
             }
             _ => {}
         }
-        if let Some(after) = event.child("state_after") {
+        if let Some(after) = self.state_under(&event, "state_after") {
+            self.text = event.get("state_after").cloned();
             event.remove("state_after");
             self.lead_to(after, &mut entry);
         }
@@ -53,7 +61,7 @@ impl Importer {
 
     /// A row that shows nothing, from which the events still to come go on.
     pub fn checkpoint(&mut self, state: &State, at: Time) -> Entry {
-        self.state = Some(state.clone());
+        (self.state, self.text) = (Some(state.clone()), None);
         Entry { snapshot: self.state.clone(), ..self.entry(Logged::Checkpoint, at) }
     }
 

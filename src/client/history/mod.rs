@@ -26,23 +26,28 @@ pub fn timeline(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) 
 
 fn page(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Result<Vec<Tree>> {
     let workflow = if let Subject::Workflow(id) = subject { Some(id) } else { None };
-    let (plan, status) = workflow.map(|id| workflows::plan(db, id)).transpose()?.flatten().unwrap_or_default();
-    let (mut after, skipped) = history::skip(db, subject, offset)?;
+    let (after, skipped) = history::skip(db, subject, offset)?;
     let before = (after > 0).then(|| history::state_after(db, subject, after)).transpose()?.flatten();
-    let mut narrator = Narrator::new(plan, before.unwrap_or_default());
     let (wanted, mut events) = (limit.map_or(u64::MAX, |limit| limit.saturating_add(skipped)), Vec::new());
-    while (events.len() as u64) < wanted {
-        let most = ROWS.min(wanted - events.len() as u64);
-        let entries = history::after(db, subject, after, most)?;
-        entries.iter().for_each(|entry| narrator.narrate(entry, &mut events));
-        after = entries.last().map_or(after, |entry| entry.id);
-        if (entries.len() as u64) < most {
-            // An attempt that is under way has no row yet.
-            let may_run = workflow.is_some() && status != Status::Completed && !status.is_waiting();
-            let running = may_run.then(|| jobs::running(db, &Filter { workflow, ..Filter::default() })).transpose()?;
-            running.iter().flatten().for_each(|entry| narrator.narrate(entry, &mut events));
-            break;
+    let mut most = ROWS.min(wanted);
+    let rows = history::after(db, subject, after, most)?;
+    let (plan, status) = workflow.map(|id| workflows::plan(db, id)).transpose()?.flatten().unwrap_or_default();
+    let (mut narrator, mut entries) = (Narrator::new(subject, plan, before.unwrap_or_default()), rows.read(db)?);
+    loop {
+        for entry in &entries {
+            if (events.len() as u64) < wanted {
+                narrator.narrate(entry, &mut events);
+            }
         }
+        let missing = wanted.saturating_sub(events.len() as u64);
+        let Some(last) = entries.last().filter(|_| missing > 0 && entries.len() as u64 == most) else { break };
+        most = ROWS.min(missing);
+        entries = history::after(db, subject, last.id, most)?.read(db)?;
+    }
+    // An attempt that is under way has no row yet.
+    if (events.len() as u64) < wanted && workflow.is_some() && status != Status::Completed && !status.is_waiting() {
+        let running = jobs::running(db, &Filter { workflow, ..Filter::default() })?;
+        running.iter().for_each(|entry| narrator.narrate(entry, &mut events));
     }
     Ok(events.into_iter().take(wanted.try_into().unwrap_or(usize::MAX)).skip(skipped as usize).collect())
 }

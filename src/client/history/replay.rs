@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::export::Inner;
 use super::{Importer, Subject};
-use crate::client::{self, aftermath, artifacts};
+use crate::client::{self, aftermath};
 use crate::engine::{Event, Undo, copy_of, workflow_wait};
 use crate::model::{
     Entry, Error, Failure, Json, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
 };
-use crate::store::artifacts::Artifact;
+use crate::store::artifacts::{self, Artifact};
 use crate::store::{Db, Session, logs, signals, undos, workflows};
 
 #[derive(Deserialize)]
@@ -165,7 +165,9 @@ impl Replay {
             let (key, kind) = limits::artifact(&name(row, "key")?, &name(row, "kind")?)?;
             let content = row.read("content").or_else(|| row.get("content").map(|content| content.get().to_owned()));
             let (metadata, step) = (row.child("metadata").unwrap_or_default(), row.read("step_index"));
-            artifacts::store(db, &Artifact { workflow, key, kind, content, metadata, step, ..Artifact::default() })?;
+            let artifact = Artifact { workflow, key, kind, content, metadata, step, ..Artifact::default() };
+            client::artifacts::check(db, &artifact)?;
+            artifacts::put(db, &artifact)?;
         }
         Ok(())
     }

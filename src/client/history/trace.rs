@@ -126,15 +126,12 @@ pub fn of_workflow(db: &mut Db, id: WorkflowId) -> Result<Tree> {
 pub fn of_machine(db: &mut Db, id: MachineId) -> Result<Tree> {
     let (machine, events) = (machines::one(db, id)?, super::timeline(db, Subject::Machine(id), None, 0)?);
     let job_ids = events.iter().filter_map(|event| event.read("job_id")).unique().collect_vec();
-    let mut lines = Vec::new();
-    for &job in &job_ids {
-        lines.extend(log::find(db, Filter { job: Some(job), ..Filter::default() }, None)?);
-    }
+    let lines = log::of_jobs(db, &job_ids)?;
     let noted = |key| {
         let references = events.iter().filter_map(|event| event.read::<Vec<Json>>(key));
         Tree::of(&references.flatten().collect_vec())
     };
-    let row = (machines::summary(&machine).with("state", &machine.state))
+    let row = (State::from_fields(&machines::summary(&machine)).with("state", &machine.state))
         .with("definition", &machine.chart.serialized())
         .with("error_message", &machine.error);
     Ok(Tree::map([

@@ -39,11 +39,12 @@ pub fn queues(db: &mut Db, most: Option<u64>) -> Result<Vec<Queue>> {
     names.sort_by_key(|name| name.to_lowercase());
     names.dedup_by(|one, other| same_queue(one, other));
     let counted_to = most.map(|most| if names.len() > FEW_QUEUES { most / 10 } else { most });
-    let queue = |name: String| {
+    let backlogs = queues::backlogs(db, &names, counted_to)?;
+    let queue = |(name, backlog): (String, _)| {
         let workers = served.iter().filter(|queue| same_queue(queue, &name)).count();
-        Ok(Queue { backlog: queues::backlog(db, &name, counted_to)?, name, counted_to, workers })
+        Queue { name, backlog, counted_to, workers }
     };
-    names.into_iter().map(queue).collect()
+    Ok(names.into_iter().zip(backlogs).map(queue).collect())
 }
 
 pub fn counts(db: &mut Db, listed: Listed, most: Option<u64>) -> Result<IndexMap<&'static str, u64>> {

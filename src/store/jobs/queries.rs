@@ -9,6 +9,7 @@ use strum::VariantNames;
 use super::{FIELDS, OPEN_LANES, of_batch, read};
 use crate::model::{BATCH_CANCELLED, BatchId, CALLBACK_QUEUE, Entry, Job, JobId, JobStatus, Logged, Result, Time};
 use crate::store::logs::Filter;
+use crate::store::overview::paging::{self, Listed};
 use crate::store::sql::{Text, list, second};
 use crate::store::{Db, queue_states};
 
@@ -64,13 +65,8 @@ pub fn ids_of_workflow(db: &mut Db, workflow: crate::model::WorkflowId) -> Resul
 
 /// The newest first.
 pub fn ids(db: &mut Db, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobId>> {
-    let queue = queue.map(|queue| format!("AND queue = {}", Text(queue))).unwrap_or_default();
-    let status = status.map(|status| format!("AND status = '{status}'")).unwrap_or_default();
-    let query = format!(
-        "SELECT id FROM {} WHERE queue <> '{CALLBACK_QUEUE}' {queue} {status} ORDER BY id DESC LIMIT {most}",
-        db.tables.jobs
-    );
-    db.rows(query, |mut row| row.get())
+    let (queue, status) = (queue.map(Into::into), status.map(|status| status.to_string()));
+    paging::newest(db, Listed::Jobs, &paging::Filter { queue, status, ..Default::default() }, most)
 }
 
 pub fn failed_in(db: &mut Db, batch: BatchId) -> Result<Vec<JobId>> {

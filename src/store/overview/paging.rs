@@ -7,10 +7,10 @@ use crate::model::{CALLBACK_QUEUE, Result};
 use crate::store::Db;
 use crate::store::sql::Text;
 
-/// How many rows one page may look through.
-const REACH: u64 = 50_000;
-/// The same for rows that a search fetches through an index, each of which may cost a read from the disk.
-const SCATTERED_REACH: u64 = 2000;
+/// How many ids the first round of a search looks through.
+const FIRST_WINDOW: u64 = 8000;
+/// How many times as far each further round looks.
+const GROWTH: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Listed {
@@ -83,11 +83,10 @@ impl Listed {
     fn conditions(self, filter: &Filter) -> Vec<String> {
         let mut all = Vec::from_iter(self.index(filter).map(|(_, condition)| condition));
         if self == Self::Jobs {
-            all.push(format!("queue <> '{CALLBACK_QUEUE}'"));
             all.extend(filter.status.iter().map(|status| format!("status = {}", Text(status))));
             all.extend(filter.queue.iter().map(|queue| format!("queue = {}", Text(queue))));
+            all.push(format!("queue <> '{CALLBACK_QUEUE}'"));
         }
-        all.extend(filter.before.map(|id| format!("id < {id}")));
         all
     }
 
@@ -99,57 +98,74 @@ impl Listed {
     }
 }
 
+/// Gives up after a while, unless the rows belong to one workflow or batch.
 pub fn find(db: &mut Db, listed: Listed, filter: &Filter, most: usize) -> Result<Found> {
-    let (table, mut conditions) = (listed.table(db), listed.conditions(filter));
+    let rounds = match (&filter.search, filter.workflow.or(filter.batch)) {
+        (Some(_), _) => 2,
+        (None, None) => 3,
+        (None, Some(_)) => u32::MAX,
+    };
+    search(db, listed, filter, most as u64, rounds)
+}
+
+/// However far back they lie.
+pub fn newest(db: &mut Db, listed: Listed, filter: &Filter, most: u64) -> Result<Vec<u64>> {
+    Ok(search(db, listed, filter, most, u32::MAX)?.ids)
+}
+
+/// No index gives a status's rows by id. So each round either finds them few enough to sort, or walks further back
+/// through the table. That takes about as long as the better of the two ways would.
+fn search(db: &mut Db, listed: Listed, filter: &Filter, most: u64, rounds: u32) -> Result<Found> {
+    let (table, index, mut conditions) = (listed.table(db), listed.index(filter), listed.conditions(filter));
     let id = filter.search.as_ref().and_then(|text| text.trim_start_matches('#').parse::<u64>().ok());
     conditions.extend(id.map(|id| format!("id = {id}")).or_else(|| Some(listed.containing(filter.search.as_ref()?))));
-    let through = |db: &mut Db, index: &str, floor: Option<u64>| {
-        read_page(db, &format!("{table} FORCE INDEX ({index})"), &conditions, floor, most)
-    };
-    if id.is_some() {
-        return through(db, "PRIMARY", None);
-    }
-    if let Some(index) = narrow_index(db, listed, filter)? {
-        return through(db, index, None);
-    }
-    let floor = floor(db, &table, filter.before)?;
-    let found = through(db, "PRIMARY", floor)?;
-    match listed.index(filter) {
-        // Many rows fit, but they lie further back. Without a search, finding them reads only the index.
-        Some((index, _)) if found.ids.is_empty() && floor.is_some() && filter.search.is_none() => {
-            through(db, index, None)
+    let conditions = conditions.iter().map(|condition| format!(" AND {condition}")).join("");
+    let is_direct = id.is_some() || (index.is_none() && filter.search.is_none());
+    // A search fetches the rows that an index gives it, each of which may cost a read from the disk.
+    let index_cost = if filter.search.is_some() { 16 } else { 4 };
+
+    let (mut ids, mut before, mut window) = (Vec::new(), filter.before.unwrap_or(u64::MAX), FIRST_WINDOW.max(most));
+    for _ in 0..rounds {
+        let (key, floor) = if is_direct {
+            ("PRIMARY", None)
+        } else {
+            next_stretch(db, &table, index.as_ref(), window / index_cost, before, window)?
+        };
+        let query = format!(
+            "SELECT id FROM {table} FORCE INDEX ({key}) WHERE id >= {} AND id < {before}{conditions} ORDER BY id DESC LIMIT {}",
+            floor.unwrap_or(0),
+            (most - ids.len() as u64).saturating_add(1)
+        );
+        ids.extend(db.rows(query, |mut row| row.get::<u64>())?);
+        if ids.len() as u64 > most {
+            ids.pop();
+            return Ok(Found { older: ids.last().copied(), ids });
         }
-        _ => Ok(found),
+        let Some(floor) = floor else { return Ok(Found { ids, older: None }) };
+        (before, window) = (floor, window.saturating_mul(GROWTH));
     }
+    Ok(Found { ids, older: Some(before) })
 }
 
-fn read_page(db: &mut Db, source: &str, conditions: &[String], floor: Option<u64>, most: usize) -> Result<Found> {
-    let query = format!(
-        "SELECT id FROM {source} WHERE id >= {}{} ORDER BY id DESC LIMIT {}",
-        floor.unwrap_or(0),
-        conditions.iter().map(|condition| format!(" AND {condition}")).join(""),
-        most + 1
-    );
-    let mut ids: Vec<u64> = db.rows(query, |mut row| row.get())?;
-    let overflows = ids.len() > most;
-    ids.truncate(most);
-    Ok(Found { older: if overflows { ids.last().copied() } else { floor }, ids })
-}
-
-/// An index under which so few rows fit the filter that all of them can be read.
-fn narrow_index(db: &mut Db, listed: Listed, filter: &Filter) -> Result<Option<&'static str>> {
-    let Some((index, condition)) = listed.index(filter) else { return Ok(None) };
-    let reach = if filter.search.is_some() { SCATTERED_REACH } else { REACH };
-    let count = count_of(&format!("{} FORCE INDEX ({index}) WHERE {condition}", listed.table(db)), Some(reach));
-    Ok(numbers(db, &[count])?.iter().all(|count| *count <= reach).then_some(index))
-}
-
-/// The lowest id within reach, unless the table's first row is.
-fn floor(db: &mut Db, table: &str, before: Option<u64>) -> Result<Option<u64>> {
-    let query = format!("SELECT MIN(id), MAX(id) FROM {table} WHERE id < {}", before.unwrap_or(u64::MAX));
-    let mut row = db.row(query)?.unwrap_or_default();
-    let (first, last): (u64, u64) = (row.get(), row.get());
-    Ok(Some(last.saturating_sub(REACH)).filter(|floor| *floor > first))
+/// The index to read next, and the lowest id to read, unless all that are left can be. It is `index` if no more than
+/// `few` rows meet its condition.
+fn next_stretch(
+    db: &mut Db,
+    table: &str,
+    index: Option<&(&'static str, String)>,
+    few: u64,
+    before: u64,
+    window: u64,
+) -> Result<(&'static str, Option<u64>)> {
+    let ends = db.queue(format!("SELECT MIN(id), MAX(id) FROM {table} WHERE id < {before}"))?;
+    if let Some((key, condition)) = index
+        && db.row(format!("SELECT 1 FROM {table} FORCE INDEX ({key}) WHERE {condition} LIMIT {few}, 1"))?.is_none()
+    {
+        return Ok((key, None));
+    }
+    let mut ends = db.reply(ends)?.rows.pop().unwrap_or_default();
+    let (first, last): (u64, u64) = (ends.get(), ends.get());
+    Ok(("PRIMARY", Some(last.saturating_sub(window)).filter(|floor| *floor > first)))
 }
 
 /// How many rows have each of these statuses.

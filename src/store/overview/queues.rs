@@ -25,28 +25,42 @@ pub struct Backlog {
 
 /// The queues that have jobs or are paused. A name may come more than once.
 pub fn names(db: &mut Db) -> Result<Vec<String>> {
-    let mut names: Vec<String> =
-        db.rows(format!("SELECT queue FROM {}", db.tables.queue_states), |mut row| row.get())?;
-    for status in JobStatus::VARIANTS {
-        // One dive into the index for each name. DISTINCT would read every job.
-        let mut last = String::new();
-        for _ in 0..MOST_QUEUES {
-            let query = format!(
-                "SELECT MIN(queue) FROM {} WHERE status = '{status}' AND queue > {}",
-                db.tables.jobs,
-                Text(&last)
-            );
-            let Some(name) = db.row(query)?.and_then(|mut row| row.string()) else { break };
-            last.clone_from(&name);
-            names.push(name);
-        }
+    let paused = db.queue(format!("SELECT queue FROM {}", db.tables.queue_states))?;
+    let (mut names, mut reached) =
+        (Vec::new(), JobStatus::VARIANTS.iter().map(|status| (status, String::new())).collect_vec());
+    // One dive into the index for each name. DISTINCT would read every job.
+    for _ in 0..MOST_QUEUES {
+        let table = db.tables.jobs.clone();
+        let dives = reached.iter().map(|(status, last)| {
+            db.queue(format!("SELECT MIN(queue) FROM {table} WHERE status = '{status}' AND queue > {}", Text(last)))
+        });
+        let dives = dives.try_collect()?;
+        let next = reached.into_iter().zip(db.all_rows(dives)?);
+        reached = next.filter_map(|((status, _), mut row)| Some((status, row.string()?))).collect();
+        names.extend(reached.iter().map(|(_, name)| name.clone()));
     }
+    names.extend(db.reply(paused)?.rows.into_iter().map(|mut row| row.get()));
     names.retain(|name| name != CALLBACK_QUEUE);
     Ok(names)
 }
 
-pub fn backlog(db: &mut Db, queue: &str, most: Option<u64>) -> Result<Backlog> {
-    let (now, open) = (At(db.now()), list(OPEN_LANES));
+/// One for each queue.
+pub fn backlogs(db: &mut Db, queues: &[String], most: Option<u64>) -> Result<Vec<Backlog>> {
+    let now = db.now();
+    let tickets = queues.iter().map(|queue| db.queue(backlog_query(db, queue, now, most))).try_collect()?;
+    let backlogs = db.all_rows(tickets)?.into_iter().map(|mut row| Backlog {
+        due: row.get(),
+        later: row.get(),
+        running: row.get(),
+        buried: row.get(),
+        paused: !row.flag(),
+        due_since: OPEN_LANES.iter().filter_map(|_| row.time()).filter(|first| *first <= now).min(),
+    });
+    Ok(backlogs.collect())
+}
+
+fn backlog_query(db: &Db, queue: &str, now: Time, most: Option<u64>) -> String {
+    let (now, open) = (At(now), list(OPEN_LANES));
     let jobs = |condition: &str| {
         format!("{} FORCE INDEX (by_turn) WHERE queue = {} AND {condition}", db.tables.jobs, Text(queue))
     };
@@ -60,19 +74,10 @@ pub fn backlog(db: &mut Db, queue: &str, most: Option<u64>) -> Result<Backlog> {
         let due = jobs(&format!("status = 'pending' AND lane = {lane}"));
         format!("(SELECT available_at FROM {due} ORDER BY available_at LIMIT 1)")
     });
-    let query = format!(
+    format!(
         "SELECT {}, {}, {}",
         counts.iter().map(|condition| count_of(&jobs(condition), most)).format(", "),
         queue_states::is_open(db, queue),
         firsts.join(", ")
-    );
-    let mut row = db.row(query)?.unwrap_or_default();
-    Ok(Backlog {
-        due: row.get(),
-        later: row.get(),
-        running: row.get(),
-        buried: row.get(),
-        paused: !row.flag(),
-        due_since: OPEN_LANES.iter().filter_map(|_| row.time()).filter(|first| *first <= now.0).min(),
-    })
+    )
 }

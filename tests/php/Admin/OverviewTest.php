@@ -13,28 +13,52 @@ use QueuetyTests\Support\TestCase;
 
 /** The bounds that keep the page fast. */
 final class OverviewTest extends TestCase {
+	/** Each gap in the ids uses up one round of a search. */
+	private function dispatch_after_gap( string $handler ): int {
+		$this->db->run( 'ALTER TABLE {jobs} AUTO_INCREMENT = ' . $this->db->value( 'SELECT MAX(id) + 10000000 FROM {jobs}' ) );
+		return Queuety::dispatch( $handler )->id();
+	}
+
 	public function test_a_search_goes_on_where_its_reach_ended(): void {
 		$old = Queuety::dispatch( First::class )->id();
-		$this->db->run( 'ALTER TABLE {jobs} AUTO_INCREMENT = 1000000' );
-		Queuety::dispatch( Second::class )->id();
+		array_map( $this->dispatch_after_gap( ... ), [ Second::class, Second::class ] );
 
 		$first  = Overview::jobs( [ 'search' => 'First' ], 25 );
 		$second = Overview::jobs( [ 'search' => 'First', 'before' => $first['older'] ], 25 );
 
 		$this->assertSame( [], $first['rows'] );
 		$this->assertSame( [ [ $old ], null ], [ array_column( $second['rows'], 'id' ), $second['older'] ] );
-		$this->assertCount( 2, Overview::jobs( [ 'status' => 'pending' ], 25 )['rows'], 'An index finds a status at any distance.' );
+		$this->assertCount( 3, Overview::jobs( [ 'status' => 'pending' ], 25 )['rows'], 'An index finds a rare status at any distance.' );
 	}
 
-	public function test_a_common_status_is_found_beyond_that_reach(): void {
+	public function test_a_common_status_is_paged_through_without_a_gap_or_a_repeat(): void {
+		Queuety::batch( array_fill( 0, 20000, [ 'handler' => First::class ] ) );
+		$this->db->run( "UPDATE {jobs} SET status = 'completed' WHERE id > 11000 AND id % 50 > 0" );
+		$pending = $this->db->column( "SELECT id FROM {jobs} WHERE status = 'pending' ORDER BY id DESC" );
+
+		for ( $page = [ 'older' => PHP_INT_MAX ], $found = []; null !== $page['older']; ) {
+			$page = Overview::jobs( [ 'status' => 'pending', 'before' => $page['older'] ], 1000 );
+			array_push( $found, ...array_column( $page['rows'], 'id' ) );
+		}
+
+		$this->assertSame( $pending, $found );
+	}
+
+	public function test_a_page_gives_up_on_a_distant_common_status_and_a_command_does_not(): void {
 		Queuety::dispatch( First::class )->id();
 		$columns = '`' . implode( '`, `', array_diff( $this->db->column( 'SHOW COLUMNS FROM {jobs}' ), [ 'id' ] ) ) . '`';
-		$this->db->run( ...array_fill( 0, 16, "INSERT INTO {jobs} ($columns) SELECT $columns FROM {jobs}" ) );
+		$this->db->run( ...array_fill( 0, 17, "INSERT INTO {jobs} ($columns) SELECT $columns FROM {jobs}" ) );
 		$newest = $this->db->column( 'SELECT id FROM {jobs} ORDER BY id DESC LIMIT 2' );
-		$this->db->run( 'ALTER TABLE {jobs} AUTO_INCREMENT = 1000000' );
-		Queuety::bury_job( Queuety::dispatch( Second::class )->id() );
+		$find   = static fn ( ?int $before = null ): array => Overview::jobs( [ 'status' => 'pending', 'before' => $before ], 2 );
+		$bury   = fn () => Queuety::bury_job( $this->dispatch_after_gap( Second::class ) );
+		array_map( $bury, [ 1, 2 ] );
+		$this->assertSame( $newest, array_column( $find()['rows'], 'id' ) );
 
-		$this->assertSame( $newest, array_column( Overview::jobs( [ 'status' => 'pending' ], 2 )['rows'], 'id' ) );
+		$bury();
+
+		$this->assertSame( [], $find()['rows'] );
+		$this->assertSame( $newest, array_column( $find( $find()['older'] )['rows'], 'id' ) );
+		$this->assertEquals( $newest, array_map( current( ... ), $this->site->json( 'queuety', 'list', '--status=pending', '--limit=2' ) ) );
 	}
 
 	public function test_counting_stops_one_above_its_bound(): void {

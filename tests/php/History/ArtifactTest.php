@@ -80,7 +80,7 @@ final class ArtifactTest extends HistoryTestCase {
 		$this->assert_throws( RuntimeException::class, '999', static fn () => Queuety::put_artifact( 999, 'out', 1 ) );
 		$this->assert_throws( \Exception::class, 'large|limit|bytes', fn () => Queuety::put_artifact( $this->id, 'out', str_repeat( 'x', 65 << 20 ), 'text' ) );
 
-		$this->assertSame( [], Queuety::workflow_artifacts( $this->id ) );
+		$this->assertSame( 0, $this->db->value( 'SELECT COUNT(*) FROM {artifacts}' ) );
 	}
 
 	public function test_the_commands_list_and_show_them(): void {

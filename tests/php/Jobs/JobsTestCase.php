@@ -68,15 +68,6 @@ abstract class JobsTestCase extends TestCase {
 		return $most;
 	}
 
-	/** How much the server's counters, summed, rise during an action. */
-	protected function count_during( array $counters, callable $action ): int {
-		$sql    = "SHOW GLOBAL STATUS WHERE Variable_name IN ( '" . implode( "', '", $counters ) . "' )";
-		$read   = fn () => array_sum( array_column( $this->db->rows( $sql ), 'Value' ) );
-		$before = $read();
-		$action();
-		return $read() - $before;
-	}
-
 	private function plain( string $code, array $variables = [] ): Process {
 		return $this->standalone( 'require_once Support\Stack::project( "wp-plugin/autoload.php" ); ' . $code, $variables );
 	}

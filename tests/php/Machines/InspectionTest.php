@@ -83,6 +83,7 @@ final class InspectionTest extends MachineTestCase {
 		$this->assert_has_keys( 'state_name events latest', $trace['states'][0] );
 		$this->assertSame( [ 'idle', 'planning', 'review' ], array_column( $trace['states'], 'state_name' ) );
 		$this->assertSame( [ 'completed' ], array_column( $trace['jobs'], 'status' ) );
+		$this->assertSame( Queuety::logger()->for_job( $trace['jobs'][0]['id'] ), $trace['logs'] );
 	}
 
 	public function test_the_list_has_the_newest_first(): void {

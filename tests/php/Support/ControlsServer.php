@@ -37,6 +37,15 @@ trait ControlsServer {
 		return $this->db->column( "SELECT id FROM information_schema.processlist WHERE user = 'wordpress'" );
 	}
 
+	/** How much the server's counters, summed, rise during an action. */
+	protected function count_during( array $counters, callable $action ): int {
+		$sql    = "SHOW GLOBAL STATUS WHERE Variable_name IN ( '" . implode( "', '", $counters ) . "' )";
+		$read   = fn () => array_sum( array_column( $this->db->rows( $sql ), 'Value' ) );
+		$before = $read();
+		$action();
+		return $read() - $before;
+	}
+
 	protected function kill_connections(): void {
 		foreach ( $this->connections() as $id ) {
 			try {
