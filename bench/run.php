@@ -28,6 +28,14 @@ const SCENARIOS = [
 	Scenarios\DistantDatabase::class,
 	Scenarios\WorkerMemory::class,
 	Scenarios\CrowdedTable::class,
+	Scenarios\History::class,
+	Scenarios\Steering::class,
+	Scenarios\Flow::class,
+	Scenarios\JobFeatures::class,
+	Scenarios\Requests::class,
+	Scenarios\Commands::class,
+	Scenarios\FullTables::class,
+	Scenarios\Takeover::class,
 ];
 
 $known  = array_combine( array_map( static fn ( string $class ): string => substr( strrchr( $class, '\\' ), 1 ), SCENARIOS ), SCENARIOS );
