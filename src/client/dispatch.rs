@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use crate::engine::check_start;
-use crate::model::{Plan, Result, Settings, State, Workflow, WorkflowId, limits};
+use crate::engine::{Ledger, check_start};
+use crate::model::{Plan, Result, Settings, State, UNNUMBERED, Workflow, WorkflowId, limits};
 use crate::store::keys::{self, Key};
-use crate::store::{Db, Session, definitions};
+use crate::store::{Db, Session, definitions, jobs, logs, workflows};
 
 /// Returns the workflow that has the idempotency key already, if one has.
 pub fn one(
@@ -14,14 +14,17 @@ pub fn one(
     key: Option<&Arc<str>>,
 ) -> Result<WorkflowId> {
     let hash = key.map(|key| Key::idempotent("workflow", key));
-    db.transact(|db| {
+    let (id, inserted) = db.transact_insert(|db| {
         if let Some(existing) = hash.as_ref().map(|hash| keys::lock(db, hash)).transpose()?.flatten() {
             return Ok(existing);
         }
-        let id = start(db, settings, plan, std::slice::from_ref(state), key)?[0];
+        let ledger = super::ledger(db, settings);
+        let flow = Workflow { idempotency_key: key.cloned(), ..checked(&ledger, plan, state)? };
+        let id = start_one(db, ledger, flow)?;
         hash.as_ref().map(|hash| keys::give(db, hash, id)).transpose()?;
         Ok(id)
-    })
+    })?;
+    Ok(if id == UNNUMBERED { inserted } else { id })
 }
 
 /// Stores a definition ahead of the workflows that will use it.
@@ -34,26 +37,32 @@ pub fn many(db: &mut Db, settings: &Settings, plan: &Arc<Plan>, states: &[State]
     // In parts, so that memory is spent on the payloads alone.
     db.transact(|db| {
         states.chunks(2000).try_fold(Vec::new(), |mut ids, part| {
-            ids.extend(start(db, settings, plan, part, None)?);
+            let ledger = super::ledger(db, settings);
+            let flows = part.iter().map(|state| checked(&ledger, plan, state)).collect::<Result<_>>()?;
+            ids.extend(start(db, ledger, flows)?);
             Ok(ids)
         })
     })
 }
 
-fn start(
-    db: &mut Db,
-    settings: &Settings,
-    plan: &Arc<Plan>,
-    states: &[State],
-    key: Option<&Arc<str>>,
-) -> Result<Vec<WorkflowId>> {
-    let mut ledger = super::ledger(db, settings);
-    let flows = states.iter().map(|state| {
-        limits::state("state", state, db.data_bytes())?;
-        check_start(plan, state, ledger.now)?;
-        Ok(Workflow { idempotency_key: key.cloned(), ..Workflow::new(plan.clone(), state.clone(), ledger.now) })
-    });
-    let flows = flows.collect::<Result<_>>()?;
+fn checked(ledger: &Ledger, plan: &Arc<Plan>, state: &State) -> Result<Workflow> {
+    limits::state("state", state, ledger.rules.data_bytes)?;
+    check_start(plan, state, ledger.now)?;
+    Ok(Workflow::new(plan.clone(), state.clone(), ledger.now))
+}
+
+/// Most workflows need no round trip before the commit.
+fn start_one(db: &mut Db, ledger: Ledger, mut flow: Workflow) -> Result<WorkflowId> {
+    let Some((first_jobs, entries)) = ledger.start_unnumbered(&mut flow) else {
+        return Ok(start(db, ledger, vec![flow])?[0]);
+    };
+    workflows::create_unnumbered(db, &flow)?;
+    jobs::add(db, &first_jobs)?;
+    logs::insert(db, &entries)?;
+    Ok(flow.id)
+}
+
+fn start(db: &mut Db, mut ledger: Ledger, flows: Vec<Workflow>) -> Result<Vec<WorkflowId>> {
     let mut session = Session::new(db, None);
     let ids = ledger.start(&mut session, flows)?;
     super::aftermath::settle(&mut ledger, &mut session)?;

@@ -1,9 +1,11 @@
 //! Taking back the jobs of workers that are gone.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use crate::engine::Ledger;
-use crate::model::{Report, Result, Settings, WorkerId};
+use crate::model::{Report, Result, Settings, WorkerId, Workflow};
 use crate::store::workflows::{self, Lock};
 use crate::store::{Db, Session, jobs, meta, workers};
 
@@ -38,12 +40,9 @@ fn take_over(
 ) -> Result<usize> {
     db.attempt(|db| {
         db.begin()?;
-        let mut reports = Vec::new();
-        for worker in lock(db)? {
-            reports.extend(jobs::claimed_by(db, worker)?.into_iter().map(|job| Report::orphaned(job, cause)));
-            workers::delete(db, worker)?;
-        }
-        let flows = workflows::load(db, &reports.iter().filter_map(Ledger::needed_for).collect_vec(), Lock::Wait)?;
+        let gone = lock(db)?;
+        let (reports, flows) = lock_orphans(db, &gone, cause)?;
+        gone.iter().try_for_each(|&worker| workers::delete(db, worker))?;
         let mut ledger = super::ledger(db, settings);
         ledger.open(flows);
         reports.iter().for_each(|report| ledger.report(report));
@@ -51,6 +50,21 @@ fn take_over(
         db.commit()?;
         Ok(reports.len())
     })
+}
+
+/// A worker that is alive after all can pass from one step to the next without its own row, though not without its
+/// workflow's. So its claims are read until all of their workflows are locked.
+fn lock_orphans(db: &mut Db, gone: &[WorkerId], cause: &str) -> Result<(Vec<Report>, Vec<Workflow>)> {
+    let (mut locked, mut flows) = (HashSet::new(), Vec::new());
+    loop {
+        let claims = gone.iter().map(|&worker| jobs::claimed_by(db, worker)).flatten_ok();
+        let reports: Vec<_> = claims.map_ok(|job| Report::orphaned(job, cause)).try_collect()?;
+        let unlocked = reports.iter().filter_map(Ledger::needed_for).filter(|&id| locked.insert(id)).collect_vec();
+        if unlocked.is_empty() {
+            return Ok((reports, flows));
+        }
+        flows.extend(workflows::load(db, &unlocked, Lock::Wait)?);
+    }
 }
 
 /// Has every worker that is running now, on any host, stop after its job.

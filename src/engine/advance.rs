@@ -29,7 +29,7 @@ impl Turn<'_> {
             None if !overdue => return self.complete(),
             _ if self.status() == Status::Paused => true,
             // Whoever claims its job checks the deadline.
-            Some(StepKind::Single { .. } | StepKind::Parallel { .. } | StepKind::Delay { .. }) => false,
+            Some(kind) if kind.only_adds_jobs() => false,
             _ if overdue || *self.hops > HOPS_PER_TRANSACTION => {
                 self.enqueue_delay(self.now);
                 true

@@ -5,7 +5,9 @@ use itertools::Itertools;
 
 use super::turn::{Need, Outbox, Page, Turn};
 use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId, for_each, lone_jobs};
-use crate::model::{Error, Job, Kind, Outcome, Position, Report, Result, Time, Workflow, WorkflowId};
+use crate::model::{
+    Entry, Error, Job, Kind, Outcome, Position, Report, Result, Time, UNNUMBERED, Workflow, WorkflowId,
+};
 
 /// The stored records, as one transaction sees them.
 pub trait Records {
@@ -91,6 +93,19 @@ impl Ledger {
         self.open(flows);
         ids.iter().for_each(|&id| self.apply(id, Event::Begin));
         Ok(ids)
+    }
+
+    /// Begins a workflow before it is stored, if its first step only adds jobs, so that its id is needed for nothing
+    /// but their rows and its log. Returns those.
+    pub fn start_unnumbered(&self, flow: &mut Workflow) -> Option<(Vec<Job>, Vec<Entry>)> {
+        if !flow.step()?.kind.only_adds_jobs() {
+            return None;
+        }
+        let mut own = Self::new(self.now, self.rules);
+        own.open([Workflow { id: UNNUMBERED, ..take(flow) }]);
+        own.apply(UNNUMBERED, Event::Begin);
+        *flow = own.pages.pop()?.1.flow;
+        Some((own.out.changes.new_jobs, own.out.changes.entries))
     }
 
     /// Writes what was decided, and follows up on it in rounds until nothing more follows.

@@ -28,6 +28,7 @@ pub enum Fault {
     MissingTable,
     MissingColumn,
     DuplicateKey,
+    OutOfRange,
     Other,
 }
 

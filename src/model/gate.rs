@@ -1,10 +1,16 @@
 //! Rate limits, concurrency groups, cost budgets and locks.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Span, is_default, limits};
+use super::{Result, Span, Time, is_default, limits};
+
+/// A job starts a moment after its claim, and that must not bring two windows closer than they may be.
+const START_MARGIN: Duration = Duration::from_millis(25);
+/// A gate with more places than this frees them in so many slices of its window, so that counting them stays cheap.
+const SLICES: u32 = 250;
 
 /// What a job shares with others, and how much of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,8 +83,38 @@ impl Gate {
         Self::windowed("rate", handler, rate)
     }
 
+    /// When a place that is taken now runs out by itself. It is never early.
+    pub fn frees_at(&self, now: Time) -> Option<Time> {
+        let end = now.plus_seconds(self.frees_after?);
+        let slice = if self.places > SLICES { ((end.0 - now.0) / i64::from(SLICES)).max(1) } else { 1 };
+        let exact = (end + START_MARGIN).0;
+        Some(Time(exact + (-exact).rem_euclid(slice)))
+    }
+
     /// A job that is heavier than the whole gate passes when it is empty, or it never would.
     pub fn has_room(&self, taken: u64) -> bool {
         taken == 0 || taken + u64::from(self.weight) <= u64::from(self.places)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn a_large_limit_frees_its_places_in_few_slices_and_never_early() {
+        let hour = Duration::from_secs(3600);
+        let moments = || (0..10_000).map(|n| Time(1_800_000_000_000_007 + n * 360_000));
+        let ends = |most| {
+            let gate = Gate::rate("Mail", Rate { most, seconds: 3600 });
+            moments().map(|now| gate.frees_at(now).unwrap()).collect_vec()
+        };
+        assert_eq!(ends(250), moments().map(|now| now + hour + START_MARGIN).collect_vec());
+        assert_eq!(ends(10_000).iter().dedup().count(), 251);
+        for (end, exact) in ends(10_000).into_iter().zip(ends(250)) {
+            assert!(end >= exact && end.since(exact) < hour / 250);
+        }
     }
 }

@@ -33,6 +33,13 @@ pub enum StepKind {
     StartWorkflows(Start),
 }
 
+impl StepKind {
+    /// Beginning such a step reads nothing, and can't end it.
+    pub fn only_adds_jobs(&self) -> bool {
+        matches!(self, Self::Single { .. } | Self::Parallel { .. } | Self::Delay { .. })
+    }
+}
+
 /// How long a wait may last, and where the workflow goes then. With nowhere to go it fails.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimeOut {

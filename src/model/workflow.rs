@@ -32,6 +32,9 @@ impl Status {
     }
 }
 
+/// The id of a workflow whose row the server has yet to number.
+pub const UNNUMBERED: WorkflowId = u64::MAX;
+
 #[derive(Clone, Debug, Default)]
 pub struct Workflow {
     pub id: WorkflowId,

@@ -11,7 +11,6 @@ use super::fail::{Fail, Res};
 use super::invoke::{self, Kept};
 use super::passage::{self, Passage};
 use super::{interrupt, notes, shift, throwable};
-use crate::engine::gates;
 use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
 use crate::worker::{Desk, Handlers, Ran, Task};
 
@@ -31,8 +30,7 @@ pub fn memory_in_use() -> u64 {
 impl Handlers for PhpHandlers {
     fn run(&mut self, task: &Task, desk: &Desk) -> Ran {
         shift::set_current(task);
-        let passed = if task.holds { gates::of_row(&task.job, &self.contracts.settings) } else { Vec::new() };
-        let outer = passage::swap(Passage { passed, parked: None });
+        let outer = passage::swap(Passage { passed: task.gates.clone(), parked: None });
         let outer_notes = notes::swap(Some(Notes::default()));
         let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
         let (outcome, torn) = guarded.unwrap_or_else(|_| {
@@ -49,7 +47,7 @@ impl Handlers for PhpHandlers {
             memory_kb: u32::try_from(unsafe { ffi::zend_memory_peak_usage(true) } >> 10).ok(),
             fatal: self.death.is_some(),
             torn,
-            holds: !passed.is_empty(),
+            holds: passed.iter().any(|gate| gate.frees_with_attempt),
             parked,
             notes: notes::swap(outer_notes).filter(|notes| !notes.is_empty()).map(Arc::new),
         }

@@ -13,6 +13,9 @@ use crate::store::{Db, Reply, Row, Wire, fault_of};
 /// It goes round `$wpdb->query()`, which would connect again by itself, and so leave the transaction unseen.
 struct WpdbWire(Kept);
 
+// SAFETY: it lives in a slot of this thread's request, and only a worker's own connections change threads.
+unsafe impl Send for WpdbWire {}
+
 impl WpdbWire {
     fn query(&self, statement: &str) -> Res<Reply> {
         let link = invoke::property(&self.0.0, "dbh")?;

@@ -9,11 +9,18 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::Site;
+use crate::model::CALLBACK_QUEUE;
 
 pub const EVERY_QUEUE: &str = "";
+/// Every queue but that of the callbacks.
+pub const USERS_QUEUES: &str = "__queuety_users";
 const SLOTS: u32 = 256;
 /// Workers take the lowest free slot, so this many empty ones in a row mark the end.
 const EMPTY_RUN: u32 = 3;
+
+pub fn may_be_callbacks(queue: &str) -> bool {
+    matches!(queue, EVERY_QUEUE | CALLBACK_QUEUE)
+}
 
 fn addresses(site: &Site) -> impl Iterator<Item = SocketAddr> + use<> {
     // Not the host: a site's processes may each reach one server in their own way.

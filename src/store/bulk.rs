@@ -156,7 +156,7 @@ impl Db {
 }
 
 /// All `rows` assign the same columns.
-fn update(table: &str, rows: &[Assignments]) -> String {
+pub(super) fn update(table: &str, rows: &[Assignments]) -> String {
     let mut statement = format!("UPDATE {table} FORCE INDEX (PRIMARY) SET ");
     for (index, (column, _)) in rows[0].1.iter().enumerate() {
         let mut by_value: IndexMap<&str, Vec<u64>> = IndexMap::new();

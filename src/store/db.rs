@@ -13,6 +13,7 @@ use crate::refuse;
 pub(super) const BATCH_BYTES: usize = 512 << 10;
 /// Room in a packet for what a statement holds besides its largest value.
 const STATEMENT_BYTES: usize = 128 << 10;
+const LAST_ID: &str = "LAST_INSERT_ID()";
 const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
 
 /// A connection that opens when first used, and gathers statements so that one round trip carries many.
@@ -28,6 +29,8 @@ pub struct Db {
     queued_bytes: usize,
     replies: Vec<Reply>,
     pub(super) stage: Stage,
+    /// An expression for the id that this piece of work is to return.
+    pub(super) last_id: &'static str,
     /// Set if the connection is the caller's.
     pub(super) loan: Option<Loan>,
     /// The sites whose tables this connection has found in order.
@@ -70,6 +73,7 @@ impl Db {
             queued_bytes: 0,
             replies: Vec::new(),
             stage: Stage::Outside,
+            last_id: LAST_ID,
             loan: None,
             checked: HashSet::new(),
             plans: HashMap::new(),
@@ -108,6 +112,12 @@ impl Db {
     /// The queues that the last piece of work added jobs to.
     pub fn announced(&self) -> &HashSet<Arc<str>> {
         &self.announced
+    }
+
+    /// Takes over what another connection's last piece of work has to tell.
+    pub fn adopt_news(&mut self, other: &mut Self) {
+        self.announced.extend(other.announced.drain());
+        self.failures.iter_mut().zip(&mut other.failures).for_each(|(own, theirs)| own.append(theirs));
     }
 
     /// The size of the largest value that one statement can carry.
@@ -221,6 +231,7 @@ impl Db {
         self.announced.clear();
         self.hooked = Topics::ALL;
         self.stage = Stage::Outside;
+        self.last_id = LAST_ID;
     }
 }
 

@@ -10,8 +10,8 @@ use super::sql::{At, Opt, Text, list};
 use super::{Db, jobs};
 use crate::model::{Gate, Job, JobId, Result, Time};
 
-/// A job starts a moment after its claim, and that must not bring two windows closer than they may be.
-const START_MARGIN: Duration = Duration::from_millis(25);
+/// The end of a place that only its job can free.
+const NEVER: &str = "'9999-01-01'";
 /// A job that was let go may never come back, as when its queue is paused. So a gate with a line is looked at this often.
 const RECHECK: Duration = Duration::from_secs(1);
 
@@ -28,7 +28,7 @@ pub struct Usage {
 
 fn usage(db: &mut Db, gate: &str) -> Result<Usage> {
     let query = format!(
-        "SELECT SUM(weight), MIN(until) FROM {} WHERE gate = {gate} AND (until IS NULL OR until > {})",
+        "SELECT SUM(weight), NULLIF(MIN(until), {NEVER}) FROM {} WHERE gate = {gate} AND until > {}",
         db.tables.gate_places,
         At(db.now())
     );
@@ -49,15 +49,14 @@ pub fn peek(db: &mut Db, gate: &Gate) -> Result<Usage> {
     usage(db, &id(gate))
 }
 
-/// The gate must be locked.
+/// The gate must be locked. Places that no job holds, and that end together, share a row.
 pub fn take_place(db: &mut Db, gate: &Gate, job: JobId) -> Result<()> {
-    let until = Opt(gate.frees_after.map(|seconds| At(db.now().plus_seconds(seconds) + START_MARGIN)));
-    let job = Opt(gate.frees_with_attempt.then_some(job));
+    let until = gate.frees_at(db.now()).map_or(NEVER.into(), |time| At(time).to_string());
+    let (job, weight) = (if gate.frees_with_attempt { job } else { 0 }, gate.weight);
     db.send(format!(
-        "INSERT INTO {} (gate, job_id, weight, until) VALUES ({}, {job}, {}, {until})",
+        "INSERT INTO {} VALUES ({}, {until}, {job}, {weight}) ON DUPLICATE KEY UPDATE weight = weight + {weight}",
         db.tables.gate_places,
-        id(gate),
-        gate.weight
+        id(gate)
     ))
 }
 
@@ -82,12 +81,17 @@ pub fn park(db: &mut Db, gate: &Gate, waiting: &[&Job]) -> Result<()> {
 
 /// Frees the places that these jobs' attempts took, and lets others in.
 pub fn release(db: &mut Db, ids: &[JobId]) -> Result<()> {
-    let table = db.tables.gate_places.clone();
-    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, HEX(gate) FROM {table} WHERE job_id IN ({ids})"))?;
-    let (places, gates): (Vec<u64>, Vec<String>) =
-        rows.into_iter().map(|mut row| (row.get::<u64>(), row.get::<String>())).unzip();
-    db.for_ids(&places, |ids| format!("DELETE FROM {table} WHERE id IN ({ids})"))?;
-    gates.into_iter().sorted().dedup().try_for_each(|gate| let_in(db, &Key(gate).literal()))
+    let (places, gates) = (db.tables.gate_places.clone(), db.tables.gates.clone());
+    let with_line = db.for_ids(ids, |ids| {
+        format!(
+            "SELECT HEX(gate) FROM {places} FORCE INDEX (of_job) JOIN {gates} USING (gate) \
+             WHERE job_id IN ({ids}) AND check_at IS NOT NULL"
+        )
+    })?;
+    // Only this form of the statement takes a hint. A scan would wait for other jobs' places.
+    db.for_ids(ids, |ids| format!("DELETE {places} FROM {places} FORCE INDEX (of_job) WHERE job_id IN ({ids})"))?;
+    let with_line = db.all_rows(with_line)?.into_iter().map(|mut row| row.get::<String>());
+    with_line.sorted().dedup().try_for_each(|gate| let_in(db, &Key(gate).literal()))
 }
 
 /// Looks at the gates whose time has come, and says whether there were any.
@@ -150,6 +154,8 @@ fn let_in_from(db: &mut Db, line: &str, places: u64, taken: u64) -> Result<bool>
 /// Deletes up to `most` places that have run out and gates that nobody waits at, and returns the larger count.
 pub fn tidy(db: &mut Db, most: usize) -> Result<u64> {
     let (gates, places, now) = (db.tables.gates.clone(), db.tables.gate_places.clone(), At(db.now()));
-    let spent = db.execute(format!("DELETE FROM {places} WHERE until < {now} ORDER BY id LIMIT {most}"))?.changed;
+    let spent = db
+        .execute(format!("DELETE FROM {places} WHERE until < {now} ORDER BY gate, until, job_id LIMIT {most}"))?
+        .changed;
     Ok(spent.max(db.execute(format!("DELETE FROM {gates} WHERE check_at IS NULL ORDER BY gate LIMIT {most}"))?.changed))
 }

@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::Db;
+use super::sql::Id;
 use crate::model::Result;
 
 /// A hash, since no collation compares exactly as these must.
@@ -41,8 +42,9 @@ pub fn lock(db: &mut Db, key: &Key) -> Result<Option<u64>> {
 
 pub fn give(db: &mut Db, key: &Key, owner: u64) -> Result<()> {
     db.send(format!(
-        "UPDATE {} SET owner_id = {owner} WHERE key_hash = {}",
+        "UPDATE {} SET owner_id = {} WHERE key_hash = {}",
         db.tables.workflow_dispatch_keys,
+        Id(owner),
         key.literal()
     ))
 }

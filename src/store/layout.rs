@@ -111,12 +111,11 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
         ),
         (
             &tables.gate_places,
-            "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
-            gate BINARY(32) NOT NULL,
-            job_id BIGINT UNSIGNED,
+            "gate BINARY(32) NOT NULL,
+            until DATETIME(6) NOT NULL,
+            job_id BIGINT UNSIGNED NOT NULL,
             weight INT UNSIGNED NOT NULL,
-            until DATETIME(6),
-            INDEX of_gate (gate, until, weight),
+            PRIMARY KEY (gate, until, job_id),
             INDEX of_job (job_id)",
         ),
         (

@@ -19,7 +19,7 @@ pub struct Reply {
 }
 
 /// Whatever can run statements in order, and stop at the first error.
-pub trait Wire {
+pub trait Wire: Send {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>>;
 }
 
@@ -106,6 +106,7 @@ pub fn fault_of(code: u16) -> Fault {
         1146 => Fault::MissingTable,
         1054 => Fault::MissingColumn,
         1062 => Fault::DuplicateKey,
+        1690 => Fault::OutOfRange,
         _ => Fault::Other,
     }
 }

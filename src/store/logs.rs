@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use strum::{VariantArray, VariantNames};
 
-use super::sql::{At, Opt, Text, list, one_of, text_or_null};
+use super::sql::{At, Id, Opt, Text, list, one_of, text_or_null};
 use super::{Db, Row};
 use crate::model::{Entry, Failure, JobId, Kind, Logged, Result, State, Time, WorkflowId, json};
 
@@ -83,7 +83,7 @@ pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
 
 fn write_history(out: &mut String, entry: &Entry, snapshot: Option<&State>) -> std::fmt::Result {
     let effect = if snapshot.is_some() { SETS_STATE } else { u8::from(entry.changes_state()) * CHANGES_STATE };
-    write!(out, ",{},{},{},", Opt(entry.workflow), Opt(entry.step), Opt(entry.branch))?;
+    write!(out, ",{},{},{},", Opt(entry.workflow.map(Id)), Opt(entry.step), Opt(entry.branch))?;
     write!(out, "{},{effect},{},", entry.shown(), u8::from(entry.merged))?;
     write!(
         out,

@@ -21,6 +21,7 @@ pub mod logs;
 pub mod machines;
 pub mod meta;
 pub mod overview;
+mod presumption;
 pub mod pulse;
 pub mod queue_states;
 pub mod receipts;
@@ -43,6 +44,7 @@ pub mod workflows;
 
 pub use db::{Db, Ticket};
 pub use link::{Reply, Wire, fault_of};
+pub use presumption::Presumption;
 pub use records::Session;
 pub use row::Row;
 pub use server::{Address, Server, Site, Tls};

@@ -17,10 +17,7 @@ impl Receipt {
 
 /// The reply's `insert_id` is that of the transaction's last insert.
 pub fn issue(db: &mut Db, Receipt(time, nonce): Receipt) -> Result<Ticket> {
-    db.queue(format!(
-        "INSERT INTO {} VALUES ({}, {nonce}, LAST_INSERT_ID(LAST_INSERT_ID()))",
-        db.tables.receipts, time.0
-    ))
+    db.queue(format!("INSERT INTO {} VALUES ({}, {nonce}, LAST_INSERT_ID({}))", db.tables.receipts, time.0, db.last_id))
 }
 
 /// Returns the transaction's last inserted id if it was committed. If not, it now never can be.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::bulk::Inserted;
 use super::workflows::{self, Lock};
-use super::{Db, branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
+use super::{Db, Presumption, branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
 use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, WorkerId, Workflow, WorkflowId};
 
@@ -13,6 +13,8 @@ pub struct Session<'a> {
     pub db: &'a mut Db,
     /// The worker that is to run the clean-up that is decided on, so that no other takes it.
     undoer: Option<WorkerId>,
+    /// Set if the transaction has locked nothing yet.
+    pub presumed: Option<Presumption>,
     claimed: Vec<Job>,
     inserts: Vec<Inserted>,
     /// What became of jobs that belong to no workflow, until the caller has followed up on it.
@@ -28,12 +30,17 @@ impl<'a> Session<'a> {
         Self {
             db,
             undoer,
+            presumed: None,
             claimed: Vec::new(),
             inserts: Vec::new(),
             settled: Vec::new(),
             logged: Vec::new(),
             acted: Vec::new(),
         }
+    }
+
+    pub fn has_claims(&self) -> bool {
+        !self.claimed.is_empty()
     }
 
     /// The jobs that were inserted already claimed, with their ids. After the commit this needs no round trip.
@@ -90,8 +97,12 @@ impl Records for Session<'_> {
     }
 
     fn write(&mut self, moved: &[(&Workflow, &Position)], changes: Changes) -> Result<()> {
-        workflows::update(self.db, moved)?;
-        jobs::complete(self.db, &changes.completed)?;
+        if let Some(presumed) = self.presumed.take() {
+            presumed.write(self.db, moved, &changes.completed)?;
+        } else {
+            workflows::update(self.db, moved)?;
+            jobs::complete(self.db, &changes.completed)?;
+        }
         jobs::requeue(self.db, &changes.requeued)?;
         jobs::bury(self.db, &changes.buried)?;
         jobs::delete_rows(self.db, &changes.deleted)?;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::model::Time;
+use crate::model::{Time, UNNUMBERED};
 
 /// A string literal. The connection sets its own `sql_mode` and character set, so this escaping always holds.
 pub struct Text<T>(pub T);
@@ -19,6 +19,18 @@ impl<T: AsRef<str>> Display for Text<T> {
         }
         out.write_str(&text[written..])?;
         out.write_str("'")
+    }
+}
+
+/// Holds the id of a workflow that was inserted earlier in the same round trip.
+pub const NEW_WORKFLOW: &str = "@queuety_workflow";
+
+/// An id, which may be that of `NEW_WORKFLOW`.
+pub struct Id(pub u64);
+
+impl Display for Id {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        if self.0 == UNNUMBERED { out.write_str(NEW_WORKFLOW) } else { self.0.fmt(out) }
     }
 }
 

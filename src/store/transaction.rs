@@ -146,7 +146,7 @@ impl Retries {
             Some(Fault::Contention) if self.since.elapsed() < CONTENTION_PATIENCE => {
                 sleep(Duration::from_micros(fastrand::u64(..500 << self.count.min(8))));
             }
-            None | Some(Fault::Contention | Fault::Other) => return Err(error),
+            None | Some(Fault::Contention | Fault::OutOfRange | Fault::Other) => return Err(error),
             // A kept connection had gone stale, the tables were dropped, or another caller took a key first.
             _ if self.second_chances > 0 => self.second_chances -= 1,
             _ => return Err(error),

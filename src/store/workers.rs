@@ -41,24 +41,41 @@ pub fn renew(db: &mut Db, id: WorkerId, lease: Duration) -> Result<bool> {
 }
 
 /// The query that keeps a worker from being taken over until its transaction ends.
-pub struct Hold(Ticket, Instant);
+pub struct Hold {
+    ticket: Ticket,
+    /// When it asked for the topics that have a webhook, if it did.
+    asked: Option<Instant>,
+}
 
-pub fn hold(db: &mut Db, id: WorkerId) -> Result<Hold> {
+pub enum Grip {
+    /// The worker's other connection may hold it too.
+    Shared,
+    Sole,
+}
+
+pub fn hold(db: &mut Db, id: WorkerId, grip: Grip) -> Result<Hold> {
     // The webhooks ride along, so that a site without any pays no query for them.
-    let (asked, hooked) = match db.last_hooked.filter(|(asked, _)| asked.elapsed() < webhooks::TRUSTED_FOR) {
-        Some((asked, known)) => (asked, known.0.to_string()),
-        None => (Instant::now(), webhooks::topics(db)),
-    };
-    let query = format!("SELECT {hooked} FROM {} WHERE id = {id} FOR UPDATE", db.tables.workers);
-    db.queue(query).map(|ticket| Hold(ticket, asked))
+    let asked = (!recall_topics(db)).then(Instant::now);
+    let hooked = if asked.is_some() { webhooks::topics(db) } else { "0".into() };
+    let lock = if matches!(grip, Grip::Sole) { "FOR UPDATE" } else { "LOCK IN SHARE MODE" };
+    let ticket = db.queue(format!("SELECT {hooked} FROM {} WHERE id = {id} {lock}", db.tables.workers))?;
+    Ok(Hold { ticket, asked })
+}
+
+/// Goes by the topics that the last hold found, unless that is too long ago.
+pub fn recall_topics(db: &mut Db) -> bool {
+    let known = db.last_hooked.filter(|(asked, _)| asked.elapsed() < webhooks::TRUSTED_FOR);
+    known.inspect(|(_, topics)| db.hooked = *topics).is_some()
 }
 
 impl Hold {
     /// False if the worker has been taken over already.
     pub fn read(self, db: &mut Db) -> Result<bool> {
-        let Some(mut row) = db.reply(self.0)?.rows.pop() else { return Ok(false) };
-        db.hooked = Topics(row.get());
-        db.last_hooked = Some((self.1, db.hooked));
+        let Some(mut row) = db.reply(self.ticket)?.rows.pop() else { return Ok(false) };
+        if let Some(asked) = self.asked {
+            db.hooked = Topics(row.get());
+            db.last_hooked = Some((asked, db.hooked));
+        }
         Ok(true)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::bulk::{Assignments, Inserted};
-use super::sql::{At, Opt, Text, one_of, second, text_or_null};
+use super::sql::{At, NEW_WORKFLOW, Opt, Text, one_of, second, text_or_null};
 use super::{Db, Row, Ticket, definitions};
 use crate::engine::Standing;
 use crate::model::{
@@ -165,7 +165,7 @@ fn read(db: &mut Db, mut row: Row) -> Result<(Workflow, Option<String>)> {
     Ok((flow, row.string()))
 }
 
-fn progress(at: &Position) -> Opt<Text<String>> {
+pub(super) fn progress(at: &Position) -> Opt<Text<String>> {
     text_or_null((at.progress != Progress::default()).then(|| json(&at.progress).get().to_owned()))
 }
 
@@ -182,6 +182,13 @@ pub fn create(db: &mut Db, flows: &mut [Workflow]) -> Result<()> {
     Ok(())
 }
 
+/// Stores a workflow without waiting to hear its id. The transaction's `transact_insert` returns it.
+pub fn create_unnumbered(db: &mut Db, flow: &Workflow) -> Result<()> {
+    insert(db, std::slice::from_ref(flow), false)?;
+    db.last_id = NEW_WORKFLOW;
+    db.send(format!("SET {NEW_WORKFLOW} = LAST_INSERT_ID()"))
+}
+
 /// Stores workflows under the ids that they have.
 pub fn restore(db: &mut Db, flows: &[Workflow]) -> Result<()> {
     insert(db, flows, true).map(drop)
@@ -193,7 +200,7 @@ fn insert(db: &mut Db, flows: &[Workflow], keeps_ids: bool) -> Result<Vec<Insert
     }
     let head = format!(
         "INSERT INTO {} (id, name, status, current_step, total_steps, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
-         started_at, completed_at, failed_at, deadline_at, deadline_us, error_message, progress, state_version, state)",
+         started_at, completed_at, failed_at, deadline_at, deadline_us, alarm_at, error_message, progress, state_version, state)",
         db.tables.workflows
     );
     db.insert_for_ids(&head, flows, |out, flow| {
@@ -219,7 +226,8 @@ fn insert(db: &mut Db, flows: &[Workflow], keeps_ids: bool) -> Result<Vec<Insert
         write!(out, "{},{},", Opt(at.deadline.map(second)), at.deadline.map_or(0, |deadline| deadline.fraction()))?;
         write!(
             out,
-            "{},{},{},{}",
+            "{},{},{},{},{}",
+            Opt(at.alarm.map(At)),
             text_or_null(at.error.as_ref()),
             progress(at),
             at.state_version,
@@ -234,7 +242,7 @@ pub(super) fn update(db: &mut Db, moved: &[(&Workflow, &Position)]) -> Result<()
     db.update_rows(&table, moved.iter().map(|(flow, stored)| changed_columns(flow, stored)))
 }
 
-fn changed_columns(flow: &Workflow, stored: &Position) -> Assignments {
+pub(super) fn changed_columns(flow: &Workflow, stored: &Position) -> Assignments {
     let at = &flow.at;
     let mut columns = vec![("current_step", at.step.to_string()), ("visit", at.visit.to_string())];
     if at.status != stored.status || at.ended_at != stored.ended_at || at.error != stored.error {

@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::lineup::Rank;
+use super::room::Room;
 use super::speeds::FAST;
-use crate::model::{Job, JobId, Outcome, Policy, Report, Result, State};
+use crate::model::{Gate, Job, JobId, Outcome, Policy, Report, Result, State};
 
 /// After this long in one handler, the jobs behind it go back for other workers.
 const TURNED_SLOW: Duration = Duration::from_millis(25);
@@ -22,10 +24,11 @@ pub struct Task {
     /// No step starts after its workflow's deadline.
     pub start_by: Option<Instant>,
     pub expected: Duration,
+    pub rank: Rank,
     /// How many of its workflow's steps in a row have gone ahead of the queue.
     pub streak: u32,
-    /// Its claim took places at gates.
-    pub holds: bool,
+    /// Where its claim took places.
+    pub gates: Vec<Gate>,
 }
 
 pub struct Done {
@@ -49,7 +52,10 @@ impl Task {
 
     pub fn ended(self, outcome: Outcome) -> Done {
         Done {
-            report: Report { holds: self.holds, ..Report::new(self.job, outcome) },
+            report: Report {
+                holds: self.gates.iter().any(|gate| gate.frees_with_attempt),
+                ..Report::new(self.job, outcome)
+            },
             effort: Duration::ZERO,
             state: self.state,
             streak: self.streak,
@@ -95,6 +101,9 @@ pub(super) struct Board {
     intake: Intake,
     lease_until: Option<Instant>,
     rung: Option<Rung>,
+    turned_slow: Option<JobId>,
+    /// The pump is to think again about what it waits for.
+    nudged: bool,
     closing: bool,
     /// How the pump ended, once it has.
     over: Option<Result<()>>,
@@ -111,8 +120,8 @@ pub(super) struct View {
     pub intake: Intake,
     /// Nothing is running or waiting to, so a job of any kind may be claimed.
     pub idle: bool,
-    /// What the desk holds, if it is only fast jobs, which more may join.
-    pub group: Option<(usize, Duration)>,
+    /// For more fast jobs, if it holds no others.
+    pub room: Option<Room>,
     pub turned_slow: Option<JobId>,
     pub recalls: u64,
     pub rung: Option<Rung>,
@@ -136,6 +145,16 @@ impl Board {
     fn recall(&mut self) {
         self.recalls += 1;
         self.give_back(Task::is_grouped);
+    }
+
+    fn note_slow_handler(&mut self) {
+        if let Some(running) =
+            self.running.as_mut().filter(|running| running.grouped && running.since.elapsed() >= TURNED_SLOW)
+        {
+            running.grouped = false;
+            self.turned_slow = Some(running.job.id);
+            self.recall();
+        }
     }
 
     fn is_idle(&self) -> bool {
@@ -175,10 +194,12 @@ impl Desk {
         None
     }
 
-    pub(super) fn finish(&self, done: Done, intake: Intake) {
+    /// True if the job was claimed alone. The pump is then not woken, and the caller must see to the result.
+    #[must_use]
+    pub(super) fn finish(&self, done: Done, intake: Intake) -> bool {
         let mut board = self.board.lock();
         // The watchdog may have given up on it.
-        let Some(running) = board.running.take() else { return };
+        let Some(running) = board.running.take() else { return false };
         // A failure hook is given the very exception, so this worker must be clear to take it.
         let hooked = done.report.outcome.failure().is_some() && !done.report.job.extras().callbacks.is_empty();
         let slow = done.effort >= FAST || hooked;
@@ -190,7 +211,19 @@ impl Desk {
         if intake > board.intake {
             board.intake = intake;
         }
-        self.for_pump.notify_one();
+        if running.grouped {
+            self.for_pump.notify_one();
+        }
+        !running.grouped
+    }
+
+    /// Wakes the pump, unless all there is is one job that was claimed alone, which needs no watching.
+    pub(super) fn nudge(&self) {
+        let mut board = self.board.lock();
+        if !board.finished.is_empty() || board.ready.len() != 1 || board.ready[0].is_grouped() {
+            board.nudged = true;
+            self.for_pump.notify_one();
+        }
     }
 
     /// Limits the running handler to so many more seconds, or not at all for zero.
@@ -257,42 +290,35 @@ impl Desk {
 
 /// For the pump and the watchdog.
 impl Desk {
-    /// Waits until there is something to commit or to claim, or until `until`, and moves the results into `results`.
-    pub(super) fn collect(&self, results: &mut Vec<Done>, until: Instant, may_find_work: bool) -> View {
+    /// Waits until there is something to commit or to claim, or until `until`.
+    pub(super) fn await_need(&self, until: Instant, may_find_work: bool) {
         let mut board = self.board.lock();
-        let mut turned_slow = None;
         loop {
-            if let Some(running) =
-                board.running.as_mut().filter(|running| running.grouped && running.since.elapsed() >= TURNED_SLOW)
-            {
-                running.grouped = false;
-                turned_slow = Some(running.job.id);
-                board.recall();
-            }
+            board.note_slow_handler();
             let hungry = board.is_idle() && (may_find_work || board.rung.is_some());
+            let has_news = !board.finished.is_empty() || board.turned_slow.is_some() || take(&mut board.nudged);
             let now = Instant::now();
-            if hungry
-                || board.closing
-                || turned_slow.is_some()
-                || !board.finished.is_empty()
-                || !results.is_empty()
-                || now >= until
-            {
-                break;
+            if hungry || has_news || board.closing || now >= until {
+                return;
             }
             let watching = !board.ready.is_empty() || board.running.as_ref().is_some_and(|running| running.grouped);
             self.for_pump.wait_until(&mut board, if watching { until.min(now + TURNED_SLOW / 3) } else { until });
         }
+    }
+
+    /// Moves the results into `results`.
+    pub(super) fn collect(&self, results: &mut Vec<Done>) -> View {
+        let mut board = self.board.lock();
         results.append(&mut board.finished);
         board.committing = !results.is_empty();
         let flowing = board.running.as_ref().is_none_or(|running| running.grouped && running.since.elapsed() < FAST);
-        let group = (flowing && board.ready.iter().all(Task::is_grouped))
-            .then(|| (board.ready.len(), board.ready.iter().map(|task| task.expected).sum()));
+        let room = (flowing && board.ready.iter().all(Task::is_grouped))
+            .then(|| Room::beside(board.ready.iter().map(|task| task.expected)));
         View {
             intake: board.intake,
             idle: board.is_idle(),
-            group,
-            turned_slow,
+            room,
+            turned_slow: board.turned_slow.take(),
             recalls: board.recalls,
             rung: board.rung.take(),
             closing: board.closing,

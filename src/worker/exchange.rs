@@ -5,130 +5,153 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::desk::{Done, Task, View};
+use super::desk::{Done, Intake, Task};
 use super::lease::Lease;
 use super::lineup::{self, Lineup, Pick, Picked};
-use super::lookout::Look;
+use super::lookout::Fronts;
+use super::opening::Opening;
+use super::room::Room;
+use super::speeds::Speeds;
 use super::{Orders, Shift};
 use crate::client;
 use crate::engine::{Ledger, gates};
 use crate::model::{
-    Entry, Job, JobId, Kind, Logged, Outcome, Report, Result, WorkerId, Workflow, WorkflowId, json, same_queue,
+    Entry, Error, Fault, Job, JobId, Kind, Logged, Result, Time, WorkerId, Workflow, WorkflowId, json, same_queue,
 };
 use crate::store::workflows::{self, KnownStates, Lock};
-use crate::store::{Db, Session, followers, jobs, logs, workers};
+use crate::store::{Db, Session, jobs, logs};
 
 pub struct Exchange<'a> {
     pub orders: &'a Orders,
     pub worker: WorkerId,
     pub lease: &'a Lease,
+    pub speeds: &'a Speeds,
     pub lineup: &'a mut Lineup,
-    pub view: &'a View,
+    pub memory: &'a mut Memory,
     pub results: &'a [Done],
-    /// States seen before, which spare reading a large one for each of its items.
-    pub known: &'a mut KnownStates,
+    pub intake: Intake,
+    /// The desk is clear, so a job of any kind may be claimed.
+    pub idle: bool,
+    /// For more fast jobs, unless the desk has a slow one.
+    pub room: Option<Room>,
+    pub closing: bool,
     /// After a commit whose reply was lost: the jobs on the desk. Any others of this worker's were claimed by it.
     pub on_desk: Option<HashSet<JobId>>,
 }
 
+/// What one exchange leaves for the next.
+#[derive(Default)]
+pub struct Memory {
+    /// States seen before, which spare reading a large one for each of its items.
+    pub states: KnownStates,
+    /// The workflow of the step that was claimed, if that was all.
+    pub flow: Option<Workflow>,
+}
+
 #[derive(Default)]
 pub struct Claims {
+    /// In the order in which they are to run.
     pub tasks: Vec<Task>,
     /// Their workflow is paused, overdue or over. They go straight back, for the engine to sort out.
     pub doomed: Vec<Task>,
 }
 
-impl Exchange<'_> {
+impl Claims {
+    pub fn and(mut self, other: Self) -> Self {
+        self.tasks = self.tasks.into_iter().merge_by(other.tasks, |one, other| one.rank <= other.rank).collect();
+        self.doomed.extend(other.doomed);
+        self
+    }
+}
+
+impl<'a> Exchange<'a> {
     /// `None` if the worker has been taken over.
     pub fn run(mut self, db: &mut Db) -> Result<Option<Claims>> {
-        let ours =
-            self.results.iter().filter(|done| done.report.job.claim.is_some_and(|claim| claim.worker == self.worker));
-        let mut ours = ours.collect_vec();
-        self.known.extend(ours.iter().filter_map(|done| Some((done.report.job.workflow()?, done.state.clone()?))));
-
-        // One round trip. Workflows are locked before their jobs, as everywhere.
-        db.begin()?;
-        let hold = workers::hold(db, self.worker)?;
-        let needed = ours.iter().filter_map(|done| Ledger::needed_for(&done.report)).collect_vec();
-        let flows = workflows::fetch(db, &needed, self.known, Lock::Wait)?;
-        let fence = jobs::fence(db, &ours.iter().map(|done| done.report.job.id).collect_vec(), self.worker)?;
-        let completes =
-            |report: &&Report| report.job.kind == Kind::Job && matches!(report.outcome, Outcome::Returned(_));
-        let completed = ours.iter().map(|done| &done.report).filter(completes).map(|report| report.job.id);
-        let followers = followers::ask(db, &completed.collect_vec())?;
-        let look = self.lineup.lookout.look(db, &self.orders.queues, !needed.is_empty())?;
-        if !hold.read(db)? {
-            return db.commit().map(|()| None);
-        }
-        let (flows, fence) = (flows.read(db, self.known)?, fence.read(db)?);
-        let (remembered, fronts) = (matches!(look, Look::Remembered(_)), self.lineup.lookout.read(db, look)?);
-
-        // What fails the fence was committed by a transaction whose reply was lost.
-        ours.retain(|done| fence.contains(&(done.report.job.id, done.report.job.attempts)));
-        let mut ledger = client::ledger(db, &self.orders.settings);
-        ledger.open(flows);
-        ours.iter().for_each(|done| ledger.report(&done.report));
-
-        let undoing = matches!(self.orders.shift, Shift::Undo { .. });
-        let picked = match self.on_desk.take() {
-            Some(on_desk) => self.lost_claims(db, &on_desk, &ours)?,
-            // Jobs that go back are first in their queue again, and this transaction can't yet see them there.
-            None if undoing || ours.iter().any(|done| done.is_given_back()) => Picked::default(),
-            None => {
-                let turn = Pick {
-                    fronts: &fronts,
-                    remembered,
-                    done: &ours,
-                    view: self.view,
-                    worker: self.worker,
-                    settings: &self.orders.settings,
-                };
-                self.lineup.pick(db, &mut ledger, &turn)?
+        db.attempt(|db| {
+            db.begin()?;
+            if let Some(opening) = self.presume(db) {
+                // If it was wrong, nothing is written, and the next exchange inquires.
+                return self.conclude(db, opening).map(Some).map_err(|error| match error {
+                    Error::Database(Fault::OutOfRange, message) => Error::Database(Fault::Contention, message),
+                    other => other,
+                });
             }
-        };
-        let unseen = picked.queued.iter().filter(|job| !job.kind.is_callback()).filter_map(Job::workflow);
-        let unseen = unseen.filter(|&id| ledger.flow(id).is_none()).collect_vec();
-        let seen = workflows::fetch(db, &unseen, self.known, Lock::None)?.read(db, self.known)?;
-        let seen: HashMap<WorkflowId, Workflow> = seen.into_iter().map(|flow| (flow.id, flow)).collect();
+            match self.inquire(db)? {
+                Some(opening) => self.conclude(db, opening).map(Some),
+                None => db.commit().map(|()| None),
+            }
+        })
+    }
 
-        let released = followers.read(db, |job| ours.iter().any(|done| done.report.job.id == job))?;
-        jobs::unblock(db, &released)?;
-        let mut session = Session::new(db, (undoing && !self.view.closing).then_some(self.worker));
+    fn conclude(&mut self, db: &mut Db, mut opening: Opening<'a>) -> Result<Claims> {
+        let mut ledger = client::ledger(db, &self.orders.settings);
+        ledger.open(std::mem::take(&mut opening.flows));
+        opening.ours.iter().for_each(|done| ledger.report(&done.report));
+        let (mut picked, mut seen) = self.pick(db, &mut ledger, &opening)?;
+
+        jobs::unblock(db, &opening.released)?;
+        let mut session = Session::new(db, (self.is_undoing() && !self.closing).then_some(self.worker));
+        session.presumed = opening.presumed.take();
         client::aftermath::settle(&mut ledger, &mut session)?;
+        // The next link of a chain, or the next compensation, has only now come to be. Claiming it here spares a commit.
+        let is_empty_handed = self.idle && picked.queued.is_empty() && !session.has_claims();
+        if is_empty_handed && self.may_claim(&opening) && !session.db.announced().is_empty() {
+            self.lineup.expect_announced(session.db);
+            let look = self.look(session.db, false)?;
+            (opening.fronts, opening.remembered) = self.lineup.lookout.read(session.db, look)?;
+            (picked, seen) = self.pick(session.db, &mut ledger, &opening)?;
+        }
         if self.orders.settings.debug {
             logs::insert(session.db, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
         }
         self.lease.renew_within(session.db, self.worker)?;
         session.db.commit()?;
 
-        let (now, instant) = (session.db.now(), Instant::now());
-        let own = session.claimed_jobs()?.into_iter().map(|job| {
-            let streak = job.workflow().and_then(|id| picked.streaks.get(&id).copied());
-            (streak.unwrap_or(0), job)
-        });
-        let mut claims = Claims::default();
-        self.known.clear();
-        let line = own.chain(picked.queued.into_iter().map(|job| (0, job))).sorted_by_key(|(_, job)| {
-            lineup::rank(fronts.iter().position(|(queue, _)| same_queue(queue, &job.queue)).unwrap_or(0), job)
-        });
-        for (streak, job) in line {
-            let expected = self.lineup.speeds.usual(&job.handler);
-            let holds = !gates::of_row(&job, &self.orders.settings).is_empty();
-            let mut task = Task { job, streak, expected, holds, ..Task::default() };
-            if let Some(id) = task.job.workflow().filter(|_| !task.job.kind.is_callback()) {
-                let Some(flow) =
-                    ledger.flow(id).or(seen.get(&id)).filter(|flow| ledger.rules.may_start(&task.job, flow, now))
-                else {
-                    claims.doomed.push(task);
-                    continue;
-                };
-                task.state = Some((flow.at.state_version, flow.state.clone()));
-                task.start_by =
-                    flow.at.deadline.filter(|_| ledger.rules.deadlines).map(|deadline| instant + deadline.since(now));
-            }
-            claims.tasks.push(task);
+        let now = (session.db.now(), Instant::now());
+        let tasks = self.tasks(session.claimed_jobs()?, picked, &opening.fronts);
+        let flow_of = |id| ledger.flow(id).or(seen.get(&id));
+        let claims = admit(tasks, flow_of, &ledger, now);
+        self.memory.states.clear();
+        if let [Task { job, .. }] = &claims.tasks[..]
+            && matches!(job.kind, Kind::Step | Kind::Condition)
+        {
+            self.memory.flow = job.workflow().and_then(flow_of).cloned();
         }
-        Ok(Some(claims))
+        Ok(claims)
+    }
+
+    fn is_undoing(&self) -> bool {
+        matches!(self.orders.shift, Shift::Undo { .. })
+    }
+
+    /// Jobs that go back are first in their queue again, and a look can't yet see them there.
+    fn may_claim(&self, opening: &Opening) -> bool {
+        self.on_desk.is_none() && !self.is_undoing() && !opening.ours.iter().any(|done| done.is_given_back())
+    }
+
+    /// Also reads the workflows of the picked jobs that the ledger lacks.
+    fn pick(
+        &mut self,
+        db: &mut Db,
+        ledger: &mut Ledger,
+        opening: &Opening,
+    ) -> Result<(Picked, HashMap<WorkflowId, Workflow>)> {
+        let picked = if let Some(on_desk) = &self.on_desk {
+            self.lost_claims(db, on_desk, &opening.ours)?
+        } else if self.may_claim(opening) {
+            let Self { worker, speeds, intake, idle, room, .. } = *self;
+            self.lineup.pick(
+                db,
+                ledger,
+                &Pick { opening, worker, speeds, intake, idle, room, settings: &self.orders.settings },
+            )?
+        } else {
+            Picked::default()
+        };
+        let unseen = picked.queued.iter().filter(|job| !job.kind.is_callback()).filter_map(Job::workflow);
+        let unseen = unseen.filter(|&id| ledger.flow(id).is_none()).collect_vec();
+        let seen = workflows::fetch(db, &unseen, &self.memory.states, Lock::None)?.read(db, &self.memory.states)?;
+        Ok((picked, seen.into_iter().map(|flow| (flow.id, flow)).collect()))
     }
 
     fn lost_claims(&self, db: &mut Db, on_desk: &HashSet<JobId>, reported: &[&Done]) -> Result<Picked> {
@@ -138,8 +161,26 @@ impl Exchange<'_> {
         Ok(Picked { queued, ..Picked::default() })
     }
 
+    /// `own` are the jobs that this transaction created, already claimed.
+    fn tasks(&self, own: Vec<Job>, Picked { queued, streaks }: Picked, fronts: &Fronts) -> Vec<Task> {
+        let own = own.into_iter().map(|job| (job.workflow().and_then(|id| streaks.get(&id).copied()), job));
+        let tasks = own.chain(queued.into_iter().map(|job| (None, job))).map(|(streak, job)| {
+            let queue = fronts.iter().position(|(queue, _)| same_queue(queue, &job.queue)).unwrap_or(0);
+            Task {
+                rank: lineup::rank(queue, job.priority),
+                streak: streak.unwrap_or(0),
+                expected: self.speeds.usual(&job.handler),
+                gates: gates::of_row(&job, &self.orders.settings),
+                job,
+                ..Task::default()
+            }
+        });
+        tasks.sorted_by_key(|task| task.rank).collect()
+    }
+
     fn debug_entry(&self, job: &Job, ledger: &Ledger) -> Entry {
-        let context = serde_json::json!({ "message": "Claimed", "worker": self.worker, "grouped": job.claim.map(|claim| claim.grouped) });
+        let grouped = job.claim.map(|claim| claim.grouped);
+        let context = serde_json::json!({ "message": "Claimed", "worker": self.worker, "grouped": grouped });
         Entry {
             event: Logged::Debug,
             workflow: job.workflow(),
@@ -151,4 +192,26 @@ impl Exchange<'_> {
             ..Entry::default()
         }
     }
+}
+
+/// Gives each task its workflow's state and deadline, and sets aside those that may not start.
+fn admit<'f>(
+    tasks: Vec<Task>,
+    flow_of: impl Fn(WorkflowId) -> Option<&'f Workflow>,
+    Ledger { rules, .. }: &Ledger,
+    (now, instant): (Time, Instant),
+) -> Claims {
+    let mut claims = Claims::default();
+    for mut task in tasks {
+        if let Some(id) = task.job.workflow().filter(|_| !task.job.kind.is_callback()) {
+            let Some(flow) = flow_of(id).filter(|flow| rules.may_start(&task.job, flow, now)) else {
+                claims.doomed.push(task);
+                continue;
+            };
+            task.state = Some((flow.at.state_version, flow.state.clone()));
+            task.start_by = flow.at.deadline.filter(|_| rules.deadlines).map(|deadline| instant + deadline.since(now));
+        }
+        claims.tasks.push(task);
+    }
+    claims
 }

@@ -25,6 +25,10 @@ impl Lease {
         self.renewed + self.identity.lease / 5
     }
 
+    pub fn worker(&self) -> Option<WorkerId> {
+        self.worker
+    }
+
     /// Registers or renews if it is time to, and returns the id to claim under.
     pub fn keep(&mut self, db: &mut Db, desk: &Desk) -> Result<WorkerId> {
         let (started, lease) = (Instant::now(), self.identity.lease);

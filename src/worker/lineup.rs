@@ -6,21 +6,20 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::Deliveries;
-use super::desk::{Done, Intake, View};
-use super::lookout::{Fronts, Lookout};
+use super::desk::Intake;
+use super::lookout::Lookout;
+use super::opening::Opening;
+use super::room::{MOST_JOBS, Room};
 use super::speeds::Speeds;
 use super::turnstile::Turnstile;
 use crate::engine::{Ledger, gates};
 use crate::model::{Claim, DELIVERY_PRIORITY, Job, Kind, Result, Settings, WorkerId, WorkflowId, same_queue};
-use crate::store::{Db, jobs};
+use crate::store::{Db, bell, jobs};
 
-const MOST_JOBS: usize = 1000;
-const MOST_WORK: Duration = Duration::from_millis(20);
 /// A fast workflow's next step goes ahead of its equals in the queue, which spares a claim. After so many it queues.
 const LONGEST_STREAK: u32 = 32;
 
 pub struct Lineup {
-    pub speeds: Speeds,
     pub lookout: Lookout,
     pub may_have_callbacks: bool,
     pub may_have_jobs: bool,
@@ -28,15 +27,17 @@ pub struct Lineup {
     deliveries: Deliveries,
     /// How many queued jobs to read at a time. It follows how many could be taken.
     reach: usize,
+    /// Otherwise it claims only what its own results create.
+    takes_queued: bool,
 }
 
 /// The occasion of one pick.
 pub struct Pick<'a> {
-    pub fronts: &'a Fronts,
-    /// They are as an earlier look found them.
-    pub remembered: bool,
-    pub done: &'a [&'a Done],
-    pub view: &'a View,
+    pub opening: &'a Opening<'a>,
+    pub speeds: &'a Speeds,
+    pub intake: Intake,
+    pub idle: bool,
+    pub room: Option<Room>,
     pub worker: WorkerId,
     pub settings: &'a Settings,
 }
@@ -49,8 +50,7 @@ pub struct Picked {
 }
 
 struct Candidate {
-    /// The queue's place in the worker's list, then the priority. Lower goes first.
-    rank: (usize, u8),
+    rank: Rank,
     standing: Standing,
     expected: Option<Duration>,
     /// Into the queued jobs or the ledger's new ones.
@@ -67,26 +67,41 @@ enum Standing {
     New,
 }
 
-pub fn rank(queue: usize, job: &Job) -> (usize, u8) {
-    (queue, u8::MAX - job.priority)
+/// The queue's place in the worker's list, then the priority. Lower goes first.
+pub type Rank = (usize, u8);
+
+pub fn rank(queue: usize, priority: u8) -> Rank {
+    (queue, u8::MAX - priority)
 }
 
 impl Lineup {
     pub fn new(deliveries: Deliveries) -> Self {
         Self {
-            speeds: Speeds::default(),
             lookout: Lookout::default(),
             may_have_callbacks: true,
             may_have_jobs: true,
             may_have_deliveries: false,
             deliveries,
             reach: 1,
+            takes_queued: true,
         }
+    }
+
+    pub fn of_successors() -> Self {
+        Self { may_have_callbacks: false, takes_queued: false, ..Self::new(Deliveries::Never) }
     }
 
     pub fn expect_jobs(&mut self) {
         self.may_have_jobs = true;
         self.lookout.expect_jobs();
+    }
+
+    /// Notes the jobs that the present or last piece of work has added.
+    pub fn expect_announced(&mut self, db: &Db) {
+        for queue in db.announced() {
+            self.expect_jobs();
+            self.may_have_callbacks |= bell::may_be_callbacks(queue);
+        }
     }
 
     pub fn may_find_work(&self, intake: Intake) -> bool {
@@ -104,10 +119,10 @@ impl Lineup {
             picked = self.pick_own_work(db, ledger, pick)?;
         }
         // What a result sets off is not all known yet, and must go first.
-        let is_free = || pick.view.idle && pick.done.iter().all(|done| done.report.job.kind == Kind::Webhook);
+        let is_free = || pick.idle && pick.opening.ours.iter().all(|done| done.report.job.kind == Kind::Webhook);
         if self.may_have_deliveries
-            && pick.view.intake <= Intake::Callbacks
-            && !self.may_find_own_work(pick.view.intake)
+            && pick.intake <= Intake::Callbacks
+            && !self.may_find_own_work(pick.intake)
             && is_free()
         {
             picked.queued = jobs::lock_callback(db, DELIVERY_PRIORITY)?;
@@ -118,28 +133,30 @@ impl Lineup {
     }
 
     fn pick_own_work(&mut self, db: &mut Db, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
-        let (mut picked, view) = (Picked::default(), pick.view);
-        let Some(held) = view.group.filter(|_| view.intake != Intake::Nothing) else { return Ok(picked) };
+        let mut picked = Picked::default();
+        let Some(room) = pick.room.filter(|_| pick.intake != Intake::Nothing) else { return Ok(picked) };
         let mut claim = Claim { worker: pick.worker, grouped: false };
         // A callback runs alone and ahead of all else, so nothing is claimed until the desk is clear for it.
         if let Some(callback) = ledger.new_jobs().iter_mut().find(|job| job.kind.is_callback()) {
-            view.idle.then(|| callback.claim(claim));
+            pick.idle.then(|| callback.claim(claim));
             return Ok(picked);
         }
-        if self.may_have_callbacks && !view.idle {
+        if self.may_have_callbacks && !pick.idle {
             return Ok(picked);
         }
         if self.may_have_callbacks {
             picked.queued = jobs::lock_callback(db, 0)?;
             self.may_have_callbacks = !picked.queued.is_empty();
         }
-        if picked.queued.is_empty() && view.intake == Intake::Everything && held.0 < MOST_JOBS {
+        if picked.queued.is_empty() && pick.intake == Intake::Everything && room.jobs > 0 {
             let mut turnstile = Turnstile::new(pick.settings);
-            let mut line = self.own_candidates(ledger, pick, &mut picked.streaks);
-            let (mut queued, parked) = self.add_queued(db, pick, &mut turnstile, &mut line, MOST_JOBS - held.0)?;
-            let taken = fitting(&line, held, view.idle);
-            claim.grouped = !view.idle || taken.len() > 1;
-            self.may_have_jobs = !line.is_empty() || parked || pick.remembered;
+            let mut line = Self::own_candidates(ledger, pick, &mut picked.streaks);
+            let (mut queued, parked) = self.add_queued(db, pick, &mut turnstile, &mut line, room.jobs)?;
+            // As many fast ones as there is room for, or one of any kind for an idle worker.
+            let fast = room.fitting(line.iter().map_while(|candidate| candidate.expected)).jobs;
+            let taken = &line[..fast.max(usize::from(pick.idle)).min(line.len())];
+            claim.grouped = !pick.idle || taken.len() > 1;
+            self.may_have_jobs = !line.is_empty() || parked || pick.opening.remembered;
 
             let (from_queue, own): (Vec<&Candidate>, Vec<_>) =
                 taken.iter().partition(|candidate| candidate.standing == Standing::Queued);
@@ -158,16 +175,12 @@ impl Lineup {
     }
 
     /// One that must pass a gate is left to be found in its queue.
-    fn own_candidates(
-        &self,
-        ledger: &mut Ledger,
-        pick: &Pick,
-        streaks: &mut HashMap<WorkflowId, u32>,
-    ) -> Vec<Candidate> {
+    fn own_candidates(ledger: &mut Ledger, pick: &Pick, streaks: &mut HashMap<WorkflowId, u32>) -> Vec<Candidate> {
         let fast = pick
-            .done
+            .opening
+            .ours
             .iter()
-            .filter(|done| done.streak < LONGEST_STREAK && self.speeds.is_proven(&done.report.job.handler));
+            .filter(|done| done.streak < LONGEST_STREAK && pick.speeds.is_proven(&done.report.job.handler));
         streaks.extend(fast.filter_map(|done| Some((done.report.job.workflow()?, done.streak + 1))));
         let now = ledger.now;
         let due = ledger
@@ -176,15 +189,15 @@ impl Lineup {
             .enumerate()
             .filter(|(_, job)| job.available_at <= now && gates::of_row(job, pick.settings).is_empty());
         let candidates = due.filter_map(|(index, job)| {
-            let queue = pick.fronts.iter().position(|(queue, _)| same_queue(queue, &job.queue))?;
-            let expected = self.speeds.groupable(job);
+            let queue = pick.opening.fronts.iter().position(|(queue, _)| same_queue(queue, &job.queue))?;
+            let expected = pick.speeds.groupable(job);
             let follows_fast = job.workflow().is_some_and(|id| streaks.contains_key(&id));
             let standing = match expected {
                 Some(_) if follows_fast => Standing::Streak,
-                None if follows_fast && !job.alone && !self.speeds.is_slow(&job.handler) => Standing::Unmeasured,
+                None if follows_fast && !job.alone && !pick.speeds.is_slow(&job.handler) => Standing::Unmeasured,
                 _ => Standing::New,
             };
-            Some(Candidate { rank: rank(queue, job), standing, expected, index })
+            Some(Candidate { rank: rank(queue, job.priority), standing, expected, index })
         });
         candidates.take(MOST_JOBS).collect()
     }
@@ -202,14 +215,20 @@ impl Lineup {
         // Always one, to see whether something more urgent waits.
         let wanted = room.saturating_sub(ahead).clamp(1, self.reach);
         let (mut queued, mut read) = (Vec::new(), 0);
-        for (place, (queue, front)) in pick.fronts.iter().enumerate() {
+        for (place, (queue, front)) in pick.opening.fronts.iter().enumerate() {
             let Some(front) = front.filter(|_| read < wanted) else { continue };
+            if !self.takes_queued {
+                // It stands for all that waits there, and nothing behind it is taken.
+                let rank = rank(place, front.priority());
+                line.push(Candidate { rank, standing: Standing::Queued, expected: None, index: 0 });
+                continue;
+            }
             let next = jobs::lock_next(db, queue, front, wanted - read)?;
             read += next.len();
             for (job, gated) in turnstile.screen(db, next)? {
-                let expected = self.speeds.groupable(&job).filter(|_| !gated);
+                let expected = pick.speeds.groupable(&job).filter(|_| !gated);
                 line.push(Candidate {
-                    rank: rank(place, &job),
+                    rank: rank(place, job.priority),
                     standing: Standing::Queued,
                     expected,
                     index: queued.len(),
@@ -232,15 +251,4 @@ impl Lineup {
 fn record(db: &mut Db, queued: &mut [Job], claim: Claim) -> Result<()> {
     queued.iter_mut().for_each(|job| job.claim(claim));
     jobs::claim(db, &queued.iter().map(|job| job.id).collect_vec(), claim)
-}
-
-/// The front of the line: one job of any kind for an idle worker, or as many fast ones as there is room for.
-fn fitting(line: &[Candidate], (jobs, mut work): (usize, Duration), idle: bool) -> &[Candidate] {
-    let fast = line.iter().take(MOST_JOBS - jobs).take_while(|candidate| {
-        candidate.expected.is_some_and(|expected| {
-            work += expected;
-            work <= MOST_WORK
-        })
-    });
-    &line[..fast.count().max(usize::from(idle)).min(line.len())]
 }

@@ -22,7 +22,7 @@ pub struct Lookout {
 
 /// Queries that share a round trip with others.
 pub enum Look<'a> {
-    Asked(Open<'a>, Vec<(&'a Arc<str>, Probe)>),
+    Asked(Open<'a>, Vec<(&'a Arc<str>, Probe<'a>)>),
     Remembered(Fronts),
 }
 
@@ -31,24 +31,29 @@ impl Lookout {
         self.empty = None;
     }
 
+    /// The queues, if they were found empty a moment ago.
+    pub fn recall(&self) -> Option<Fronts> {
+        self.empty.as_ref().filter(|(at, _)| at.elapsed() < EMPTINESS_LASTS).map(|(_, fronts)| fronts.clone())
+    }
+
     /// With `has_own_work`, a look of a moment ago will do.
     pub fn look<'a>(&self, db: &mut Db, queues: &'a [Arc<str>], has_own_work: bool) -> Result<Look<'a>> {
-        if let Some((_, fronts)) = self.empty.as_ref().filter(|(at, _)| has_own_work && at.elapsed() < EMPTINESS_LASTS)
-        {
-            return Ok(Look::Remembered(fronts.clone()));
+        if let Some(fronts) = self.recall().filter(|_| has_own_work) {
+            return Ok(Look::Remembered(fronts));
         }
         let probes = queues.iter().map(|queue| Ok((queue, jobs::probe(db, queue)?))).collect::<Result<_>>()?;
         Ok(Look::Asked(queue_states::open_among(db, queues)?, probes))
     }
 
-    pub fn read(&mut self, db: &mut Db, look: Look) -> Result<Fronts> {
+    /// Also says whether they are only remembered.
+    pub fn read(&mut self, db: &mut Db, look: Look) -> Result<(Fronts, bool)> {
         let (open, probes) = match look {
             Look::Asked(open, probes) => (open.read(db)?, probes),
-            Look::Remembered(fronts) => return Ok(fronts),
+            Look::Remembered(fronts) => return Ok((fronts, true)),
         };
         let probes = probes.into_iter().filter(|(queue, _)| open.contains(queue));
         let fronts = probes.map(|(queue, probe)| Ok((queue.clone(), probe.read(db)?))).collect::<Result<Fronts>>()?;
         self.empty = fronts.iter().all(|(_, front)| front.is_none()).then(|| (Instant::now(), fronts.clone()));
-        Ok(fronts)
+        Ok((fronts, false))
     }
 }

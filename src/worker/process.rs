@@ -27,6 +27,14 @@ pub fn spawn_thread(name: &str, work: impl FnOnce() + Send + 'static) -> Result<
     thread.map_err(failed("a thread"))
 }
 
+/// Runs `beside` on a thread of its own while `here` runs. That thread blocks the signals that this one does.
+pub fn both<A, B: Send>(here: impl FnOnce() -> A, beside: impl FnOnce() -> B + Send) -> Result<(A, B)> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, beside).map_err(failed("a thread"))?;
+        Ok((here(), thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+    })
+}
+
 /// A thread that can be woken from `sleep()`.
 #[derive(Clone, Copy)]
 pub struct Sleeper(Pthread);

@@ -1,26 +1,29 @@
 //! The thread that does all of a worker's talking to the database.
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use super::desk::{Desk, Done, Intake, Rung, View};
-use super::exchange::Exchange;
+use super::exchange::{Exchange, Memory};
 use super::lease::Lease;
 use super::lineup::Lineup;
 use super::narrator::{self, Narrator};
+use super::partner::Partner;
+use super::speeds::Speeds;
 use super::upkeep::Upkeep;
 use super::{Orders, Shift, identity, say};
-use crate::model::{CALLBACK_QUEUE, Error, Fault, Result, WorkerId};
-use crate::store::bell::EVERY_QUEUE;
-use crate::store::workflows::KnownStates;
+use crate::model::{Error, Fault, Result, WorkerId};
 use crate::store::{Db, jobs};
 
 /// How long a worker that is to end waits for the database. Its lease then covers what it held.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-pub struct Pump<'a> {
+pub struct Pump {
     db: Db,
-    desk: &'a Desk,
+    desk: Arc<Desk>,
     orders: Orders,
     lease: Lease,
     upkeep: Upkeep,
@@ -28,7 +31,9 @@ pub struct Pump<'a> {
     narrator: Narrator,
     /// Kept until they are committed, however long that takes.
     results: Vec<Done>,
-    known: KnownStates,
+    memory: Memory,
+    speeds: Speeds,
+    partner: Partner,
     intake: Intake,
     /// The last exchange failed, and may have been committed all the same.
     in_doubt: bool,
@@ -43,8 +48,8 @@ struct Trouble {
     told: bool,
 }
 
-impl<'a> Pump<'a> {
-    pub fn new(orders: Orders, desk: &'a Desk) -> Self {
+impl Pump {
+    pub fn new(orders: Orders, desk: Arc<Desk>) -> Self {
         let worker = if let Shift::Undo { worker } = orders.shift { Some(worker) } else { None };
         Self {
             db: narrator::listening(Db::new(&orders.site).with_idle_limit(orders.settings.lease)),
@@ -54,7 +59,9 @@ impl<'a> Pump<'a> {
             lineup: Lineup::new(orders.deliveries),
             narrator: Narrator::new(matches!(orders.shift, Shift::Endless { .. })),
             results: Vec::new(),
-            known: KnownStates::new(),
+            memory: Memory::default(),
+            speeds: Speeds::default(),
+            partner: Partner::new(&orders),
             intake: if worker.is_some() { Intake::Nothing } else { Intake::Everything },
             in_doubt: false,
             all_quiet: worker.is_some(),
@@ -63,21 +70,47 @@ impl<'a> Pump<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<()> {
+    /// The pump's own thread. It lets go of the pump while it waits, and drops it at the end.
+    pub fn run(shared: &Mutex<Option<Self>>, desk: &Desk) -> Result<()> {
         loop {
-            let view = self.collect();
-            let round = self.round(&view);
-            self.narrator.speak(&mut self.db);
-            match round {
-                Ok(ControlFlow::Break(())) => return Ok(()),
-                Ok(ControlFlow::Continue(())) => {
-                    if self.trouble.take().is_some_and(|trouble| trouble.told) {
-                        say("The database is back.");
-                    }
+            let Some((until, eager)) = shared.lock().as_ref().map(Self::wants) else { return Ok(()) };
+            desk.await_need(until, eager);
+            let mut pump = shared.lock();
+            if let Some(ControlFlow::Break(result)) = pump.as_mut().map(Self::turn) {
+                *pump = None;
+                return result;
+            }
+        }
+    }
+
+    /// Commits a lone job's result on the thread that ran it, which would only wait meanwhile. Two threads' wake-ups
+    /// cost a fifth of such a commit. Whatever is out of the ordinary is left to the pump's own thread.
+    pub fn stand_in(&mut self) {
+        let worker = self.lease.worker().filter(|_| !self.in_doubt && self.trouble.is_none());
+        let Some(worker) = worker.filter(|_| Instant::now() < self.next_duty()) else { return };
+        let view = self.collect();
+        if !self.results.is_empty() && self.exchange(worker, &view).is_err_and(|error| !is_contention(&error)) {
+            self.lease.note_outage();
+        }
+        self.narrator.speak(&mut self.db);
+    }
+
+    fn turn(&mut self) -> ControlFlow<Result<()>> {
+        let view = self.collect();
+        let round = self.round(&view);
+        self.narrator.speak(&mut self.db);
+        self.partner.rest_if_idle();
+        match round {
+            Ok(flow) => {
+                if self.trouble.take().is_some_and(|trouble| trouble.told) {
+                    say("The database is back.");
                 }
-                // With nothing to commit, only its row is left, and that expires.
-                Err(_) if view.closing && self.results.is_empty() && !self.desk.has_results() => return Ok(()),
-                Err(error) => self.back_off(error, &view)?,
+                flow.map_break(Ok)
+            }
+            // With nothing to commit, only its row is left, and that expires.
+            Err(_) if view.closing && self.results.is_empty() && !self.desk.has_results() => ControlFlow::Break(Ok(())),
+            Err(error) => {
+                self.back_off(error, &view).map_or_else(|error| ControlFlow::Break(Err(error)), ControlFlow::Continue)
             }
         }
     }
@@ -90,13 +123,21 @@ impl<'a> Pump<'a> {
         matches!(self.orders.shift, Shift::Endless { .. })
     }
 
-    fn collect(&mut self) -> View {
-        let until = if self.is_undoing() { self.lease.due() } else { self.lease.due().min(self.upkeep.due) };
+    fn next_duty(&self) -> Instant {
+        if self.is_undoing() { self.lease.due() } else { self.lease.due().min(self.upkeep.due) }
+    }
+
+    /// Until when it can rest, and whether a clear desk is a reason not to.
+    fn wants(&self) -> (Instant, bool) {
+        let until = if self.results.is_empty() { self.next_duty() } else { Instant::now() };
         // A worker that drains must look once more before it ends.
-        let eager = self.lineup.may_find_work(self.intake) || self.in_doubt || !self.is_endless();
+        (until, self.lineup.may_find_work(self.intake) || self.in_doubt || !self.is_endless())
+    }
+
+    fn collect(&mut self) -> View {
         let seen = self.results.len();
-        let view = self.desk.collect(&mut self.results, until, eager);
-        self.results[seen..].iter().for_each(|done| self.lineup.speeds.record(done));
+        let view = self.desk.collect(&mut self.results);
+        self.results[seen..].iter().for_each(|done| self.speeds.record(done));
         if view.rung.is_some() {
             self.lineup.expect_jobs();
         }
@@ -108,7 +149,7 @@ impl<'a> Pump<'a> {
     }
 
     fn round(&mut self, view: &View) -> Result<ControlFlow<()>> {
-        let worker = self.lease.keep(&mut self.db, self.desk)?;
+        let worker = self.lease.keep(&mut self.db, &self.desk)?;
         if let Some(job) = view.turned_slow {
             self.db.attempt(|db| jobs::ungroup(db, job, worker))?;
         }
@@ -145,22 +186,23 @@ impl<'a> Pump<'a> {
             worker,
             lease,
             lineup: &mut self.lineup,
-            view,
+            speeds: &self.speeds,
+            memory: &mut self.memory,
             results,
-            known: &mut self.known,
+            intake: view.intake,
+            idle: view.idle,
+            room: view.room,
+            closing: view.closing,
             on_desk,
         };
-        let claims = self.db.attempt(|db| exchange.run(db))?;
+        let claims = self.partner.share(&mut self.db, exchange)?;
         self.in_doubt = false;
         if claims.is_none() {
             say("This worker was thought dead, and others have taken its jobs. It carries on with new ones.");
-            self.lease.lose(self.desk);
+            self.lease.lose(&self.desk);
         }
         self.lineup.may_have_jobs |= self.results.iter().any(Done::is_given_back);
-        for queue in self.db.announced() {
-            self.lineup.expect_jobs();
-            self.lineup.may_have_callbacks |= matches!(&**queue, CALLBACK_QUEUE | EVERY_QUEUE);
-        }
+        self.lineup.expect_announced(&self.db);
         self.all_quiet &= self.results.is_empty() || self.is_undoing();
         let claims = claims.unwrap_or_default();
         self.desk.deliver(claims.tasks, claims.doomed, view.recalls);
@@ -170,7 +212,7 @@ impl<'a> Pump<'a> {
     }
 
     fn back_off(&mut self, error: Error, view: &View) -> Result<()> {
-        let contention = error.fault() == Some(Fault::Contention);
+        let contention = is_contention(&error);
         let stays = self.is_endless() && !view.closing;
         let trouble = self.trouble.get_or_insert(Trouble { since: Instant::now(), rounds: 0, told: false });
         trouble.rounds += 1;
@@ -195,4 +237,8 @@ impl<'a> Pump<'a> {
         );
         Ok(())
     }
+}
+
+fn is_contention(error: &Error) -> bool {
+    error.fault() == Some(Fault::Contention)
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
 use super::desk::{Desk, Intake, Task};
 use super::process::{self, StopSignals};
 use super::pump::Pump;
@@ -49,6 +51,8 @@ pub struct Summary {
 /// A worker whose threads are running.
 pub struct Crew {
     pub desk: Arc<Desk>,
+    /// `None` once it has ended.
+    pump: Arc<Mutex<Option<Pump>>>,
     orders: Orders,
     bell: Option<Arc<Bell>>,
     threads: RefCell<Vec<JoinHandle<()>>>,
@@ -62,11 +66,18 @@ impl Crew {
         desk.deliver(claimed.into_iter().map(|job| Task { job, ..Task::default() }).collect(), Vec::new(), 0);
         let bell =
             matches!(orders.shift, Shift::Endless { .. }).then(|| Bell::hang(&orders.site)).flatten().map(Arc::new);
-        let crew = Self { desk: desk.clone(), orders: orders.clone(), bell: bell.clone(), threads: RefCell::default() };
+        let pump = Arc::new(Mutex::new(Some(Pump::new(orders.clone(), desk.clone()))));
+        let crew = Self {
+            desk: desk.clone(),
+            pump: pump.clone(),
+            orders: orders.clone(),
+            bell: bell.clone(),
+            threads: RefCell::default(),
+        };
 
         let watch = watchdog::Watchdog::new(&orders, desk.clone(), bell, interrupt);
         let pump = move || {
-            let pumped = catch_unwind(AssertUnwindSafe(|| Pump::new(orders, &desk).run()));
+            let pumped = catch_unwind(AssertUnwindSafe(|| Pump::run(&pump, &desk)));
             desk.end(pumped.unwrap_or_else(|_| Err(Error::Refused("The worker's database thread panicked.".into()))));
         };
         crew.threads.borrow_mut().push(process::spawn_thread("queuety-pump", pump)?);
@@ -105,9 +116,22 @@ impl Crew {
             (done.report.took, done.report.memory_kb, done.report.policy) = (took, ran.memory_kb, ran.policy);
             (done.report.holds, done.report.parked) = (done.report.holds || ran.holds, ran.parked);
             (done.report.notes, done.effort) = (ran.notes, effort);
-            self.desk.finish(done, intake);
+            if self.desk.finish(done, intake) {
+                self.stand_in_for_pump();
+                if should_stop() {
+                    break;
+                }
+            }
         }
         summary
+    }
+
+    fn stand_in_for_pump(&self) {
+        if let Some(pump) = self.pump.try_lock().as_deref_mut().and_then(Option::as_mut) {
+            // The results are then in doubt, for its own thread to sort out.
+            let _ = catch_unwind(AssertUnwindSafe(|| pump.stand_in()));
+        }
+        self.desk.nudge();
     }
 
     /// Commits what has run, hands back what has not, and ends the threads. A job that is still running,

@@ -1,13 +1,13 @@
 //! Taking jobs, and proving that they are still one's own.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::{FIELDS, OPEN_LANES, lane, read, update};
 use crate::model::{CALLBACK_QUEUE, Claim, Job, JobId, Result, Time, WorkerId};
-use crate::store::sql::{At, Text, list, second, text_or_null};
-use crate::store::{Db, Row, Ticket};
+use crate::store::sql::{At, Text, second, text_or_null};
+use crate::store::{Db, Ticket};
 
 /// The place of the first job that is due in a queue.
 #[derive(Clone, Copy)]
@@ -17,19 +17,38 @@ pub struct Front {
     id: JobId,
 }
 
-pub struct Probe(Ticket);
+impl Front {
+    pub fn priority(self) -> u8 {
+        // Turning it round again.
+        lane(self.lane)
+    }
+}
+
+pub struct Probe<'a>(&'a str, Ticket);
 
 /// The index keeps the entries of claimed jobs until the server gets round to them. A locking read takes thirty times
 /// as long to pass those as this one does, so a claim starts where this has found the first live one.
-pub fn probe(db: &mut Db, queue: &str) -> Result<Probe> {
-    let query = next_in(db, "lane, available_at, id", queue, &format!("lane IN ({})", list(OPEN_LANES)), 1);
-    db.queue(query).map(Probe)
+pub fn probe<'a>(db: &mut Db, queue: &'a str) -> Result<Probe<'a>> {
+    probe_where(db, queue, "")
 }
 
-impl Probe {
+/// It names no range if it can help it: the server passes every dead entry behind a range before it sees the end.
+fn probe_where<'a>(db: &mut Db, queue: &'a str, lanes: &str) -> Result<Probe<'a>> {
+    let query = next_in(db, "lane, available_at, id, available_at <= UTC_TIMESTAMP(6)", queue, lanes, 1);
+    db.queue(query).map(|ticket| Probe(queue, ticket))
+}
+
+impl Probe<'_> {
     pub fn read(self, db: &mut Db) -> Result<Option<Front>> {
-        let front = |mut row: Row| Some(Front { lane: row.get(), available_at: row.time()?, id: row.get() });
-        Ok(db.reply(self.0)?.rows.pop().and_then(front))
+        let Some(mut row) = db.reply(self.1)?.rows.pop() else { return Ok(None) };
+        let front = Front { lane: row.get(), available_at: row.time().unwrap_or_default(), id: row.get() };
+        match (OPEN_LANES.contains(&front.lane), row.flag()) {
+            (true, true) => Ok(Some(front)),
+            (true, false) if front.priority() > 0 => {
+                probe_where(db, self.0, &format!("AND lane > {}", front.lane))?.read(db)
+            }
+            _ => Ok(None),
+        }
     }
 }
 
@@ -49,13 +68,14 @@ pub fn lock_callback(db: &mut Db, priority: u8) -> Result<Vec<Job>> {
 }
 
 fn lock_next_in(db: &mut Db, queue: &str, lanes: &str, most: usize) -> Result<Vec<Job>> {
-    db.rows(next_in(db, FIELDS, queue, lanes, most) + " FOR UPDATE SKIP LOCKED", |mut row| read(&mut row))
+    let due = format!("AND ({lanes}) AND available_at <= UTC_TIMESTAMP(6)");
+    db.rows(next_in(db, FIELDS, queue, &due, most) + " FOR UPDATE SKIP LOCKED", |mut row| read(&mut row))
 }
 
-fn next_in(db: &Db, columns: &str, queue: &str, lanes: &str, most: usize) -> String {
+fn next_in(db: &Db, columns: &str, queue: &str, conditions: &str, most: usize) -> String {
     format!(
-        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND ({lanes}) \
-         AND available_at <= UTC_TIMESTAMP(6) ORDER BY lane, available_at, id LIMIT {most}",
+        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} {conditions} \
+         ORDER BY lane, available_at, id LIMIT {most}",
         db.tables.jobs,
         Text(queue),
     )
@@ -87,7 +107,7 @@ pub fn fence(db: &mut Db, ids: &[JobId], worker: WorkerId) -> Result<Fence> {
 
 impl Fence {
     /// Each job with its attempt, which tells one claim on it from the next.
-    pub fn read(self, db: &mut Db) -> Result<HashSet<(JobId, u32)>> {
+    pub fn read(self, db: &mut Db) -> Result<HashMap<JobId, u32>> {
         Ok(db.all_rows(self.0)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
     }
 }

@@ -13,7 +13,7 @@ use strum::VariantNames;
 pub use self::claims::*;
 pub use self::queries::*;
 use super::bulk::Inserted;
-use super::sql::{At, Opt, Text, one_of, second, text_or_null};
+use super::sql::{At, Id, Opt, Text, one_of, second, text_or_null};
 use super::{Db, Row, bell, followers, gates};
 use crate::engine::{Requeue, VisitId};
 use crate::model::{BATCH_CANCELLED, BatchId, Claim, Job, JobId, JobStatus, Kind, Place, Result, json};
@@ -31,13 +31,13 @@ pub(super) fn columns() -> String {
         lane TINYINT UNSIGNED NOT NULL,
         attempts SMALLINT UNSIGNED NOT NULL,
         max_attempts SMALLINT UNSIGNED NOT NULL,
-        alone BOOL NOT NULL,
-        worker_id BIGINT UNSIGNED NOT NULL,
+        alone BOOL NOT NULL DEFAULT 0,
+        worker_id BIGINT UNSIGNED,
         grouped BOOL NOT NULL,
         workflow_id BIGINT UNSIGNED,
         step_index INT UNSIGNED,
         visit BIGINT UNSIGNED NOT NULL,
-        branch INT UNSIGNED NOT NULL,
+        branch INT UNSIGNED NOT NULL DEFAULT 0,
         batch_id BIGINT UNSIGNED,
         available_at DATETIME(6) NOT NULL,
         created_at DATETIME NOT NULL,
@@ -103,10 +103,14 @@ pub(super) fn insert<'a>(
     for_ids: bool,
 ) -> Result<Vec<Inserted>> {
     announce(db, jobs.clone().filter(|job| job.claim.is_none()));
+    // Each value takes the server time, so these columns are named only when one of the jobs uses them.
+    let is_rare = |job: &Job| job.alone || job.batch.is_some() || job.extras.is_some() || job.payload.is_some();
+    let any_rare = jobs.clone().any(|job| is_rare(job) || job.place.is_some_and(|place| place.branch > 0));
     let head = format!(
-        "INSERT INTO {} (queue, handler, kind, status, priority, lane, attempts, max_attempts, alone, worker_id, grouped, \
-         workflow_id, step_index, visit, branch, batch_id, available_at, created_at, reserved_at, extras, payload)",
-        db.tables.jobs
+        "INSERT INTO {} (queue, handler, kind, status, priority, lane, attempts, max_attempts, worker_id, grouped, \
+         workflow_id, step_index, visit, available_at, created_at, reserved_at{})",
+        db.tables.jobs,
+        if any_rare { ", alone, branch, batch_id, extras, payload" } else { "" }
     );
     let created = second(db.now()).to_string();
     db.insert_chunks(&head, "", for_ids, jobs, |out, job| {
@@ -114,32 +118,16 @@ pub(super) fn insert<'a>(
         let (claim, place) = (job.claim.unwrap_or(Claim { worker: 0, grouped: false }), job.place.unwrap_or_default());
         let lane = if job.blocked { BLOCKED_LANE } else { lane(job.priority) };
         write!(out, "{},{},'{}','{status}',{},{lane},", Text(&job.queue), Text(&job.handler), job.kind, job.priority)?;
-        write!(
-            out,
-            "{},{},{},{},{},",
-            job.attempts,
-            job.max_attempts,
-            u8::from(job.alone),
-            claim.worker,
-            u8::from(claim.grouped)
-        )?;
-        write!(
-            out,
-            "{},{},{},{},{},",
-            Opt(job.workflow()),
-            Opt(job.place.map(|place| place.step)),
-            place.visit,
-            place.branch,
-            Opt(job.batch)
-        )?;
-        let extras = job.extras.as_ref().map(json);
-        write!(
-            out,
-            "{},{created},{created},{},",
-            At(job.available_at),
-            text_or_null(extras.as_ref().map(|extras| extras.get()))
-        )?;
-        write!(out, "{}", text_or_null(job.payload.as_ref()))
+        write!(out, "{},{},{},{},", job.attempts, job.max_attempts, claim.worker, u8::from(claim.grouped))?;
+        write!(out, "{},{},", Opt(job.workflow().map(Id)), Opt(job.place.map(|place| place.step)))?;
+        write!(out, "{},{},{created},{created}", place.visit, At(job.available_at))?;
+        if any_rare {
+            let extras = job.extras.as_ref().map(json);
+            let (extras, payload) = (extras.as_ref().map(|extras| extras.get()), job.payload.as_ref());
+            write!(out, ",{},{},{},", u8::from(job.alone), place.branch, Opt(job.batch))?;
+            write!(out, "{},{}", text_or_null(extras), text_or_null(payload))?;
+        }
+        Ok(())
     })
 }
 
@@ -168,8 +156,13 @@ fn update(db: &mut Db, ids: &[JobId], set: &str) -> Result<()> {
     db.for_id_runs(ids, |ids| format!("UPDATE {table} FORCE INDEX (PRIMARY) SET {set} WHERE {ids}")).map(drop)
 }
 
+/// The worker makes room for the time. A row that grows has its page rebuilt, which takes twice as long.
+pub(super) fn completion(db: &Db) -> String {
+    format!("status = 'completed', worker_id = NULL, completed_at = {}", second(db.now()))
+}
+
 pub(super) fn complete(db: &mut Db, ids: &[JobId]) -> Result<()> {
-    update(db, ids, &format!("status = 'completed', completed_at = {}", second(db.now())))
+    update(db, ids, &completion(db))
 }
 
 pub(super) fn requeue(db: &mut Db, jobs: &[Requeue]) -> Result<()> {
@@ -254,14 +247,14 @@ pub(super) fn park(db: &mut Db, ids: &[JobId]) -> Result<()> {
 
 /// Returns how many were still parked.
 pub(super) fn unpark(db: &mut Db, ids: &[JobId]) -> Result<u64> {
-    db.announced.extend(ids.first().map(|_| bell::EVERY_QUEUE.into()));
+    db.announced.extend(ids.first().map(|_| bell::USERS_QUEUES.into()));
     let tickets = update_where(db, ids, OWN_LANE, &format!(" AND status = 'pending' AND lane = {PARKED_LANE}"))?;
     tickets.into_iter().map(|ticket| Ok(db.reply(ticket)?.changed)).sum()
 }
 
 /// What these waited for has completed.
 pub fn unblock(db: &mut Db, ids: &[JobId]) -> Result<()> {
-    db.announced.extend(ids.first().map(|_| bell::EVERY_QUEUE.into()));
+    db.announced.extend(ids.first().map(|_| bell::USERS_QUEUES.into()));
     update_where(db, ids, OWN_LANE, &format!(" AND lane = {BLOCKED_LANE}")).map(drop)
 }
 
