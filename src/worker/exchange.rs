@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::desk::{Done, Intake, Task};
+use super::desk::Intake;
 use super::lease::Lease;
 use super::lineup::{self, Lineup, Pick, Picked};
 use super::lookout::Fronts;
 use super::opening::Opening;
 use super::room::Room;
 use super::speeds::Speeds;
+use super::task::{Done, Task};
 use super::{Orders, Shift};
 use crate::client;
 use crate::engine::{Ledger, gates};

@@ -1,6 +1,6 @@
 //! Running jobs. A worker is three threads around one [`Desk`]:
 //!
-//! - the caller's thread runs handlers, and never touches the database;
+//! - the caller's thread runs handlers, and stands in for the pump after a job that was claimed alone;
 //! - the pump commits their results, claims more jobs, renews the lease and watches deadlines;
 //! - the watchdog hears of new work, and stops a handler that runs too long.
 //!
@@ -23,13 +23,15 @@ mod runner;
 mod speeds;
 mod stopwatch;
 pub mod supervisor;
+mod task;
 mod turnstile;
 mod upkeep;
 mod watchdog;
 
-pub use desk::{Desk, Task};
+pub use desk::Desk;
 pub use orders::{Deliveries, Orders, Shift, identity, parse_queues};
 pub use runner::{Crew, Handlers, Ran};
+pub use task::Task;
 pub use watchdog::{Interrupt, Interrupter};
 
 pub use crate::client::progress::say;

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::{Duration, Instant};
 
-use super::desk::Done;
 use super::say;
+use super::task::Done;
 use crate::client::progress::{Progress, is_narrating};
 use crate::model::{Entry, Kind, Logged, Outcome};
 use crate::store::Db;

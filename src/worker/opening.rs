@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::desk::{Done, Intake};
+use super::desk::Intake;
 use super::exchange::Exchange;
 use super::lookout::{Fronts, Look};
+use super::task::Done;
 use crate::engine::Ledger;
 use crate::model::{JobId, Kind, Outcome, Report, Result, Workflow};
 use crate::store::workers::{self, Grip};

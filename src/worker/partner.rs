@@ -5,10 +5,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::desk::Done;
 use super::exchange::{Claims, Exchange, Memory};
 use super::lineup::Lineup;
 use super::room::Room;
+use super::task::Done;
 use super::{Orders, narrator};
 use crate::model::{Kind, Outcome, Result, Topics};
 use crate::store::Db;

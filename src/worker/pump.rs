@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::desk::{Desk, Done, Intake, Rung, View};
+use super::desk::{Desk, Intake, Rung, View};
 use super::exchange::{Exchange, Memory};
 use super::lease::Lease;
 use super::lineup::Lineup;
 use super::narrator::{self, Narrator};
 use super::partner::Partner;
 use super::speeds::Speeds;
+use super::task::Done;
 use super::upkeep::Upkeep;
 use super::{Orders, Shift, identity, say};
 use crate::model::{Error, Fault, Result, WorkerId};

@@ -8,10 +8,11 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::desk::{Desk, Intake, Task};
+use super::desk::{Desk, Intake};
 use super::process::{self, StopSignals};
 use super::pump::Pump;
 use super::stopwatch::Stopwatch;
+use super::task::Task;
 use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
 use crate::model::{Error, Failure, Gate, Job, Notes, Outcome, Policy, Result};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::desk::Done;
+use super::task::Done;
 use crate::model::{Job, Outcome};
 
 pub const FAST: Duration = Duration::from_millis(2);

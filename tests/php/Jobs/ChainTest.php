@@ -17,6 +17,13 @@ use QueuetyTests\Support\Gate;
 use QueuetyTests\Support\Journal;
 
 final class ChainTest extends JobsTestCase {
+	public function test_a_link_costs_one_commit(): void {
+		Queuety::chain( $this->tasks( 100 ) )->dispatch();
+
+		$this->assertLessThan( 120, $this->count_during( [ 'Com_commit' ], $this->flush( ... ) ) );
+		$this->assertSame( range( 1, 100 ), $this->runs() );
+	}
+
 	public function test_links_run_one_at_a_time_in_order_on_several_workers(): void {
 		$this->workers( 3, queues: 'line' );
 		$first = Queuety::chain( $this->tasks( 12, [ 'ms' => 5 ] ) )->on_queue( 'line' )->dispatch();

@@ -8,6 +8,8 @@ use DomainException;
 use Queuety\Enums\JobStatus;
 use Queuety\Enums\Priority;
 use Queuety\Queuety;
+use QueuetyTests\Handlers\Alert;
+use QueuetyTests\Handlers\First;
 use QueuetyTests\Jobs\Handlers\Configured;
 use QueuetyTests\Jobs\Handlers\Layer;
 use QueuetyTests\Jobs\Handlers\Task;
@@ -110,6 +112,20 @@ final class DispatchTest extends JobsTestCase {
 
 		$this->assertSame( 20, $this->count_during( [ 'Com_commit' ], $twenty ) );
 		$this->assertSame( [ 20, 21 ], [ count( Journal::calls( 'trip' ) ) - $before, $this->stored_jobs() ] );
+	}
+
+	public function test_so_is_that_of_a_workflow_whatever_its_deadline(): void {
+		Queuety::init( $this->connection( host: CountingProxy::start() ) );
+		Queuety::dispatch( Task::class )->id();
+		$before   = count( Journal::calls( 'trip' ) );
+		$workflow = $this->workflow( First::class )->must_complete_within( hours: 1 )->warn_before_deadline( Alert::class, minutes: 5 );
+
+		$ids = $this->dispatch_many( 20, $workflow );
+
+		$this->assertSame( 20, count( Journal::calls( 'trip' ) ) - $before );
+		$this->assertSame( $ids, $this->db->column( 'SELECT id FROM {workflows} WHERE alarm_at IS NOT NULL ORDER BY id' ) );
+		$this->assertSame( $ids, $this->db->column( "SELECT workflow_id FROM {jobs} WHERE kind = 'step' ORDER BY id" ) );
+		$this->assertSame( $ids, $this->db->column( 'SELECT workflow_id FROM {logs} ORDER BY id' ) );
 	}
 
 	public function test_batch_takes_objects_and_arrays_with_options(): void {

@@ -44,6 +44,16 @@ final class RateLimitTest extends JobsTestCase {
 		$this->assertSame( [ 1 ], $this->db->column( 'SELECT DISTINCT attempts FROM {jobs}' ) );
 	}
 
+	public function test_a_large_limit_is_exact_and_is_not_counted_place_by_place(): void {
+		Configured::set( [ 'rate_limit' => [ 600, 86400 ] ] );
+		Queuety::batch( $this->tasks( 700, [], [ 'handler' => Configured::class ] ) );
+
+		$read = $this->count_during( [ 'Handler_read_next' ], $this->flush( ... ) );
+
+		$this->assertSame( range( 1, 600 ), $this->runs() );
+		$this->assertLessThan( 600 * 50, $read );
+	}
+
 	public function test_limited_and_blocked_jobs_hold_up_nothing_and_are_not_read_again(): void {
 		Configured::set( [ 'rate_limit' => [ 1, 3600 ] ] );
 		Queuety::batch( $this->tasks( 2000, [], [ 'handler' => Configured::class, 'priority' => Priority::Urgent ] ) );

@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace QueuetyTests\Workers;
 
+use QueuetyTests\Handlers\Counts;
 use QueuetyTests\Handlers\Crashes;
+use QueuetyTests\Handlers\Forks;
 use QueuetyTests\Support\TestCase;
 
 final class CrashTest extends TestCase {
@@ -61,6 +63,22 @@ final class CrashTest extends TestCase {
 		$this->assertSame( $before, $this->fpm->evaluate( $process ) );
 		$this->assert_recorded( $id, $cause );
 		$this->assertSame( 30, $this->fpm->evaluate( 'return Queuety::worker()->flush();' ) );
+	}
+
+	public static function ends_of_a_child(): array {
+		return [ [ 'exit', 7 ], [ 'return', 0 ], [ 'throw', 255 ], [ 'fatal', 255 ] ];
+	}
+
+	/** @dataProvider ends_of_a_child */
+	public function test_a_process_that_a_handler_forks_ends_with_that_handler( string $how, int $status ): void {
+		$id = $this->workflow( Forks::class, Counts::class )->dispatch( [ 'how' => $how ] );
+
+		$flush = $this->site->start( 'queuety', 'flush' );
+
+		$this->assertSame( 0, $flush->exit_code( 20 ), (string) $flush );
+		$this->assertStringContainsString( 'from the child', $flush->stdout() );
+		$this->assertSame( [ 'how' => $how, 'status' => $status, 'count' => 1 ], $this->state_of( $id ) );
+		$this->assert_completed_cleanly( $id, 2 );
 	}
 
 	private function dispatch_between_neighbours( string $how ): int {

@@ -1,0 +1,23 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Handlers;
+
+/** Forks a child that ends in the way that `how` names, and returns its exit status. */
+final class Forks extends Recorder {
+	protected function act( array $state ): array {
+		$child = pcntl_fork();
+		if ( 0 === $child ) {
+			echo 'from the child';
+			return match ( $state['how'] ) {
+				'exit'   => exit( 7 ),
+				'throw'  => throw new \DomainException( 'In the child.' ),
+				'fatal'  => eval( 'function strlen() {}' ),
+				'return' => [ 'status' => 'never stored' ],
+			};
+		}
+		pcntl_waitpid( $child, $status );
+		return [ 'status' => pcntl_wexitstatus( $status ) ];
+	}
+}

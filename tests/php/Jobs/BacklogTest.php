@@ -1,0 +1,93 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Jobs;
+
+use Queuety\Enums\Priority;
+use Queuety\Queuety;
+use QueuetyTests\Handlers\Counts;
+use QueuetyTests\Handlers\Meddles;
+use QueuetyTests\Jobs\Handlers\Task;
+use QueuetyTests\Support\Journal;
+use QueuetyTests\Support\LossyProxy;
+use QueuetyTests\Support\Wait;
+
+/** A worker commits a large backlog on two connections at once. */
+final class BacklogTest extends JobsTestCase {
+	public function test_it_keeps_the_order_and_gives_the_second_connection_back(): void {
+		$this->workers( 1 );
+		$idle = fn () => 2 === count( $this->connections() );
+		Wait::until( $idle, 'this process and the worker to have a connection each' );
+
+		$opened = $this->count_during(
+			[ 'Connections' ],
+			function (): void {
+				Queuety::batch( $this->tasks( 6000 ) );
+				$this->await_jobs( 6000 );
+			}
+		);
+
+		$this->assertGreaterThan( 0, $opened );
+		$this->assertSame( range( 1, 6000 ), $this->runs() );
+		$this->assertSame( [ [ 'logged' => 6000, 'jobs' => 6000 ] ], $this->db->rows( 'SELECT COUNT(*) logged, COUNT( DISTINCT job_id ) jobs FROM {logs}' ) );
+		Wait::until( $idle, 'the second connection to close' );
+	}
+
+	public function test_a_server_with_no_connection_to_spare_costs_nothing_but_speed(): void {
+		Queuety::batch( $this->tasks( 4000 ) );
+		$this->create_user( 'frugal', 'WITH MAX_USER_CONNECTIONS 2' );
+		Queuety::init( $this->connection( user: 'frugal' ) );
+
+		$this->assertSame( 4000, $this->flush() );
+		$this->assertSame( range( 1, 4000 ), $this->runs() );
+		$this->assertSame( 4000, $this->count_jobs( 'completed' ) );
+	}
+
+	public static function losses(): iterable {
+		foreach ( [ LossyProxy::LOSE_REPLY, LossyProxy::LOSE_REQUEST ] as $loss ) {
+			foreach ( [ 900, 1150, 1400 ] as $n ) {
+				yield "the $loss, at $n" => [ $loss, $n ];
+			}
+		}
+	}
+
+	/** @dataProvider losses */
+	public function test_a_commit_lost_on_either_connection_repeats_and_drops_nothing( string $loss, int $n ): void {
+		$payloads = array_map( static fn ( int $each ) => [ $each === $n ? 'landmark' : 'n' => $each ], range( 1, 1600 ) );
+		$this->workflow( Counts::class, Counts::class, Counts::class )->max_attempts( 1 )->dispatch_many( $payloads );
+		Queuety::init( $this->connection( host: LossyProxy::start( 'landmark', $loss ) ) );
+
+		$this->assertSame( 4800, $this->flush() );
+
+		$this->assertCount( 1, Journal::calls( 'cut' ) );
+		$this->assertSame( 1600, $this->db->value( "SELECT COUNT(*) FROM {workflows} WHERE status = 'completed' AND JSON_EXTRACT( state, '$.count' ) = 3" ) );
+		$this->assertSame( 4800, $this->db->value( "SELECT COUNT(*) FROM {logs} WHERE event = 'completed'" ) );
+	}
+
+	public function test_an_urgent_job_gets_ahead_of_workflows_in_full_flow(): void {
+		$this->workflow( ...array_fill( 0, 20, Meddles::class ) )->dispatch_many( array_fill( 0, 600, [ 'last' => 20 ] ) );
+		$calls           = 0;
+		Meddles::$before = static function () use ( &$calls ): void {
+			3000 === ++$calls && Queuety::dispatch( Task::class )->with_priority( Priority::Urgent )->id();
+		};
+
+		$this->flush();
+
+		Meddles::$before = null;
+		// Only those that had been claimed may go first.
+		$this->assertLessThanOrEqual( 3000 + 600, array_search( 'run', Journal::names(), true ) );
+	}
+
+	public function test_a_delayed_job_hides_no_job_of_a_lower_priority(): void {
+		foreach ( [ Priority::Urgent, Priority::High, Priority::Normal ] as $priority ) {
+			Queuety::dispatch( Task::class, [ 'n' => 0 ] )->with_priority( $priority )->delay( 3600 );
+		}
+		Queuety::dispatch( Task::class, [ 'n' => 2 ] );
+		Queuety::dispatch( Task::class, [ 'n' => 1 ] )->with_priority( Priority::Normal );
+
+		$this->flush();
+
+		$this->assertSame( [ 1, 2 ], $this->runs() );
+	}
+}
