@@ -28,7 +28,7 @@ pub struct Inserted {
 
 impl Db {
     /// `write` appends one row's values, without the parentheses. `head` ends with the column list.
-    pub(crate) fn insert<T>(
+    pub(super) fn insert<T>(
         &mut self,
         head: &str,
         tail: &str,
@@ -98,7 +98,7 @@ impl Db {
     }
 
     /// Gives each row its own values. Rows that change the same columns share a statement.
-    pub(crate) fn update_rows(&mut self, table: &str, rows: impl IntoIterator<Item = Assignments>) -> Result<()> {
+    pub(super) fn update_rows(&mut self, table: &str, rows: impl IntoIterator<Item = Assignments>) -> Result<()> {
         let mut groups: IndexMap<Vec<&str>, (Vec<Assignments>, usize)> = IndexMap::new();
         for (id, mut columns) in rows {
             // Two large values may not fit into one packet, so all but the last go by themselves.
@@ -149,7 +149,7 @@ impl Db {
         tickets.into_iter().map(|ticket| Ok(self.reply(ticket)?.rows)).flatten_ok().collect()
     }
 
-    pub(crate) fn rows_for_ids(&mut self, ids: &[u64], query: impl Fn(&str) -> String) -> Result<Vec<Row>> {
+    pub(super) fn rows_for_ids(&mut self, ids: &[u64], query: impl Fn(&str) -> String) -> Result<Vec<Row>> {
         let tickets = self.for_ids(ids, query)?;
         self.all_rows(tickets)
     }

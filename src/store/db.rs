@@ -19,7 +19,7 @@ const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
 /// A connection that opens when first used, and gathers statements so that one round trip carries many.
 pub struct Db {
     pub(super) server: Arc<Server>,
-    pub(crate) tables: Arc<Tables>,
+    pub(super) tables: Arc<Tables>,
     pub(super) wire: Option<Box<dyn Wire>>,
     /// Has the server drop this connection, with its locks, after so much silence.
     idle_limit: Option<Duration>,
@@ -34,7 +34,7 @@ pub struct Db {
     /// Set if the connection is the caller's.
     pub(super) loan: Option<Loan>,
     /// The sites whose tables this connection has found in order.
-    pub(crate) checked: HashSet<Arc<Tables>>,
+    pub(super) checked: HashSet<Arc<Tables>>,
     pub(super) plans: HashMap<Arc<str>, Arc<Plan>>,
     /// Queues whose workers are to be woken after the commit.
     pub(super) announced: HashSet<Arc<str>>,
@@ -175,7 +175,7 @@ impl Db {
     }
 
     /// Adds a statement whose reply is of no interest.
-    pub(crate) fn send(&mut self, statement: String) -> Result<()> {
+    pub(super) fn send(&mut self, statement: String) -> Result<()> {
         self.queue(statement).map(drop)
     }
 
@@ -186,16 +186,16 @@ impl Db {
         Ok(self.replies.get_mut(ticket.0).map(take).unwrap_or_default())
     }
 
-    pub(crate) fn execute(&mut self, statement: String) -> Result<Reply> {
+    pub(super) fn execute(&mut self, statement: String) -> Result<Reply> {
         let ticket = self.queue(statement)?;
         self.reply(ticket)
     }
 
-    pub(crate) fn rows<T>(&mut self, query: String, read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
+    pub(super) fn rows<T>(&mut self, query: String, read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
         Ok(self.execute(query)?.rows.into_iter().map(read).collect())
     }
 
-    pub(crate) fn row(&mut self, query: String) -> Result<Option<Row>> {
+    pub(super) fn row(&mut self, query: String) -> Result<Option<Row>> {
         Ok(self.execute(query)?.rows.pop())
     }
 

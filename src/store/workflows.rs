@@ -311,15 +311,3 @@ pub(super) fn states(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId,
     let mut found: HashMap<WorkflowId, State> = rows.into_iter().filter_map(read).collect();
     Ok(ids.iter().filter_map(|id| found.remove_entry(id)).collect())
 }
-
-/// The newest first.
-pub fn list(db: &mut Db, status: Option<Status>, most: u64) -> Result<Vec<Workflow>> {
-    let filter = status.map(|status| format!("WHERE status = '{status}'")).unwrap_or_default();
-    let ids = db
-        .rows(format!("SELECT id FROM {} {filter} ORDER BY id DESC LIMIT {most}", db.tables.workflows), |mut row| {
-            row.get()
-        })?;
-    let mut flows = load(db, &ids, Lock::None)?;
-    flows.sort_by_key(|flow| std::cmp::Reverse(flow.id));
-    Ok(flows)
-}

@@ -57,7 +57,7 @@ pub(super) fn columns() -> String {
 
 pub(super) const OPEN_LANES: [u8; 4] = [0, 1, 2, 3];
 /// It waits for another job.
-pub(crate) const BLOCKED_LANE: u8 = 7;
+pub(super) const BLOCKED_LANE: u8 = 7;
 /// It waits at a gate.
 const PARKED_LANE: u8 = 8;
 /// Its workflow is paused.
@@ -66,7 +66,7 @@ const OWN_LANE: &str = "lane = 3 - priority";
 const FIELDS: &str = "id, kind, queue, handler, priority, attempts, max_attempts, available_at, alone, \
     workflow_id, step_index, visit, branch, batch_id, extras, payload";
 
-pub(crate) fn lane(priority: u8) -> u8 {
+pub(super) fn lane(priority: u8) -> u8 {
     3 - priority.min(3)
 }
 
