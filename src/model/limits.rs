@@ -101,6 +101,14 @@ pub fn idempotency_key(value: Option<&Value>) -> Result<Option<Arc<str>>> {
     }
 }
 
+/// The idempotency key in a dispatch's options. A misspelt one must not pass for none.
+pub fn key_among(options: &State) -> Result<Option<Arc<str>>> {
+    if let Some(option) = options.keys().find(|option| ***option != *"idempotency_key") {
+        invalid!("'{option}' is not an option of a dispatch. The only one is 'idempotency_key'.");
+    }
+    idempotency_key(options.read("idempotency_key").as_ref())
+}
+
 /// Checks that JSON fits into one statement, where quotes and backslashes take two bytes.
 pub fn data(what: &str, json: &str, most: usize) -> Result<()> {
     if json.len() * 2 <= most {

@@ -140,11 +140,7 @@ fn build_runtime_definition(call: &Call) -> Res<Zval> {
 }
 
 fn dispatch_state_machine_definition(call: &Call) -> Res<Zval> {
-    start(
-        call,
-        call.parsed("definition")?,
-        limits::idempotency_key(call.state("options")?.read("idempotency_key").as_ref())?,
-    )
+    start(call, call.parsed("definition")?, limits::key_among(&call.state("options")?)?)
 }
 
 fn machine_status(call: &Call) -> Res<Zval> {

@@ -10,7 +10,6 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::builder;
-use crate::invalid;
 use crate::model::{Definition, Draft, Error, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
 use crate::php::fail::Res;
@@ -66,10 +65,7 @@ fn template(draft: &Draft) -> Res<Zval> {
 
 /// An `idempotency_key` among the options goes before the draft's own.
 pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> {
-    if let Some(option) = options.keys().find(|option| ***option != *"idempotency_key") {
-        invalid!("'{option}' is not an option of a dispatch. The only one is 'idempotency_key'.");
-    }
-    let key = limits::idempotency_key(options.read("idempotency_key").as_ref())?;
+    let key = limits::key_among(options)?;
     builder::start(&policies::plan(draft.definition)?, payload, key.or(draft.idempotency_key).as_ref())
 }
 

@@ -28,11 +28,14 @@ final class SpellingTest extends TestCase {
 		$this->assertSame( 'job.buried', Queuety::webhook_notifier()->list()[0]['event'] );
 	}
 
-	public function test_a_misspelt_idempotency_key_starts_no_workflow(): void {
+	public function test_a_misspelt_idempotency_key_starts_nothing(): void {
 		Queuety::register_workflow_template( $this->workflow( First::class ) );
+		$machine = Queuety::machine( 'm' )->state( 'a' )->on( 'go', 'a' )->build_runtime_definition();
+		$options = [ 'idempotencyKey' => 'a' ];
 
-		$run = static fn () => Queuety::run_workflow( 'test', [], [ 'idempotencyKey' => 'a' ] );
-		$this->assert_throws( InvalidArgumentException::class, 'idempotencyKey', $run );
-		$this->assertSame( 0, $this->count_workflows() );
+		foreach ( [ 'run_workflow' => 'test', 'dispatch_state_machine_definition' => $machine ] as $method => $what ) {
+			$this->assert_throws( InvalidArgumentException::class, 'idempotencyKey', static fn () => Queuety::$method( $what, [], $options ) );
+		}
+		$this->assertSame( [ 0, [] ], [ $this->count_workflows(), Queuety::list_machines() ] );
 	}
 }
