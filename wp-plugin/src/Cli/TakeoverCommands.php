@@ -73,15 +73,7 @@ final class TakeoverCommands {
 
 	private static function convert(): void {
 		$pending = Conversion::is_pending();
-		$shown   = 0.0;
-		$show    = static function ( string $stage, int $done, int $total ) use ( &$shown ): bool {
-			if ( $done >= $total || microtime( true ) - $shown >= 1 ) {
-				\WP_CLI::log( sprintf( '%s: %d of %d (%d%%)', $stage, $done, $total, intdiv( 100 * $done, max( 1, $total ) ) ) );
-				$shown = microtime( true );
-			}
-			return true;
-		};
-		Takeover::convert( $show );
+		Takeover::convert( static fn (): bool => true );
 		$problems = Conversion::problems();
 		self::list_problems( $problems );
 		$remark = [] === $problems ? '' : ' Rows that need a look: ' . count( $problems ) . '.';

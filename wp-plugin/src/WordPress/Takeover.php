@@ -49,13 +49,11 @@ final class Takeover {
 		}
 	}
 
-	/** @param callable(string, int, int): bool $progress */
-	public static function convert( callable $progress ): bool {
-		$finished = Conversion::convert( $progress );
-		if ( $finished && Runtime::is_installed() ) {
+	/** @param callable(): bool $goes_on Asked between chunks. */
+	public static function convert( callable $goes_on ): void {
+		if ( Conversion::convert( $goes_on ) && Runtime::is_installed() ) {
 			self::hand_back_cron_events();
 		}
-		return $finished;
 	}
 
 	/** 0.22 kept WordPress's recurring events only as schedules of its own. Here they stay in WordPress's option. */
