@@ -30,7 +30,8 @@ create() {
 		GRANT ALL ON \`wordpress%\`.* TO wordpress;
 	SQL
 
-	local options=(--no-defaults --datadir="$folder/data" --user="$(id -un)")
+	# A starting server deletes the temporary tables in its tmpdir, even those of another server.
+	local options=(--no-defaults --datadir="$folder/data" --user="$(id -un)" --tmpdir="$folder")
 	case ${DB:-mariadb} in
 	mariadb) mariadb-install-db "${options[@]}" --skip-test-db ;;
 	mysql) "$mysql_home/bin/mysqld" "${options[@]}" --initialize ;;
