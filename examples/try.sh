@@ -4,8 +4,13 @@
 
 set -euo pipefail
 
-example=${1:?name a folder of examples/}
-folder=$(realpath -e "$(dirname "$0")/$example")
+examples=$(realpath "$(dirname "$0")")
+example=$(basename "${1:-}")
+folder=$examples/$example
+if [[ ! -f $folder/$example.php ]]; then
+	echo "error: name one of the examples: $(basename -a "$examples"/*/ | xargs)" >&2
+	exit 1
+fi
 namespace=$(sed -n 's/^namespace \(.*\);$/\1/p' "$folder/$example.php")
 
 ln -s "$folder" "${QUEUETY_SITE:?run this under scripts/with-site.sh}/wp-content/plugins/$example"
