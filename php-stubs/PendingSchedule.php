@@ -14,11 +14,12 @@ final class PendingSchedule {
 	/** Five fields, such as `0 3 * * 1`. */
 	public function cron( string $expression ): self {}
 
-	/** The zone whose wall clock a cron expression follows. By default UTC. */
+	/** The zone whose wall clock a cron expression follows: a name, or an offset such as `+02:00`. By default UTC. */
 	public function timezone( string $zone ): self {}
 
 	public function overlap( Enums\OverlapPolicy $policy ): self {}
 
+	/** By default `default`, whatever the handler's queue. */
 	public function on_queue( string $queue ): self {}
 
 	/** Sends it now, and returns its id. */

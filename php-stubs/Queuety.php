@@ -29,7 +29,7 @@ final class Queuety {
 	public static function logger(): Logger {}
 
 	/**
-	 * How many jobs have each status, in one queue or in all.
+	 * How many jobs have each status, in one queue or in all. `failed` is always 0.
 	 *
 	 * @return array{pending: int, processing: int, completed: int, failed: int, buried: int}
 	 */
@@ -66,7 +66,7 @@ final class Queuety {
 	/** Registers each PHP file that returns a builder, and returns how many did. */
 	public static function load_workflows( string $directory, bool $recursive = false ): int {}
 
-	/** Registers the builder that a file returns. Null if it returns none. */
+	/** Registers the builder that a file returns. Null if it returns none, or does not exist. */
 	public static function load_workflow_file( string $file_path ): ?WorkflowTemplate {}
 
 	/** Dispatches a workflow whenever a WordPress action fires. The callbacks get the action's arguments. */

@@ -8,6 +8,7 @@ use DateTimeZone;
 use Queuety\Enums\ExpressionType;
 use Queuety\Enums\OverlapPolicy;
 use Queuety\Queuety;
+use QueuetyTests\Jobs\Handlers\Configured;
 use QueuetyTests\Jobs\Handlers\FragileJob;
 use QueuetyTests\Jobs\Handlers\Task;
 use QueuetyTests\Support\Call;
@@ -37,6 +38,14 @@ final class ScheduleTest extends JobsTestCase {
 
 		[ $it ] = Queuety::scheduler()->list();
 		$this->assertSame( [ '-03:30', '12:30' ], [ $it->timezone, $it->next_run->format( 'H:i' ) ] );
+	}
+
+	public function test_its_queue_is_default_whatever_the_handler_asks_for(): void {
+		Configured::set( [ 'queue' => 'mail' ] );
+		Queuety::schedule( Configured::class )->every( '1 hour' );
+
+		$this->assertSame( 'mail', Queuety::find_job( Queuety::dispatch( Configured::class )->id() )->queue );
+		$this->assertSame( 'default', Queuety::scheduler()->list()[0]->queue );
 	}
 
 	public function test_concurrent_requests_leave_one_schedule(): void {
