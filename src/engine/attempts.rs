@@ -103,7 +103,7 @@ impl Turn<'_> {
             Kind::Delay if self.flow.at.progress.visit.unopened => Ok(None),
             Kind::Condition => self.take_condition(&mut entry, output).map(Some),
             _ => self.next_step(output).and_then(|next| {
-                let cost = if job.kind == Kind::Step { self.plan.cost_of(&job.handler) } else { 0 };
+                let cost = if job.kind == Kind::Step { self.flow.cost_of(&job.handler, 0) } else { 0 };
                 self.absorb(&mut entry, output, cost, true).map(|()| Some(next))
             }),
         };

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::turn::Turn;
 use crate::model::limits::LONGEST_SECONDS;
 use crate::model::{Entry, Failure, Kind, Logged, Result, Status, Time};
@@ -25,14 +27,20 @@ impl Turn<'_> {
         let failure = Some(Failure::new(DEADLINE_EXCEEDED));
         self.log(Entry { failure, step: Some(self.flow.at.step), ..self.entry(Logged::WorkflowDeadlineExceeded) });
         if let Some(handler) = self.plan.deadline_handler.clone() {
-            self.alert(&handler);
+            self.alert(&handler, self.plan.deadline_payload.clone());
         }
         self.end_as_failed(DEADLINE_EXCEEDED.to_owned());
         true
     }
 
-    fn alert(&mut self, handler: &Arc<str>) {
-        self.enqueue_callback(Kind::Alert, handler, self.flow.at.step, self.flow.state.public().encode().into());
+    fn alert(&mut self, handler: &Arc<str>, payload: Option<Value>) {
+        self.enqueue_callback(
+            Kind::Alert,
+            handler,
+            self.flow.at.step,
+            self.flow.state.public().encode().into(),
+            payload,
+        );
     }
 
     fn warning_time(&self) -> Option<Time> {
@@ -47,7 +55,7 @@ impl Turn<'_> {
             && let Some(warning) = self.plan.deadline_warning.clone()
         {
             self.flow.at.progress.warned = true;
-            self.alert(&warning.handler);
+            self.alert(&warning.handler, None);
         }
     }
 

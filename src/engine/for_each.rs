@@ -135,7 +135,7 @@ impl Turn<'_> {
             let tally = tally(each, items.len(), &results);
             if tally.successes <= 0 {
                 let succeeded = results.iter().filter(|ended| ended.result.is_ok()).count();
-                let cost = succeeded as u64 * turn.plan.cost_of(&each.class);
+                let cost = succeeded as u64 * turn.flow.cost_of(&each.class, 0);
                 return turn.join_items(each, aggregate(step, each, items, &results), cost);
             }
             if tally.failures < 0 {

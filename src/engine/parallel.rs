@@ -18,8 +18,9 @@ impl Turn<'_> {
     }
 
     pub fn take_branch(&mut self, entry: &mut Entry, job: &Job, output: &State) -> Result<(), Failure> {
-        self.absorb(entry, output, self.plan.cost_of(&job.handler), false)?;
-        self.flow.at.progress.visit.done.extend(job.place.map(|place| place.branch));
+        let branch = job.place.map_or(0, |place| place.branch);
+        self.absorb(entry, output, self.flow.cost_of(&job.handler, branch), false)?;
+        self.flow.at.progress.visit.done.push(branch);
         Ok(())
     }
 

@@ -156,20 +156,31 @@ impl<'a> Turn<'a> {
         Entry { step: Some(self.flow.at.step), handler, ..self.entry(event) }
     }
 
-    /// A job of the current visit. What its handler's `config()` says goes before what the workflow says.
+    /// A job of the current visit. What its step says goes before its handler's `config()`, and that before what the
+    /// workflow says.
     pub fn job(&self, kind: Kind, handler: &Arc<str>, branch: u32) -> Job {
-        let policy = self.plan.policies.get(handler);
+        let step = self.flow.step();
+        let own =
+            step.filter(|_| !matches!(kind, Kind::Reducer | Kind::Delay)).and_then(|step| step.overrides_of(branch));
+        let mut policy = self.plan.policies.get(handler).cloned().unwrap_or_default();
+        if let Some(own) = own {
+            policy = own.policy.clone().or(&policy);
+        }
+        let payload = match kind {
+            Kind::Reducer | Kind::Condition => step.and_then(|step| step.hook_payload.clone()),
+            _ => own.and_then(|own| own.payload.clone()),
+        };
+        let own_policy = own.map(|own| Box::new(own.policy.clone()));
         Job {
             kind,
-            queue: policy.and_then(|policy| policy.queue.as_ref()).unwrap_or(&self.plan.queue).clone(),
+            queue: policy.queue.unwrap_or_else(|| self.plan.queue.clone()),
             handler: handler.clone(),
-            priority: self.plan.priority,
-            max_attempts: policy.and_then(|policy| policy.max_attempts).unwrap_or(self.plan.max_attempts),
-            available_at: self.now,
+            priority: own.and_then(|own| own.priority).unwrap_or(self.plan.priority),
+            max_attempts: policy.max_attempts.unwrap_or(self.plan.max_attempts),
+            available_at: self.now.plus_seconds(own.map_or(0, |own| own.delay_seconds)),
             place: Some(Place { workflow: self.flow.id, step: self.flow.at.step, visit: self.flow.at.visit, branch }),
-            alone: policy.is_some_and(|policy| policy.alone)
-                || (kind != Kind::Item && self.flow.state.size() > BULKY_BYTES),
-            extras: policy.and_then(|policy| Extras { limits: policy.limits.clone(), ..Extras::default() }.stored()),
+            alone: policy.alone || (kind != Kind::Item && self.flow.state.size() > BULKY_BYTES),
+            extras: Extras { limits: policy.limits, policy: own_policy, payload, ..Extras::default() }.stored(),
             ..Job::default()
         }
     }

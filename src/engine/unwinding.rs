@@ -4,9 +4,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::turn::Turn;
 use super::{Ask, Event, Undo, Write};
-use crate::model::{Job, Kind, Place, State, Status, StepKind};
+use crate::model::{Extras, Job, Kind, Place, State, Status, StepKind};
 
 impl Turn<'_> {
     /// Remembers how to undo the current step, which left `state`.
@@ -91,6 +93,10 @@ impl Turn<'_> {
     pub fn run_undo(&mut self, undo: Option<Undo>) {
         let unwinding = &mut self.flow.at.progress.unwinding;
         unwinding.compensated |= undo.is_some();
+        let payload = match &undo {
+            Some(undo) => self.plan.step(undo.step).and_then(|step| step.compensation_payload.clone()),
+            None => self.plan.cancel_payload.clone(),
+        };
         let undo = undo.or_else(|| {
             let handler = self.plan.cancel_handler.clone().filter(|_| unwinding.owes_cancel_handler)?;
             unwinding.owes_cancel_handler = false;
@@ -98,7 +104,7 @@ impl Turn<'_> {
         });
         unwinding.busy = undo.is_some();
         if let Some(undo) = undo {
-            self.enqueue_callback(Kind::Undo, &undo.handler, undo.step, undo.state);
+            self.enqueue_callback(Kind::Undo, &undo.handler, undo.step, undo.state, payload);
         } else if std::mem::take(&mut unwinding.parent_awaits)
             && let Some(parent) = self.flow.parent
         {
@@ -112,9 +118,17 @@ impl Turn<'_> {
         self.unwind();
     }
 
-    pub fn enqueue_callback(&mut self, kind: Kind, handler: &Arc<str>, step: u32, state: Arc<str>) {
+    pub fn enqueue_callback(
+        &mut self,
+        kind: Kind,
+        handler: &Arc<str>,
+        step: u32,
+        state: Arc<str>,
+        payload: Option<Value>,
+    ) {
         // It belongs to no visit, so it is never dropped or held with a step's jobs.
         let place = Some(Place { workflow: self.flow.id, step, visit: 0, branch: 0 });
-        self.enqueue(Job { payload: Some(state), place, ..Job::callback(kind, handler.clone(), self.now) });
+        let extras = Extras { payload, ..Extras::default() }.stored();
+        self.enqueue(Job { payload: Some(state), place, extras, ..Job::callback(kind, handler.clone(), self.now) });
     }
 }

@@ -29,7 +29,11 @@ pub(super) fn check_definition(definition: &Definition, depth: usize) -> Result<
     for class in definition.cancel_handler.iter().chain(&definition.deadline_handler).chain(warner) {
         limits::class(class)?;
     }
-    for policy in definition.policies.values() {
+    let overrides = definition.steps.iter().flat_map(|step| &step.overrides);
+    for priority in overrides.clone().filter_map(|own| own.priority) {
+        limits::priority(priority.into())?;
+    }
+    for policy in definition.policies.values().chain(overrides.map(|own| &own.policy)) {
         policy.queue.as_deref().map(limits::queue).transpose()?;
         policy.max_attempts.map(|most| limits::attempts(most.into())).transpose()?;
     }

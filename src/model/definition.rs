@@ -30,6 +30,12 @@ pub struct Definition {
     pub deadline_warning: Option<Warning>,
     #[serde(skip_serializing_if = "is_default")]
     pub stop_clock_while_waiting: bool,
+    /// The last argument of the cancel handler. Only a serialized definition has one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cancel_payload: Option<Value>,
+    /// Likewise for the deadline handler.
+    #[serde(skip_serializing_if = "is_default")]
+    pub deadline_payload: Option<Value>,
     /// Each handler's `config()` at dispatch. Later steps are queued where no PHP can be asked.
     #[serde(skip_serializing_if = "is_default")]
     pub policies: BTreeMap<Arc<str>, Policy>,
@@ -80,6 +86,8 @@ impl Default for Definition {
             deadline_by: None,
             deadline_warning: None,
             stop_clock_while_waiting: false,
+            cancel_payload: None,
+            deadline_payload: None,
             policies: BTreeMap::new(),
         }
     }
@@ -130,10 +138,6 @@ impl Definition {
     /// When a run that starts `now` is due. Of two deadlines the earlier holds.
     pub fn deadline_from(&self, now: Time) -> Option<Time> {
         self.deadline_seconds.map(|seconds| now.plus_seconds(seconds)).into_iter().chain(self.deadline_by).min()
-    }
-
-    pub fn cost_of(&self, class: &str) -> u64 {
-        self.policies.get(class).and_then(|policy| policy.limits.cost).unwrap_or(1).into()
     }
 
     pub fn has_compensation(&self) -> bool {

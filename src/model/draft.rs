@@ -22,7 +22,7 @@ impl Draft {
     pub fn add(&mut self, kind: StepKind, name: Option<Arc<str>>) -> Result<()> {
         limits::steps(self.definition.steps.len() + 1)?;
         let name = name.unwrap_or_else(|| self.usual_name(&kind).into());
-        let step = Step { kind, name, compensation: None, time_out: None };
+        let step = Step::new(kind, name);
         check_step(&step)?;
         match &step.kind {
             StepKind::Repeat(repeat)

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{BatchId, Failure, JobId, Limits, Time, WorkerId, WorkflowId, is_default};
+use super::{BatchId, Failure, JobId, Limits, Policy, Time, WorkerId, WorkflowId, is_default};
 
 pub const DEFAULT_QUEUE: &str = "default";
 pub const DEFAULT_ATTEMPTS: u32 = 3;
@@ -132,6 +133,12 @@ pub struct Extras {
     /// Its attempts were given at dispatch, which goes before its handler's `config()`.
     #[serde(skip_serializing_if = "is_default")]
     pub own_attempts: bool,
+    /// What its step asks for, which goes before its handler's `config()`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub policy: Option<Box<Policy>>,
+    /// What its workflow's definition has for its handler.
+    #[serde(skip_serializing_if = "is_default")]
+    pub payload: Option<Value>,
     /// The hash that keeps its twins from being dispatched.
     #[serde(skip_serializing_if = "is_default")]
     pub unique: Option<String>,

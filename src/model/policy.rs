@@ -60,6 +60,18 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// This, with `defaults` for what it leaves out.
+    pub fn or(self, defaults: &Self) -> Self {
+        Self {
+            queue: self.queue.or(defaults.queue.clone()),
+            max_attempts: self.max_attempts.or(defaults.max_attempts),
+            backoff: self.backoff.or(defaults.backoff.clone()),
+            timeout: self.timeout.or(defaults.timeout),
+            limits: self.limits.or(&defaults.limits),
+            alone: self.alone || defaults.alone,
+        }
+    }
+
     /// Reads the array that `config()` returned. Keys that mean nothing here are the handler's own.
     pub fn from_config(config: &State) -> Result<Self> {
         let value = |key: &str| config.read::<Value>(key).filter(|value| !value.is_null());

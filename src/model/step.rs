@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Definition, WorkflowId, is_default};
+use super::{Definition, Policy, WorkflowId, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
@@ -16,6 +16,30 @@ pub struct Step {
     pub compensation: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub time_out: Option<TimeOut>,
+    /// For each of its handlers in turn. Only a serialized definition has these, or the payloads below.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overrides: Vec<Overrides>,
+    /// The last argument of its compensation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compensation_payload: Option<Value>,
+    /// The last argument of its reducer or its condition.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hook_payload: Option<Value>,
+}
+
+/// What a step says about one handler's jobs. It goes before what the handler's `config()` says.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Overrides {
+    #[serde(skip_serializing_if = "is_default")]
+    pub policy: Policy,
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: Option<u8>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub delay_seconds: u64,
+    /// What `ExecutionContext::payload()` returns to the handler.
+    #[serde(skip_serializing_if = "is_default")]
+    pub payload: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -152,6 +176,23 @@ pub struct Start {
 }
 
 impl Step {
+    pub fn new(kind: StepKind, name: Arc<str>) -> Self {
+        Self {
+            kind,
+            name,
+            compensation: None,
+            time_out: None,
+            overrides: Vec::new(),
+            compensation_payload: None,
+            hook_payload: None,
+        }
+    }
+
+    /// The items of a `for_each` all have the one handler.
+    pub fn overrides_of(&self, branch: u32) -> Option<&Overrides> {
+        self.overrides.get(if matches!(self.kind, StepKind::Parallel { .. }) { branch as usize } else { 0 })
+    }
+
     pub fn is_wait(&self) -> bool {
         matches!(self.kind, StepKind::WaitForSignal(_) | StepKind::WaitForWorkflows(_))
     }

@@ -31,6 +31,11 @@ pub struct Contracts {
     thrown: Option<(JobId, Zval)>,
 }
 
+/// What the workflow's definition has for a hook, as its last argument.
+fn hook_payload(job: &Job) -> Res<Option<Zval>> {
+    job.extras().payload.as_ref().map(json::to_php).transpose()
+}
+
 /// Not the site that a handler has switched to.
 fn site_of_job() -> Res<Site> {
     shift::current().map_or_else(runtime::site, |(_, site)| Ok(site))
@@ -126,7 +131,7 @@ impl Contracts {
                 Some(batch) => vec![value_object("Queuety\\Batch", &batch)?],
                 None => refuse!("Batch {about} has been deleted."),
             },
-            _ => vec![json::payload(job)?],
+            _ => [json::payload(job)?].into_iter().chain(hook_payload(job)?).collect(),
         };
         invoke::method(&handler_with(&job.handler, "handle")?, "handle", arguments)
     }
@@ -173,6 +178,9 @@ impl Contracts {
             Kind::Condition => vec![self.decoded.state(&state.public())?],
             _ => vec![self.decoded.state(&state)?],
         };
+        if matches!(job.kind, Kind::Reducer | Kind::Condition) {
+            arguments.extend(hook_payload(job)?);
+        }
         let returned = match method {
             "on_complete" => streaming::run(&handler, job, &site_of_job()?, arguments.remove(0))?,
             _ => invoke::method(&handler, method, arguments)?,
@@ -195,7 +203,10 @@ impl Contracts {
     }
 
     /// Applies what the handler asks for, and says whether it may run. Its dispatcher may not have known all of that.
-    fn admit(&mut self, job: &Job, policy: Arc<Policy>, desk: &Desk) -> Res<bool> {
+    fn admit(&mut self, job: &Job, mut policy: Arc<Policy>, desk: &Desk) -> Res<bool> {
+        if let Some(own) = &job.extras().policy {
+            policy = Arc::new(Policy::clone(own).or(&policy));
+        }
         if *policy != Policy::default() {
             desk.limit_time(policy.timeout.unwrap_or(self.settings.timeout), Some(&policy));
         }

@@ -1,7 +1,8 @@
 //! Queuety 0.22 keeps a workflow's definition in its state, under keys that start with `_`.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::read_definition;
 use crate::invalid;
 use crate::model::{Definition, Result, State};
 use crate::store::Db;
@@ -46,59 +47,10 @@ pub fn split_state(name: &str, stored: &State) -> Result<(Definition, State)> {
         invalid!("Its state has no list of steps under '_steps'.");
     }
     let fields = FIELDS.iter().filter_map(|(key, field)| Some(((*field).to_owned(), stored.read(key)?)));
-    let mut definition = Value::Object(fields.chain([("name".to_owned(), name.into())]).collect());
-    name_classes(&mut definition);
+    let definition = Value::Object(fields.chain([("name".to_owned(), name.into())]).collect());
     let mut state = stored.clone();
     FIELDS.iter().map(|(key, _)| key).chain(&BOOKKEEPING).for_each(|key| state.remove(key));
-    Ok((Definition::from_serialized(definition)?, state))
-}
-
-/// A handler may be spelled as an array with its `class`, and a plain step as its class alone.
-fn name_classes(definition: &mut Value) {
-    let Some(definition) = definition.as_object_mut() else { return };
-    flatten(definition, &["cancel_handler", "deadline_handler"]);
-    for list in ["steps", "workflow_steps"] {
-        definition.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten().for_each(name_classes_of_step);
-    }
-}
-
-fn name_classes_of_step(step: &mut Value) {
-    if step.is_string() {
-        *step = serde_json::json!({ "class": step });
-    }
-    name_classes(step);
-    let Some(step) = step.as_object_mut() else { return };
-    for (other, usual) in [("branches", "handlers"), ("condition", "condition_class"), ("reducer", "reducer_class")] {
-        if let Some(value) = step.remove(other).filter(|value| !value.is_null()) {
-            step.insert(usual.into(), value);
-        }
-    }
-    flatten(step, &["compensation", "condition_class", "reducer_class"]);
-    step.get_mut("handlers").and_then(Value::as_array_mut).into_iter().flatten().for_each(keep_class);
-    step.get_mut("workflow_definition").into_iter().for_each(name_classes);
-}
-
-fn flatten(fields: &mut Map<String, Value>, keys: &[&str]) {
-    fields.iter_mut().filter(|(key, _)| keys.contains(&key.as_str())).for_each(|(_, value)| keep_class(value));
-}
-
-fn keep_class(handler: &mut Value) {
-    if let Some(class) = handler.get("class").or(handler.get("handler")) {
-        *handler = class.clone();
-    }
-}
-
-/// Whether a step has settings that only a definition written by hand can give it, and that ours have no place for.
-pub fn has_step_options(stored: &State) -> bool {
-    fn has_options(step: &Value) -> bool {
-        const OPTIONS: [&str; 9] =
-            ["payload", "config", "queue", "priority", "max_attempts", "backoff", "retry", "resources", "timeout"];
-        let is_set =
-            |key: &&str| step.get(key).is_some_and(|value| !value.is_null() && *value != Value::Array(Vec::new()));
-        let nested = ["branches", "workflow_steps"].iter().filter_map(|key| step.get(key)?.as_array()).flatten();
-        OPTIONS.iter().any(is_set) || nested.chain(step.get("compensation")).any(has_options)
-    }
-    stored.read::<Vec<Value>>("_steps").is_some_and(|steps| steps.iter().any(has_options))
+    Ok((read_definition(definition)?, state))
 }
 
 /// Whether a definition can be stored under the hash that callers know it by. 0.22 gives some that differ the same one.

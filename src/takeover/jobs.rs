@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Host;
 use super::chunk::{Chunk, parse};
+use super::{Host, step_options};
 use crate::invalid;
 use crate::model::{
     BATCH_CANCELLED, BULKY_BYTES, Entrance, Extras, JobStatus, Kind, Machine, MachineId, MachineStatus, Result,
@@ -17,6 +17,10 @@ use crate::store::legacy::jobs::{self as old_jobs, OldJob};
 use crate::store::legacy::{PAST_VISIT, copies};
 use crate::store::workflows::Lock;
 use crate::store::{followers, machines};
+
+/// What 0.22 keeps in the payload of a step's job, beside the step's own payload.
+const RUNTIME_KEY: &str = "__queuety_runtime";
+const ITEM_KEY: &str = "__for_each";
 
 type Machines = HashMap<MachineId, Machine>;
 
@@ -109,7 +113,7 @@ fn make_action(old: &mut OldJob, payload: &State, machine: Option<&Machine>) -> 
 
 fn make_step(old: &mut OldJob, payload: &State, host: &mut dyn Host) -> Extras {
     let job = &mut old.job;
-    let item = payload.child("__for_each");
+    let item = payload.child(ITEM_KEY);
     // All that 0.22 does by a job of its own begins here when a job that runs no PHP comes due.
     job.kind = if job.handler.starts_with("__queuety_") { Kind::Delay } else { Kind::Step };
     job.payload = None;
@@ -118,10 +122,23 @@ fn make_step(old: &mut OldJob, payload: &State, host: &mut dyn Host) -> Extras {
         job.payload = Some(item.get("item").map_or("null", |item| item.get()).into());
         job.kind = Kind::Item;
     }
-    let may_run = job.kind != Kind::Delay && old.status != JobStatus::Completed;
-    let policy = may_run.then(|| host.policy(&job.handler)).flatten().unwrap_or_default();
-    job.alone |= policy.alone;
-    Extras { limits: old.limits.clone().or(&policy.limits), ..Extras::default() }
+    if job.kind == Kind::Delay || old.status == JobStatus::Completed {
+        return Extras { limits: old.limits.clone(), ..Extras::default() };
+    }
+    let config = host.policy(&job.handler).unwrap_or_default();
+    job.alone |= config.alone;
+    // What its step and its handler asked for when it was queued. Its row has the attempts too.
+    let mut own = step_options::overrides(&payload.read(RUNTIME_KEY).unwrap_or_default()).policy;
+    own.max_attempts.take_if(|_| config.max_attempts.is_none());
+    let limits = old.limits.clone().or(&own.limits).or(&config.limits);
+    let mut payload = payload.clone();
+    [RUNTIME_KEY, ITEM_KEY].iter().for_each(|key| payload.remove(key));
+    Extras {
+        limits,
+        policy: (own.clone().or(&config) != config).then(|| Box::new(own)),
+        payload: step_options::payload(serde_json::from_str(&payload.encode()).ok().as_ref()),
+        ..Extras::default()
+    }
 }
 
 fn make_lone(old: &mut OldJob, mut payload: State, host: &mut dyn Host) -> Extras {

@@ -14,13 +14,16 @@ mod position;
 mod reopen;
 mod run;
 mod schedules;
+mod serialized;
 mod signals;
 mod stages;
+mod step_options;
 mod survey;
 mod workflows;
 
 pub use self::exported::read_exported;
 pub use self::run::{convert, problems};
+pub use self::serialized::read_definition;
 pub use self::survey::{is_larger_than, survey};
 use crate::model::{Job, Policy, Result, Timing};
 

@@ -12,6 +12,15 @@ use crate::model::{
 };
 use crate::store::legacy::step_jobs::StepJob;
 
+/// What the tables show of a workflow's current step.
+pub struct Traces {
+    pub jobs: Vec<StepJob>,
+    /// The newest that the step has run.
+    pub child: Option<(WorkflowId, Status)>,
+    /// What this job and older ones did has been taken back, though 0.22 goes on counting it.
+    pub last_job_before_rewind: JobId,
+}
+
 /// What the current visit keeps.
 #[derive(Default)]
 pub struct Kept {
@@ -73,8 +82,10 @@ pub fn undos(stored: &State) -> Vec<Undo> {
     stack.into_iter().flatten().map(undo).collect()
 }
 
-/// Sets the visit of a workflow that may still go on. `child` is the newest that its current step has run.
-pub fn take_up(flow: &mut Workflow, stored: &State, jobs: Vec<StepJob>, child: Option<(WorkflowId, Status)>) -> Kept {
+/// Sets the visit of a workflow that may still go on.
+pub fn take_up(flow: &mut Workflow, stored: &State, traces: Traces) -> Kept {
+    let Traces { mut jobs, child, last_job_before_rewind } = traces;
+    jobs.retain(|job| job.id > last_job_before_rewind);
     let plan = flow.plan.clone();
     let is_queued = jobs.iter().any(StepJob::is_queued);
     let mut kept = match plan.step(flow.at.step).map(|step| &step.kind) {
@@ -86,7 +97,7 @@ pub fn take_up(flow: &mut Workflow, stored: &State, jobs: Vec<StepJob>, child: O
             flow.at.progress.visit.until = kept.jobs.first().map(|job| job.available_at);
             kept
         }
-        Some(StepKind::ForEach(each)) => for_each(flow, each, stored, jobs),
+        Some(StepKind::ForEach(each)) => for_each(flow, each, stored, jobs, last_job_before_rewind),
         // One that has completed is an earlier round's, since 0.22 moves the parent on in the same transaction.
         Some(StepKind::RunWorkflow { .. })
             if child.is_some_and(|(_, status)| !status.has_ended() || (status != Status::Completed && !is_queued)) =>
@@ -149,7 +160,7 @@ fn parallel(flow: &mut Workflow, handlers: &[Arc<str>], jobs: Vec<StepJob>) -> K
     kept
 }
 
-fn for_each(flow: &mut Workflow, each: &ForEach, stored: &State, jobs: Vec<StepJob>) -> Kept {
+fn for_each(flow: &mut Workflow, each: &ForEach, stored: &State, jobs: Vec<StepJob>, stale_up_to: JobId) -> Kept {
     #[derive(Deserialize)]
     struct Ended {
         index: u32,
@@ -169,12 +180,12 @@ fn for_each(flow: &mut Workflow, each: &ForEach, stored: &State, jobs: Vec<StepJ
         job: job_id,
         result: error_message.map_or_else(|| Ok(output.map_or("[]".into(), |output| output.get().into())), Err),
     };
-    let mut results: Vec<_> = ended.map(result).collect();
+    let mut results: Vec<_> = ended.map(result).filter(|ended| ended.job > stale_up_to).collect();
     let winner = runtime.read("winner_index");
     results.sort_by_key(|ended| Some(ended.branch) != winner);
 
     // The engine charges for all items when the step is settled.
-    let charged = results.iter().filter(|ended| ended.result.is_ok()).count() as u64 * flow.plan.cost_of(&each.class);
+    let charged = results.iter().filter(|ended| ended.result.is_ok()).count() as u64 * flow.cost_of(&each.class, 0);
     let usage = &mut flow.at.progress.usage;
     usage.cost_units = usage.cost_units.saturating_sub(charged);
 

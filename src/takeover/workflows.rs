@@ -6,8 +6,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::chunk::{Chunk, parse};
-use super::definition::{has_step_options, may_keep_hash, split_state};
-use super::position::{self, Kept};
+use super::definition::{may_keep_hash, split_state};
+use super::position::{self, Kept, Traces};
 use super::{history, signals};
 use crate::client::history::Subject;
 use crate::engine::VisitId;
@@ -24,9 +24,6 @@ fn converted(chunk: &mut Chunk, old: OldWorkflow) -> Result<(Workflow, State)> {
     let (mut definition, state) = split_state(&name, &stored)?;
     limits::state("state", &state, chunk.db.data_bytes())?;
     definition.resolve_policies(&mut |class| Ok::<_, Error>(chunk.host.policy(class)))?;
-    if !status.has_ended() && has_step_options(&stored) {
-        chunk.note(id, "Its steps have payloads or options of their own, and run without them here.");
-    }
     let plan = Arc::new(Plan::new(definition));
     let ended_at =
         if status == Status::Failed { old.failed_at } else { old.completed_at }.filter(|_| status.has_ended());
@@ -70,23 +67,21 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
     step_jobs::take_up(chunk.db, &chunk.slice, taken_up)
 }
 
-fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, mut jobs: Vec<StepJob>) -> Result<Kept> {
-    let (mut child, status) = (None, flow.at.status);
+fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, jobs: Vec<StepJob>) -> Result<Kept> {
+    let (mut traces, status) = (Traces { jobs, child: None, last_job_before_rewind: 0 }, flow.at.status);
     match flow.step().map(|step| &step.kind) {
-        Some(StepKind::Parallel { .. }) => {
-            // What completed before a rewind is no longer in the state.
-            let rewound = old_workflows::last_job_before_rewind(chunk.db, &chunk.slice, flow)?;
-            jobs.retain(|job| job.id > rewound);
+        Some(StepKind::Parallel { .. } | StepKind::ForEach(_)) => {
+            traces.last_job_before_rewind = old_workflows::last_job_before_rewind(chunk.db, &chunk.slice, flow)?;
         }
-        Some(StepKind::RunWorkflow { .. }) => child = old_workflows::newest_child(chunk.db, &chunk.slice, flow)?,
+        Some(StepKind::RunWorkflow { .. }) => traces.child = old_workflows::newest_child(chunk.db, &chunk.slice, flow)?,
         Some(StepKind::StartWorkflows(_)) => {
-            if let Some(job) = jobs.iter().find(|job| job.is_queued() && (job.attempts > 0 || job.alone)) {
+            if let Some(job) = traces.jobs.iter().find(|job| job.is_queued() && (job.attempts > 0 || job.alone)) {
                 flow.at.progress.visit.started = Some(started_by(chunk, flow, job.id)?).filter(|ids| !ids.is_empty());
             }
         }
         _ => {}
     }
-    let kept = position::take_up(flow, stored, jobs, child);
+    let kept = position::take_up(flow, stored, traces);
     if flow.at.status != status {
         flow.at.ended_at = Some(chunk.db.now());
         chunk.note(flow.id, "It was running, but its step's job was buried. It is now failed, and can be retried.");

@@ -3,12 +3,12 @@
 use ext_php_rs::types::Zval;
 
 use crate::model::limits;
-use crate::php::binding::{Call, Methods, methods};
+use crate::php::binding::{Call, Methods};
 use crate::php::fail::Res;
 use crate::php::{invoke, runtime, shift};
 use crate::store::jobs;
 
-pub const METHODS: Methods = methods![beat, current_job_id];
+pub const METHODS: Methods = &[("beat", beat), ("current_job_id", super::execution_context::job_id)];
 
 fn beat(call: &Call) -> Res<Zval> {
     let progress = call.state("progress")?;
@@ -22,8 +22,4 @@ fn beat(call: &Call) -> Res<Zval> {
     });
     // The lease does not depend on it, so an outage is no reason to fail the job.
     Ok(written.or_else(|error| error.fault().map(drop).ok_or(error)).map(invoke::value)?)
-}
-
-fn current_job_id(_: &Call) -> Res<Zval> {
-    Ok(invoke::value(shift::current().map(|(job, _)| job.id)))
 }

@@ -8,6 +8,7 @@ mod cache;
 mod chunk_store;
 pub mod connection;
 mod discovery;
+mod execution_context;
 mod fake;
 mod heartbeat;
 mod history;
@@ -94,6 +95,7 @@ pub const ALL: &[Class] = &[
     class!("Scheduler", schedules::SCHEDULER),
     class!("Schema", setup::SCHEMA),
     class!("Connection", connection::METHODS),
+    class!("ExecutionContext", execution_context::METHODS),
     class!("Heartbeat", heartbeat::METHODS),
     class!("Logger", logger::METHODS),
     class!("Metrics", metrics::METHODS),

@@ -10,12 +10,13 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::builder;
-use crate::model::{Definition, Draft, Error, Plan, State, WorkflowId, limits};
+use crate::model::{Draft, Error, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
 use crate::php::fail::Res;
 use crate::php::files::php_files;
 use crate::php::invoke::{self, Kept};
 use crate::php::{json, policies, runtime};
+use crate::takeover;
 
 pub const FACADE: Methods = &[
     ("workflow", workflow),
@@ -72,7 +73,7 @@ pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> 
 fn start_serialized(definition: &Zval, call: &Call) -> Res<Zval> {
     let serialized: serde_json::Value = json::parse(definition, "The definition")?;
     let idempotency_key = limits::idempotency_key(serialized.get("idempotency_key"))?;
-    let draft = Draft { definition: Definition::from_serialized(serialized)?, idempotency_key };
+    let draft = Draft { definition: takeover::read_definition(serialized)?, idempotency_key };
     start(draft, &call.state("payload")?, &call.state("options")?).map(invoke::value)
 }
 

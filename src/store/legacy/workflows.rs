@@ -44,13 +44,19 @@ pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldWorkflow>> {
     })
 }
 
-/// Zero if it was never rewound.
+/// Zero if it was never rewound. The log knows the jobs that had run by then, and the rewind has marked the others.
 pub fn last_job_before_rewind(db: &mut Db, slice: &Slice, flow: &Workflow) -> Result<JobId> {
-    let Some(logs) = slice.old.get("logs") else { return Ok(0) };
-    let own = format!("{logs} WHERE workflow_id = {}", flow.id);
-    let query =
-        format!("SELECT MAX(job_id) FROM {own} AND id < (SELECT MAX(id) FROM {own} AND event = 'workflow_rewound')");
-    Ok(db.row(query)?.unwrap_or_default().get())
+    let mut queries = vec![format!(
+        "SELECT MAX(id) FROM {} FORCE INDEX (by_owner) WHERE workflow_id = {} AND error_message = 'Superseded by workflow rewind'",
+        db.tables.jobs, flow.id
+    )];
+    if let Some(logs) = slice.old.get("logs") {
+        let own = format!("{logs} WHERE workflow_id = {}", flow.id);
+        queries.push(format!(
+            "SELECT MAX(job_id) FROM {own} AND id < (SELECT MAX(id) FROM {own} AND event = 'workflow_rewound')"
+        ));
+    }
+    Ok(db.rows(queries.join(" UNION ALL "), |mut row| row.get())?.into_iter().max().unwrap_or(0))
 }
 
 /// Of those that its current step has run.

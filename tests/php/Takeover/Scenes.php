@@ -13,14 +13,17 @@ use Queuety\Queuety;
 use Queuety\WorkflowBuilder;
 use QueuetyTests\Takeover\Handlers\A;
 use QueuetyTests\Takeover\Handlers\Action;
+use QueuetyTests\Takeover\Handlers\Adapter;
 use QueuetyTests\Takeover\Handlers\B;
 use QueuetyTests\Takeover\Handlers\C;
 use QueuetyTests\Takeover\Handlers\Callback;
+use QueuetyTests\Takeover\Handlers\Enough;
 use QueuetyTests\Takeover\Handlers\Flaky;
 use QueuetyTests\Takeover\Handlers\Item;
 use QueuetyTests\Takeover\Handlers\Mail;
 use QueuetyTests\Takeover\Handlers\Stream;
 use QueuetyTests\Takeover\Handlers\Task;
+use QueuetyTests\Takeover\Handlers\Total;
 use QueuetyTests\Takeover\Handlers\Undo;
 
 /** Leaves work of every kind half done. It runs on Queuety 0.22, and each scene has a queue of its own name. */
@@ -35,6 +38,10 @@ final class Scenes {
 		$scenes->fan_outs();
 		$scenes->waits();
 		$scenes->families();
+		$scenes->hooks();
+		$scenes->answers();
+		$scenes->rewinds();
+		$scenes->serialized();
 		return [ 'workflows' => $scenes->ids, 'others' => self::jobs() + self::machines() ];
 	}
 
@@ -138,6 +145,66 @@ final class Scenes {
 		$job = Queuety::queue()->claim( 'half_started' );
 		$old = Queuety::workflow_manager();
 		$old->handle_start_workflows_step( $id, $job->step_index, [ 'items' => [ 1, 2 ] ] + $old->get_state( $id ) );
+	}
+
+	private function hooks(): void {
+		$items  = [ 'items' => [ 'p', 'q' ] ];
+		$reduce = fn ( string $scene ) => $this->flow( $scene )->for_each( 'items', Item::class, 'all', reducer_class: Total::class )->then( A::class );
+		$this->start( $reduce( 'reducer' ), 2, $items );
+		$this->start( $reduce( 'reduced' ), 3, $items );
+		$this->start( $reduce( 'reducer_failed' ), 3, $items + [ 'broken' => true ] );
+
+		$loop = fn ( string $scene ) => $this->flow( $scene )->then( A::class, 'a' )->repeat_until( 'a', condition_class: Enough::class )->then( B::class );
+		$this->start( $loop( 'condition' ), 3 );
+		$this->start( $loop( 'condition_asked' ), 4 );
+	}
+
+	private function answers(): void {
+		$this->start( $this->flow( 'decision' )->wait_for_decision()->then( A::class ), 1 );
+		Queuety::signal( $this->start( $this->flow( 'decision_ahead' )->then( A::class )->wait_for_decision()->then( B::class ), 0 ), 'rejected' );
+		$twice = $this->flow( 'decided' )->wait_for_decision( result_key: 'first' )->then( A::class )->wait_for_decision( name: 'again' );
+		Queuety::signal( $this->start( $twice, 1 ), 'approved' );
+
+		$paid = fn ( string $scene ) => $this->flow( $scene )->wait_for_signal( 'paid', correlation_key: 'order' )->then( A::class );
+		Queuety::signal( $this->start( $paid( 'correlated' ), 1, [ 'order' => 7 ] ), 'paid', [ 'order' => 8 ] );
+		// The first wait has used the newer signal, and the older one is for the second.
+		$id = $this->start( $paid( 'correlated_used' )->wait_for_signal( 'paid', 'other', 'again' ), 1, [ 'order' => 7 ] );
+		Queuety::signal( $id, 'paid', [ 'order' => 8 ] );
+		Queuety::signal( $id, 'paid', [ 'order' => 7 ] );
+	}
+
+	private function rewinds(): void {
+		$rewind = fn ( WorkflowBuilder $flow, int $jobs, array $state = [] ) => Queuety::rewind_workflow( $this->start( $flow, $jobs, $state ), 0 );
+		$items  = [ 'items' => [ 'p', 'q' ] ];
+		$rewind( $this->flow( 'rewound' )->then( A::class )->then( B::class )->then( C::class ), 3 );
+		$rewind( $this->flow( 'rewound_queued' )->then( A::class )->then( B::class )->then( C::class ), 2 );
+		$rewind( $this->flow( 'rewound_parallel' )->then( C::class )->parallel( [ A::class, B::class ] ), 2 );
+		$rewind( $this->flow( 'rewound_twins' )->then( C::class )->parallel( [ A::class, B::class, A::class ] ), 2 );
+		self::run( 'rewound_twins', 1 );
+		$rewind( $this->flow( 'rewound_items' )->then( A::class )->for_each( 'items', Item::class, 'all' ), 4, $items );
+		$rewind( $this->flow( 'rewound_amid_items' )->then( A::class )->for_each( 'items', Item::class, 'all' ), 3, $items );
+		$rewind( $this->flow( 'rewound_wait' )->then( A::class )->then( B::class )->wait_for_signal( 'go' ), 3 );
+		$rewind( $this->flow( 'rewound_child' )->then( A::class )->run_workflow( 'child', $this->child()->then( B::class ) ), 3 );
+		$rewind( $this->flow( 'rewound_to_end' )->then( A::class ), 1 );
+	}
+
+	/** Its workflow is on a queue that nobody serves, so only what has a queue of its own runs. */
+	private function serialized(): void {
+		$adapter = static fn ( string $task ) => [ 'class' => Adapter::class, 'payload' => [ 'task' => $task ] ];
+		$own     = [ 'queue' => 'options' ];
+		$once    = [ 'class' => Enough::class, 'payload' => [ 'rounds' => 1 ] ];
+		$steps   = [
+			$own + $adapter( 'first' ) + [ 'compensation' => $adapter( 'undo first' ) ],
+			$own + $adapter( 'second' ),
+			$own + [ 'type' => 'parallel', 'branches' => [ $adapter( 'low' ), $adapter( 'high' ) + [ 'priority' => 'high' ] ] ],
+			$own + [ 'class' => A::class, 'name' => 'a' ],
+			$own + [ 'type' => 'repeat', 'repeat_mode' => 'until', 'target_step' => 'a', 'condition' => $once ],
+			$own + [ 'class' => Flaky::class, 'retry' => [ 'max_attempts' => 1 ] ],
+		];
+
+		$definition           = [ 'name' => 'options', 'queue' => 'unserved', 'steps' => $steps, 'compensate_on_failure' => true ];
+		$this->ids['options'] = Queuety::dispatch_workflow_definition( $definition, [ 'scene' => 'options' ] );
+		self::run( 'options', 1 );
 	}
 
 	private static function jobs(): array {
