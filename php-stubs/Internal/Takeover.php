@@ -29,9 +29,9 @@ final class Takeover {
 	/**
 	 * Goes on from where the last call stopped, and returns whether it came to the end.
 	 *
-	 * @param callable(string, int, int): bool $progress Given a stage, its rows done and its rows in all. False stops the conversion.
+	 * @param callable(): bool $go_on Asked after each chunk. False stops the conversion.
 	 */
-	public static function convert( callable $progress ): bool {}
+	public static function convert( callable $go_on ): bool {}
 
 	/** @return list<Problem> The rows that were left out, or that need a look. */
 	public static function problems(): array {}

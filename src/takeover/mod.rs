@@ -34,8 +34,8 @@ pub trait Host {
     /// The job that a dispatch of this handler and payload would store, if that would be accepted.
     fn describe(&mut self, handler: &str, payload: &str) -> Option<Job>;
     fn interval(&mut self, expression: &str) -> Result<Timing>;
-    /// Hears how many of a stage's rows are done, and says whether to go on.
-    fn progress(&mut self, stage: &str, done: u64, total: u64) -> Result<bool>;
+    /// Asked after each chunk.
+    fn may_go_on(&mut self) -> Result<bool>;
 }
 
 /// Above this, problems are stored but not listed.

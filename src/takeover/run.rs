@@ -91,7 +91,7 @@ impl Run<'_> {
             self.convert(stage, &ids)?;
             (after, done) = (last, done + ids.len() as u64);
             self.progress.tell(format_args!("{}: {done} of {total} rows converted so far.", stage.name));
-            if !self.host.progress(stage.name, done, total)? {
+            if !self.host.may_go_on()? {
                 return Ok(false);
             }
         }

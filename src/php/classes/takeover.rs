@@ -18,14 +18,14 @@ use crate::takeover::{self, Host};
 pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, convert, problems, drop_old, revert, tables];
 
 struct Php<'a> {
-    progress: Option<&'a Zval>,
+    go_on: Option<&'a Zval>,
     /// With the classes that can't be asked, each of which would otherwise go to the autoloaders for every row.
     policies: HashMap<String, Option<Policy>>,
 }
 
 impl<'a> Php<'a> {
-    fn new(progress: Option<&'a Zval>) -> Self {
-        Self { progress, policies: HashMap::new() }
+    fn new(go_on: Option<&'a Zval>) -> Self {
+        Self { go_on, policies: HashMap::new() }
     }
 }
 
@@ -44,9 +44,9 @@ impl Host for Php<'_> {
         schedules::interval(expression).map_err(Fail::into_error)
     }
 
-    fn progress(&mut self, stage: &str, done: u64, total: u64) -> Result<bool> {
-        let Some(progress) = self.progress else { return Ok(true) };
-        let answer = invoke::callable(progress, [invoke::value(stage), invoke::value(done), invoke::value(total)]);
+    fn may_go_on(&mut self) -> Result<bool> {
+        let Some(go_on) = self.go_on else { return Ok(true) };
+        let answer = invoke::callable(go_on, []);
         answer.map(|answer| answer.bool() != Some(false)).map_err(Fail::into_error)
     }
 }
@@ -76,7 +76,7 @@ fn survey(_: &Call) -> Res<Zval> {
 }
 
 fn convert(call: &Call) -> Res<Zval> {
-    invoke::checked(invoke::value(takeover::convert(&old_tables()?, &mut Php::new(Some(call.value("progress"))))?))
+    invoke::checked(invoke::value(takeover::convert(&old_tables()?, &mut Php::new(Some(call.value("go_on"))))?))
 }
 
 fn problems(_: &Call) -> Res<Zval> {
