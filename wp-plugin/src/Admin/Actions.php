@@ -8,71 +8,17 @@ use Queuety\Enums\JobStatus;
 use Queuety\Internal\Overview;
 use Queuety\Queuety;
 
-/** The page's buttons, and what they do. An action is named `<subject>:<verb>`, and has one target or many. */
+/** What the page's buttons do. */
 final class Actions {
-	private const NONCE = 'queuety_nonce';
-
 	/** So many refusals are spelled out. */
 	private const MOST_ERRORS = 10;
-
-	/** @return array<string, string> */
-	public static function labels(): array {
-		return [
-			'workflow:approve' => __( 'Approve', 'queuety' ),
-			'workflow:reject'  => __( 'Reject', 'queuety' ),
-			'workflow:retry'   => __( 'Retry', 'queuety' ),
-			'workflow:pause'   => __( 'Pause', 'queuety' ),
-			'workflow:resume'  => __( 'Resume', 'queuety' ),
-			'workflow:extend'  => __( 'Extend deadline', 'queuety' ),
-			'workflow:cancel'  => __( 'Cancel', 'queuety' ),
-			'job:retry'        => __( 'Retry', 'queuety' ),
-			'job:hurry'        => __( 'Run now', 'queuety' ),
-			'job:cancel'       => __( 'Cancel', 'queuety' ),
-			'batch:cancel'     => __( 'Cancel', 'queuety' ),
-			'queue:pause'      => __( 'Pause', 'queuety' ),
-			'queue:resume'     => __( 'Resume', 'queuety' ),
-		];
-	}
-
-	public static function form( Html|string|null ...$content ): Html {
-		return Html::tag(
-			'form',
-			[ 'method' => 'post', 'action' => Request::url_with(), 'data-confirm-cancel' => __( 'Cancel this work? That cannot be undone.', 'queuety' ) ],
-			Html::tag( 'input', [ 'type' => 'hidden', 'name' => self::NONCE, 'value' => wp_create_nonce( self::NONCE ) ] ),
-			...$content
-		);
-	}
-
-	/** @param string $about Tells it from the same button of other rows, for a screen reader. */
-	public static function button( string $action, string|int $target, string $about, string $class = 'button-link' ): Html {
-		$label = self::labels()[ $action ];
-		$class = str_ends_with( $action, ':cancel' ) ? "$class button-link-delete" : $class;
-		return Html::tag( 'button', [ 'class' => $class, 'name' => 'single', 'value' => "$action:$target", 'aria-label' => "$label: $about" ], $label );
-	}
-
-	/** How much `workflow:extend` adds. */
-	public static function extension_fields(): Html {
-		$units = [ 60 => __( 'minutes', 'queuety' ), 3600 => __( 'hours', 'queuety' ), 86400 => __( 'days', 'queuety' ) ];
-		return Html::tag(
-			'span',
-			'queuety-extension',
-			Html::tag(
-				'label',
-				[],
-				__( 'Extend by', 'queuety' ),
-				' ',
-				Html::tag( 'input', [ 'type' => 'number', 'name' => 'amount', 'value' => 1, 'min' => 1, 'class' => 'small-text' ] )
-			),
-			Widgets::select( 'unit', __( 'Unit', 'queuety' ), $units, '3600' )
-		);
-	}
 
 	/** Ends the request with a redirect, so that a reload repeats nothing. */
 	public static function run_posted(): never {
 		if ( ! current_user_can( Page::CAPABILITY ) ) {
 			wp_die( esc_html__( 'Sorry, you are not allowed to do that.', 'queuety' ), 403 );
 		}
-		check_admin_referer( self::NONCE, self::NONCE );
+		check_admin_referer( Buttons::NONCE, Buttons::NONCE );
 
 		$single  = explode( ':', (string) Request::posted( 'single' ), 3 );
 		$bulk    = array_diff( [ Request::posted( 'action' ), Request::posted( 'action2' ) ], [ '-1', null ] );
@@ -104,7 +50,7 @@ final class Actions {
 	 * @return list<array{string, string}>
 	 */
 	private static function run_on_each( string $action, array $targets ): array {
-		$label = self::labels()[ $action ] ?? null;
+		$label = Buttons::labels()[ $action ] ?? null;
 		if ( null === $label || [] === $targets ) {
 			return [ [ 'warning', __( 'Choose an action, and at least one row.', 'queuety' ) ] ];
 		}

@@ -57,6 +57,6 @@ final class WorkflowCells {
 
 	public function button( string $verb, string $class ): Html {
 		$class = 'button' === $class && in_array( $verb, [ 'approve', 'retry', 'resume' ], true ) ? 'button button-primary' : $class;
-		return Actions::button( "workflow:$verb", $this->target(), "{$this->flow['name']} #{$this->flow['id']}", $class );
+		return Buttons::button( "workflow:$verb", $this->target(), "{$this->flow['name']} #{$this->flow['id']}", $class );
 	}
 }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin\Lists;
 
-use Queuety\Admin\Actions;
+use Queuety\Admin\Buttons;
 use Queuety\Admin\Html;
 use Queuety\Admin\Widgets;
 use Queuety\Internal\Overview;
@@ -50,7 +50,7 @@ final class Batches extends Table {
 				'failed'  => $batch['failed'] > 0 ? Widgets::link( $jobs + [ 'status' => 'buried' ], number_format_i18n( $batch['failed'] ) ) : '0',
 				'started' => Widgets::moment( $batch['created_at'], $now ),
 				'ended'   => Widgets::moment( $batch['finished_at'], $now ),
-				'buttons' => 'running' === $status ? Actions::button( 'batch:cancel', $batch['id'], "$name #{$batch['id']}" ) : null,
+				'buttons' => 'running' === $status ? Buttons::button( 'batch:cancel', $batch['id'], "$name #{$batch['id']}" ) : null,
 			];
 		}
 		return $rows;

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin\Lists;
 
-use Queuety\Admin\Actions;
+use Queuety\Admin\Buttons;
 use Queuety\Admin\Html;
 use Queuety\Admin\Request;
 use Queuety\Admin\Widgets;
@@ -49,7 +49,7 @@ abstract class Table extends \WP_List_Table {
 			'div',
 			'queuety-list',
 			Html::tag( 'div', 'queuety-toolbar', Html::printed_by( $this->views( ... ) ), $this->search_form() ),
-			Actions::form( Html::printed_by( $this->display( ... ) ) )
+			Buttons::form( Html::printed_by( $this->display( ... ) ) )
 		);
 	}
 
@@ -87,7 +87,7 @@ abstract class Table extends \WP_List_Table {
 
 	/** @return array<string, string> */
 	protected function get_bulk_actions(): array {
-		return array_map( esc_html( ... ), array_intersect_key( Actions::labels(), array_flip( $this->bulk() ) ) );
+		return array_map( esc_html( ... ), array_intersect_key( Buttons::labels(), array_flip( $this->bulk() ) ) );
 	}
 
 	/** @return array<string, string> */

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin\Lists;
 
-use Queuety\Admin\Actions;
+use Queuety\Admin\Buttons;
 use Queuety\Admin\Html;
 use Queuety\Admin\Request;
 use Queuety\Admin\Widgets;
@@ -49,7 +49,7 @@ final class Workflows extends Table {
 	}
 
 	protected function bulk(): array {
-		return array_values( array_filter( array_keys( Actions::labels() ), static fn ( string $action ): bool => str_starts_with( $action, 'workflow:' ) ) );
+		return array_values( array_filter( array_keys( Buttons::labels() ), static fn ( string $action ): bool => str_starts_with( $action, 'workflow:' ) ) );
 	}
 
 	protected function statuses(): array {
@@ -58,7 +58,7 @@ final class Workflows extends Table {
 
 	protected function extra_tablenav( mixed $which ): void {
 		if ( 'top' === $which && $this->has_items() ) {
-			echo (string) Html::tag( 'div', 'alignleft actions', Actions::extension_fields() );
+			echo (string) Html::tag( 'div', 'alignleft actions', Buttons::extension_fields() );
 		}
 	}
 }

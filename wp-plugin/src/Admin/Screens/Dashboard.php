@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin\Screens;
 
-use Queuety\Admin\Actions;
+use Queuety\Admin\Buttons;
 use Queuety\Admin\Html;
 use Queuety\Admin\Widgets;
 use Queuety\Admin\WorkflowCells;
@@ -116,7 +116,7 @@ final class Dashboard {
 			__( 'Actions', 'queuety' ),
 		];
 		$table    = Widgets::table( $headings, array_map( $this->queue( ... ), $this->queues ), __( 'No job has been dispatched yet.', 'queuety' ) );
-		return Widgets::card( __( 'Queues', 'queuety' ), Widgets::link( [ 'tab' => 'jobs' ], __( 'All jobs', 'queuety' ) ), Actions::form( $table ) );
+		return Widgets::card( __( 'Queues', 'queuety' ), Widgets::link( [ 'tab' => 'jobs' ], __( 'All jobs', 'queuety' ) ), Buttons::form( $table ) );
 	}
 
 	/**
@@ -135,7 +135,7 @@ final class Dashboard {
 			null === $queue['due_since'] ? '—' : Format::duration( $this->now - $queue['due_since'] ),
 			$count( $queue['later'], 'pending' ),
 			$count( $queue['buried'], 'buried' ),
-			Actions::button( $queue['paused'] ? 'queue:resume' : 'queue:pause', $queue['name'], $queue['name'] ),
+			Buttons::button( $queue['paused'] ? 'queue:resume' : 'queue:pause', $queue['name'], $queue['name'] ),
 		];
 	}
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin\Screens;
 
-use Queuety\Admin\Actions;
+use Queuety\Admin\Buttons;
 use Queuety\Admin\Html;
 use Queuety\Admin\Widgets;
 use Queuety\Internal\Overview;
@@ -30,7 +30,7 @@ final class Job {
 			__( 'Waits for', 'queuety' ) => Widgets::link_to( 'jobs', $job->depends_on ),
 		];
 
-		$buttons = Actions::form( self::buttons( $id, $job->status->value, $due > $now, 'button' ) );
+		$buttons = Buttons::form( self::buttons( $id, $job->status->value, $due > $now, 'button' ) );
 		$data    = static fn ( string $title, array $data ): Html => Widgets::card( $title, null, Widgets::code( Format::json( (object) $data ) ) );
 		return Html::join(
 			Widgets::heading( $job->handler, $id, $job->status->value, $buttons, Widgets::facts( $facts ), $job->error_message ),
@@ -47,7 +47,7 @@ final class Job {
 			'failed', 'buried' => [ 'job:retry' ],
 			default            => [],
 		};
-		$button  = static fn ( string $action ): Html => Actions::button( $action, $id, "#$id", $class );
+		$button  = static fn ( string $action ): Html => Buttons::button( $action, $id, "#$id", $class );
 		return Html::tag( 'span', 'queuety-buttons', ...array_map( $button, $actions ) );
 	}
 

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Admin\Screens;
 
-use Queuety\Admin\Actions;
+use Queuety\Admin\Buttons;
 use Queuety\Admin\Html;
 use Queuety\Admin\Request;
 use Queuety\Admin\Widgets;
@@ -43,7 +43,7 @@ final class Workflow {
 		$flow  = $detail['summary'];
 		$cells = new WorkflowCells( $flow, $now );
 		// A form of its own, so that Enter in its field presses no other button.
-		$extension = in_array( 'extend', $flow['actions'], true ) ? Actions::form( Actions::extension_fields(), $cells->button( 'extend', 'button' ) ) : null;
+		$extension = in_array( 'extend', $flow['actions'], true ) ? Buttons::form( Buttons::extension_fields(), $cells->button( 'extend', 'button' ) ) : null;
 		$facts     = [
 			__( 'Started', 'queuety' )         => Widgets::moment( $flow['started_at'], $now ),
 			__( 'Ended', 'queuety' )           => null === $flow['ended_at'] ? null : Widgets::moment( $flow['ended_at'], $now ),
@@ -53,7 +53,7 @@ final class Workflow {
 			__( 'Child', 'queuety' )           => Widgets::link_to( 'workflows', $detail['child_id'] ),
 			__( 'Idempotency key', 'queuety' ) => $flow['key'],
 		];
-		$buttons   = Html::tag( 'div', 'queuety-buttons', $extension, Actions::form( $cells->buttons( 'button' ) ) );
+		$buttons   = Html::tag( 'div', 'queuety-buttons', $extension, Buttons::form( $cells->buttons( 'button' ) ) );
 		return Widgets::heading( $flow['name'], $flow['id'], $flow['status'], $buttons, Widgets::facts( $facts ), $flow['error'] );
 	}
 
