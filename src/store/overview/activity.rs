@@ -52,7 +52,7 @@ pub struct Alike {
 pub fn attempts_since(db: &mut Db, since: Time) -> Result<Vec<Alike>> {
     let query = format!(
         "SELECT CAST(handler AS BINARY), IF(event = 'completed', COALESCE(duration_ms, 0), NULL), COUNT(*) FROM {} \
-         WHERE created_at >= {} AND {ATTEMPT} GROUP BY 1, 2",
+         FORCE INDEX (by_time) WHERE created_at >= {} AND {ATTEMPT} GROUP BY 1, 2",
         db.tables.logs,
         At(since)
     );
