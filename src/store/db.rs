@@ -3,11 +3,11 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::greeting::{Greeting, greet};
 use super::link::{self, Reply, Wire};
 use super::loan::{Borrowed, Loan};
 use super::{Row, Server, Site, Tables};
 use crate::model::{Entry, Error, Fault, Plan, Result, Time, Topics, limits};
-use crate::refuse;
 
 /// Statements are sent once this much has gathered. It is below any `max_allowed_packet` that we accept.
 pub(super) const BATCH_BYTES: usize = 512 << 10;
@@ -137,23 +137,11 @@ impl Db {
             }
             return Ok(());
         }
-        let idle =
-            self.idle_limit.map(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2))).unwrap_or_default();
         let mut wire = link::connect(&self.server)?;
-        let replies = wire.run(&[
-            format!(
-                "SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, \
-                 sql_safe_updates = 0, sql_select_limit = 18446744073709551615, innodb_lock_wait_timeout = 2, lock_wait_timeout = 5{idle}"
-            ),
-            // No gap locks, so that claims and dispatches don't block each other.
-            "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED".into(),
-            "SELECT UTC_TIMESTAMP(6), @@max_allowed_packet, VERSION()".into(),
-        ])?;
-        let mut facts = replies.into_iter().flat_map(|reply| reply.rows).next().unwrap_or_default();
-        self.clock = (facts.time().unwrap_or_default(), Instant::now());
-        self.packet = facts.get();
-        check_server(&facts.name(), self.packet)?;
+        let Greeting { now, packet, installed } = greet(&mut wire, &self.tables, self.idle_limit)?;
         self.wire = Some(Box::new(wire));
+        (self.clock, self.packet) = ((now, Instant::now()), packet);
+        self.checked.extend(installed.then(|| self.tables.clone()));
         Ok(())
     }
 
@@ -232,33 +220,5 @@ impl Db {
         self.hooked = Topics::ALL;
         self.stage = Stage::Outside;
         self.last_id = LAST_ID;
-    }
-}
-
-fn check_server(version: &str, packet: usize) -> Result<()> {
-    let numbers: Vec<u32> =
-        version.trim_start_matches("5.5.5-").split(['.', '-']).map_while(|part| part.parse().ok()).collect();
-    let oldest: &[u32] = if version.contains("MariaDB") { &[10, 6] } else { &[8, 0, 1] };
-    if numbers.as_slice() < oldest {
-        refuse!("Queuety needs SKIP LOCKED, which came with MySQL 8.0 and MariaDB 10.6, but this server is {version}.");
-    }
-    if packet < 2 * BATCH_BYTES {
-        refuse!("Queuety needs a max_allowed_packet of at least 1 MiB, but this server's is {packet} bytes.");
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::check_server;
-
-    #[test]
-    fn refuses_servers_without_skip_locked() {
-        for version in ["5.7.44-log", "10.5.23-MariaDB", "5.5.5-10.4.1-MariaDB", "8.0.0-dmr"] {
-            assert!(check_server(version, 16 << 20).unwrap_err().to_string().contains("SKIP LOCKED"), "{version}");
-        }
-        for version in ["8.0.36", "9.1.0", "10.6.0-MariaDB", "11.4.2-MariaDB-log", "8.0.36-28"] {
-            assert_eq!(check_server(version, 16 << 20), Ok(()), "{version}");
-        }
     }
 }

@@ -10,6 +10,7 @@ mod db;
 pub mod definitions;
 pub mod followers;
 pub mod gates;
+mod greeting;
 pub mod history;
 pub mod jobs;
 pub mod keys;

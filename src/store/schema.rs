@@ -42,15 +42,17 @@ pub fn repair(db: &mut Db) -> Result<()> {
     db.read(install)
 }
 
-fn installed_version(db: &mut Db) -> Result<Option<i64>> {
-    let Tables { meta, jobs, workflows, logs, .. } = &*db.tables;
+pub(super) fn version_query(Tables { meta, jobs, workflows, logs, .. }: &Tables) -> String {
     // The other three can be renamed by constants, or replaced by going back to Queuety 0.22.
-    let probe = format!(
+    format!(
         "SELECT value, (SELECT visit FROM {jobs} LIMIT 0), (SELECT visit FROM {workflows} LIMIT 0), (SELECT merged FROM {logs} LIMIT 0) \
          FROM {meta} WHERE name = '{}'",
         meta::SCHEMA
-    );
-    match db.row(probe) {
+    )
+}
+
+fn installed_version(db: &mut Db) -> Result<Option<i64>> {
+    match db.row(version_query(&db.tables)) {
         Ok(row) => Ok(row.map(|mut row| row.get())),
         Err(error) if matches!(error.fault(), Some(Fault::MissingTable | Fault::MissingColumn)) => Ok(None),
         Err(error) => Err(error),
