@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::engine::Ledger;
 use crate::model::{Report, Result, Settings, WorkerId, Workflow};
 use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session, jobs, meta, workers};
+use crate::store::{Db, Session, jobs, meta, server_status, workers};
 
 /// Returns how many jobs were taken back. The caller must know that those workers could have reached the server.
 pub fn expired_workers(db: &mut Db, settings: &Settings) -> Result<usize> {
@@ -21,7 +21,7 @@ pub fn expired_workers(db: &mut Db, settings: &Settings) -> Result<usize> {
 
 /// For `wp queuety recover`. Just after a restart of the server, live workers have had no chance to renew.
 pub fn on_request(db: &mut Db, settings: &Settings) -> Result<usize> {
-    if db.read(workers::server_uptime)? < settings.lease {
+    if db.read(server_status::uptime)? < settings.lease {
         return Ok(0);
     }
     expired_workers(db, settings)

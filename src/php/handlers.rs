@@ -3,23 +3,21 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use ext_php_rs::zend::{ExecutorGlobals, try_catch};
+use ext_php_rs::zend::try_catch;
 
 use super::binding::ffi;
 use super::contracts::Contracts;
 use super::fail::{Fail, Res};
 use super::invoke::{self, Kept};
 use super::passage::{self, Passage};
-use super::{interrupt, notes, shift, throwable};
+use super::{forked, interrupt, notes, shift, throwable};
 use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
-use crate::worker::{Desk, Handlers, Ran, Task, process, say};
+use crate::worker::{Desk, Handlers, Ran, Task, say};
 
 pub struct PhpHandlers {
     /// Tidies WordPress between jobs.
     host: Option<Kept>,
     contracts: Contracts,
-    /// The worker's process.
-    pid: u32,
     /// Set once PHP can run nothing more.
     pub death: Option<Fail>,
 }
@@ -29,18 +27,6 @@ pub fn memory_in_use() -> u64 {
     unsafe { ffi::zend_memory_usage(false) as u64 }
 }
 
-/// What PHP would exit with, were the script to end now.
-fn exit_status() -> i32 {
-    if throwable::pending_is_exit() {
-        return ExecutorGlobals::get().exit_status;
-    }
-    if !ExecutorGlobals::has_exception() {
-        return 0;
-    }
-    say(throwable::take().message);
-    255
-}
-
 impl Handlers for PhpHandlers {
     fn run(&mut self, task: &Task, desk: &Desk) -> Ran {
         shift::set_current(task);
@@ -48,7 +34,7 @@ impl Handlers for PhpHandlers {
         let outer_notes = notes::swap(Some(Notes::default()));
         let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
         let (outcome, torn) = guarded.unwrap_or_else(|_| {
-            self.end_if_forked(|| 255);
+            forked::end_after_fatal();
             desk.lift_limit();
             interrupt::settle();
             (self.die(Fail::Fatal), false)
@@ -75,18 +61,7 @@ impl Handlers for PhpHandlers {
 
 impl PhpHandlers {
     pub fn new(host: Option<Kept>, settings: Settings, data_bytes: usize) -> Self {
-        Self { host, contracts: Contracts::new(settings, data_bytes), pid: std::process::id(), death: None }
-    }
-
-    /// A process that a handler has forked ends with that handler. It has none of the worker's threads, and shutting
-    /// down would close the connections that it shares with the worker.
-    fn end_if_forked(&self, status: impl FnOnce() -> i32) {
-        if std::process::id() != self.pid {
-            let status = status();
-            // SAFETY: it flushes this request's output buffers.
-            let _ = try_catch(|| unsafe { ffi::php_output_end_all() });
-            process::exit_now(status);
-        }
+        Self { host, contracts: Contracts::new(settings, data_bytes), death: None }
     }
 
     fn die(&mut self, how: Fail) -> Outcome {
@@ -101,7 +76,7 @@ impl PhpHandlers {
         }
         desk.limit_time(self.contracts.settings.timeout, None);
         let result = self.tell_host("before_job").and_then(|()| self.contracts.call(task, desk));
-        self.end_if_forked(exit_status);
+        forked::end_with_handler();
         let timed_out = desk.lift_limit().filter(|limit| limit.passed);
         let torn = interrupt::settle();
         if throwable::pending_is_exit() && !torn {

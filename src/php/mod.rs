@@ -11,6 +11,7 @@ mod contracts;
 mod decoded;
 mod fail;
 mod files;
+mod forked;
 mod handlers;
 mod interrupt;
 mod invoke;

@@ -130,6 +130,11 @@ pub fn current() -> Option<(Job, Site)> {
     LEVELS.with_borrow(|levels| levels.last().and_then(|level| Some((level.job.clone()?, level.site.clone()))))
 }
 
+/// Whether a handler has forked this process.
+pub fn is_forked() -> bool {
+    LEVELS.with_borrow(|levels| levels.last().is_some_and(|level| level.pid != std::process::id()))
+}
+
 pub fn desk() -> Option<Arc<Desk>> {
     LEVELS.with_borrow(|levels| levels.last().map(|level| level.crew.desk.clone()))
 }

@@ -13,6 +13,8 @@ use crate::model::{Entry, Error, Fault, Plan, Result, Time, Topics, limits};
 pub(super) const BATCH_BYTES: usize = 512 << 10;
 /// Room in a packet for what a statement holds besides its largest value.
 const STATEMENT_BYTES: usize = 128 << 10;
+/// No statement of ours takes this long, so silence means a dead peer.
+const PATIENCE: Duration = Duration::from_secs(60);
 const LAST_ID: &str = "LAST_INSERT_ID()";
 const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
 
@@ -23,6 +25,8 @@ pub struct Db {
     pub(super) wire: Option<Box<dyn Wire>>,
     /// Has the server drop this connection, with its locks, after so much silence.
     idle_limit: Option<Duration>,
+    /// How long the server may be silent before it is given up on.
+    patience: Duration,
     clock: (Time, Instant),
     packet: usize,
     queued: Vec<String>,
@@ -67,6 +71,7 @@ impl Db {
             tables: site.tables.clone(),
             wire: None,
             idle_limit: None,
+            patience: PATIENCE,
             clock: (Time::default(), Instant::now()),
             packet: 0,
             queued: Vec::new(),
@@ -87,6 +92,10 @@ impl Db {
     /// For a worker: if its process freezes inside a transaction, others can still take its jobs over.
     pub fn with_idle_limit(self, limit: Duration) -> Self {
         Self { idle_limit: Some(limit), ..self }
+    }
+
+    pub fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
     }
 
     /// A `Db` on the caller's connection to the same server. It knows what this one has found out.
@@ -125,6 +134,10 @@ impl Db {
         limits::DATA_BYTES.min(self.packet.saturating_sub(STATEMENT_BYTES))
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.wire.is_some()
+    }
+
     pub fn disconnect(&mut self) {
         self.wire.take_if(|_| self.loan.is_none());
         self.checked.clear();
@@ -137,7 +150,7 @@ impl Db {
             }
             return Ok(());
         }
-        let mut wire = link::connect(&self.server)?;
+        let mut wire = link::connect(&self.server, self.patience)?;
         let Greeting { now, packet, installed } = greet(&mut wire, &self.tables, self.idle_limit)?;
         self.wire = Some(Box::new(wire));
         (self.clock, self.packet) = ((now, Instant::now()), packet);

@@ -85,7 +85,7 @@ pub fn release(db: &mut Db, ids: &[JobId]) -> Result<()> {
     let with_line = db.for_ids(ids, |ids| {
         format!(
             "SELECT HEX(gate) FROM {places} FORCE INDEX (of_job) JOIN {gates} USING (gate) \
-             WHERE job_id IN ({ids}) AND check_at IS NOT NULL"
+             WHERE job_id IN ({ids}) AND check_at IS NOT NULL FOR UPDATE"
         )
     })?;
     // Only this form of the statement takes a hint. A scan would wait for other jobs' places.

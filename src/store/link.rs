@@ -8,9 +8,6 @@ use mysql::{Conn, OptsBuilder, SslOpts, Value};
 use super::{Address, Row, Server, Tls};
 use crate::model::{Error, Fault, Result};
 
-/// No statement of ours takes this long, so silence means a dead peer.
-const SILENCE: Duration = Duration::from_secs(60);
-
 #[derive(Debug, Default)]
 pub struct Reply {
     pub rows: Vec<Row>,
@@ -23,7 +20,7 @@ pub trait Wire: Send {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>>;
 }
 
-pub fn connect(server: &Server) -> Result<Conn> {
+pub fn connect(server: &Server, patience: Duration) -> Result<Conn> {
     let options = OptsBuilder::new()
         .db_name(Some(&server.database))
         .user(Some(&server.user))
@@ -31,11 +28,11 @@ pub fn connect(server: &Server) -> Result<Conn> {
         .prefer_socket(false)
         // Spares a round trip. The server's own limit is read with the clock.
         .max_allowed_packet(Some(1 << 30))
-        .tcp_connect_timeout(Some(Duration::from_secs(5)))
+        .tcp_connect_timeout(Some(patience.min(Duration::from_secs(5))))
         .tcp_user_timeout_ms(Some(10_000))
         .tcp_keepalive_time_ms(Some(5_000))
-        .read_timeout(Some(SILENCE))
-        .write_timeout(Some(SILENCE))
+        .read_timeout(Some(patience))
+        .write_timeout(Some(patience))
         .ssl_opts(match &server.tls {
             Tls::Off => None,
             Tls::Unverified => {

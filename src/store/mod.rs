@@ -32,6 +32,7 @@ mod row;
 pub mod schedules;
 pub mod schema;
 mod server;
+pub mod server_status;
 pub mod signals;
 mod sql;
 mod tables;

@@ -15,6 +15,10 @@ const DOUBT_PATIENCE: Duration = Duration::from_secs(30);
 impl Db {
     /// Runs `work` once, outside any transaction.
     pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        // Only a panic leaves a transaction open, and the next `BEGIN` would commit it.
+        if self.stage == Stage::Open {
+            self.disconnect();
+        }
         self.reset();
         let failures = self.failures.as_ref().map_or(0, Vec::len);
         let result = self.connect().and_then(|()| schema::ensure(self)).and_then(|()| work(self));

@@ -103,10 +103,3 @@ fn lock_where(db: &mut Db, condition: &str, option: &str) -> Result<Vec<WorkerId
 pub fn delete(db: &mut Db, id: WorkerId) -> Result<()> {
     db.send(format!("DELETE FROM {} WHERE id = {id}", db.tables.workers))
 }
-
-/// How long the server has been up.
-pub fn server_uptime(db: &mut Db) -> Result<Duration> {
-    let mut row = db.row("SHOW GLOBAL STATUS LIKE 'Uptime'".into())?.unwrap_or_default();
-    row.bytes();
-    Ok(Duration::from_secs(row.get()))
-}

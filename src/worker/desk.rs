@@ -286,7 +286,7 @@ impl Desk {
         board.ready.extend(tasks);
         if board.closing {
             board.give_back(|_| true);
-        } else if board.recalls != recalls {
+        } else if board.recalls != recalls || board.running.as_ref().is_some_and(|running| !running.grouped) {
             board.give_back(Task::is_grouped);
         }
         self.for_runner.notify_all();
@@ -336,5 +336,28 @@ impl Desk {
 
     pub(super) fn has_ended(&self) -> bool {
         self.board.lock().over.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Claim;
+
+    #[test]
+    fn a_group_that_arrives_behind_a_slow_handler_goes_back() {
+        let task = |id, grouped| Task {
+            job: Job { id, claim: Some(Claim { worker: 1, grouped }), ..Job::default() },
+            ..Task::default()
+        };
+        let (desk, mut results) = (Desk::default(), Vec::new());
+        desk.deliver(vec![task(1, false)], Vec::new(), 0);
+        desk.next(|| true).unwrap();
+
+        // As when the claims of a commit that was in doubt are found.
+        desk.deliver(vec![task(2, true), task(3, true)], Vec::new(), 0);
+
+        desk.collect(&mut results);
+        assert_eq!(results.iter().filter(|done| done.is_given_back()).count(), 2);
     }
 }

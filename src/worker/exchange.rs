@@ -25,7 +25,8 @@ use crate::store::{Db, Session, jobs, logs};
 pub struct Exchange<'a> {
     pub orders: &'a Orders,
     pub worker: WorkerId,
-    pub lease: &'a Lease,
+    /// Only one of a worker's connections may renew it, or they would deadlock.
+    pub lease: Option<&'a Lease>,
     pub speeds: &'a Speeds,
     pub lineup: &'a mut Lineup,
     pub memory: &'a mut Memory,
@@ -105,7 +106,7 @@ impl<'a> Exchange<'a> {
         if self.orders.settings.debug {
             logs::insert(session.db, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
         }
-        self.lease.renew_within(session.db, self.worker)?;
+        self.lease.map(|lease| lease.renew_within(session.db, self.worker)).transpose()?;
         session.db.commit()?;
 
         let now = (session.db.now(), Instant::now());

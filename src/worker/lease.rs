@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::Desk;
 use crate::model::{Result, WorkerId};
-use crate::store::Db;
 use crate::store::workers::{self, Identity};
+use crate::store::{Db, server_status};
 
 pub struct Lease {
     identity: Identity,
@@ -47,7 +47,7 @@ impl Lease {
         if self.renewed.elapsed() > lease / 2 {
             self.healthy_since = None;
         }
-        if std::mem::take(&mut self.is_new) && db.attempt(workers::server_uptime)? >= lease {
+        if std::mem::take(&mut self.is_new) && db.attempt(server_status::uptime)? >= lease {
             self.healthy_since = started.checked_sub(lease);
         }
         self.healthy_since.get_or_insert_with(Instant::now);

@@ -10,14 +10,16 @@ use super::lineup::Lineup;
 use super::room::Room;
 use super::task::Done;
 use super::{Orders, narrator};
-use crate::model::{Kind, Outcome, Result, Topics};
-use crate::store::Db;
+use crate::model::{Error, Fault, Kind, Outcome, Result, Topics};
+use crate::store::{Db, server_status};
 
 /// A smaller share would not earn its own commit.
 const SMALLEST_SHARE: usize = 48;
 /// Connections are scarce, so it is kept only for as long as a backlog lasts.
 const IDLE_LIMIT: Duration = Duration::from_millis(500);
-/// If the server has none to spare, the worker makes do for so long.
+/// The first connection waits for it, and meanwhile renews no lease and watches no deadline.
+const PATIENCE: Duration = Duration::from_millis(500);
+/// If the server has none to spare, or this one has failed, the worker makes do for so long.
 const ABSTINENCE: Duration = Duration::from_secs(60);
 
 pub struct Partner {
@@ -38,8 +40,11 @@ fn is_independent(done: &Done) -> bool {
 
 impl Partner {
     pub fn new(orders: &Orders) -> Self {
+        let lease = orders.settings.lease;
         Self {
-            db: narrator::listening(Db::new(&orders.site).with_idle_limit(orders.settings.lease)),
+            db: narrator::listening(
+                Db::new(&orders.site).with_idle_limit(lease).with_patience(PATIENCE.min(lease / 5)),
+            ),
             lineup: Lineup::of_successors(),
             memory: Memory::default(),
             share: 0.5,
@@ -57,7 +62,7 @@ impl Partner {
     /// Runs the exchange on `db`, and takes some of its results off it if that pays. If either part fails, the other
     /// is as a commit whose reply was lost.
     pub fn share(&mut self, db: &mut Db, mut first: Exchange) -> Result<Option<Claims>> {
-        let Some((count, room)) = self.offer(&first) else { return first.run(db) };
+        let Some((count, room)) = self.offer(db, &first) else { return first.run(db) };
         let results;
         (first.results, results) = first.results.split_at(first.results.len() - count);
         let steps = results.iter().filter(|done| done.report.job.kind == Kind::Step);
@@ -66,7 +71,7 @@ impl Partner {
         // It hears no bell, so it looks each time.
         self.lineup.expect_jobs();
         let (lineup, memory) = (&mut self.lineup, &mut self.memory);
-        let second = Exchange { results, room: Some(reserved), lineup, memory, on_desk: None, ..first };
+        let second = Exchange { results, room: Some(reserved), lineup, memory, lease: None, on_desk: None, ..first };
 
         let began = Instant::now();
         let timed = |exchange: Exchange, db: &mut Db| (exchange.run(db), began.elapsed().as_secs_f64());
@@ -74,12 +79,20 @@ impl Partner {
             super::process::both(|| timed(first, db), || timed(second, &mut self.db))?;
         self.used = Instant::now();
         db.adopt_news(&mut self.db);
+        let theirs = theirs.map_err(|error| match error {
+            // Whether the database is away is for the first connection to find.
+            Error::Database(Fault::Unavailable, message) => {
+                self.refused = Some(Instant::now());
+                Error::Database(Fault::Contention, message)
+            }
+            other => other,
+        });
         self.share = (self.share + (our_time - their_time) / (our_time + their_time) / 4.0).clamp(0.2, 0.9);
         Ok(ours?.zip(theirs?).map(|(ours, theirs)| ours.and(theirs)))
     }
 
     /// How many of the last results it takes.
-    fn offer(&mut self, first: &Exchange) -> Option<(usize, Room)> {
+    fn offer(&mut self, db: &mut Db, first: &Exchange) -> Option<(usize, Room)> {
         // Listeners hear of outcomes in the order in which they happened.
         let in_flow = first.on_desk.is_none()
             && !first.lineup.may_have_callbacks
@@ -89,7 +102,11 @@ impl Partner {
         }
         let room = first.room.filter(|_| self.refused.is_none_or(|when| when.elapsed() > ABSTINENCE))?;
         self.rest_if_idle();
-        self.refused = self.db.attempt(|_| Ok(())).err().map(|_| Instant::now());
+        if !self.db.is_connected() {
+            let opens =
+                db.attempt(server_status::has_connections_to_spare) == Ok(true) && self.db.attempt(|_| Ok(())).is_ok();
+            self.refused = (!opens).then(Instant::now);
+        }
         self.refused.is_none().then_some(((first.results.len() as f64 * self.share) as usize, room))
     }
 }

@@ -71,14 +71,12 @@ impl Pump {
         }
     }
 
-    /// The pump's own thread. It lets go of the pump while it waits, and drops it at the end.
+    /// The pump's own thread. It lets go of the pump while it waits.
     pub fn run(shared: &Mutex<Option<Self>>, desk: &Desk) -> Result<()> {
         loop {
             let Some((until, eager)) = shared.lock().as_ref().map(Self::wants) else { return Ok(()) };
             desk.await_need(until, eager);
-            let mut pump = shared.lock();
-            if let Some(ControlFlow::Break(result)) = pump.as_mut().map(Self::turn) {
-                *pump = None;
+            if let Some(ControlFlow::Break(result)) = shared.lock().as_mut().map(Self::turn) {
                 return result;
             }
         }
@@ -181,7 +179,7 @@ impl Pump {
 
     fn exchange(&mut self, worker: WorkerId, view: &View) -> Result<()> {
         let on_desk = std::mem::replace(&mut self.in_doubt, true).then(|| self.desk.held());
-        let (orders, lease, results) = (&self.orders, &self.lease, &self.results);
+        let (orders, lease, results) = (&self.orders, Some(&self.lease), &self.results);
         let exchange = Exchange {
             orders,
             worker,

@@ -79,6 +79,7 @@ impl Crew {
         let watch = watchdog::Watchdog::new(&orders, desk.clone(), bell, interrupt);
         let pump = move || {
             let pumped = catch_unwind(AssertUnwindSafe(|| Pump::run(&pump, &desk)));
+            drop(pump.lock().take());
             desk.end(pumped.unwrap_or_else(|_| Err(Error::Refused("The worker's database thread panicked.".into()))));
         };
         crew.threads.borrow_mut().push(process::spawn_thread("queuety-pump", pump)?);

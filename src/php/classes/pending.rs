@@ -10,7 +10,7 @@ use super::schedules::Recurrence;
 use crate::model::{Error, Result};
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::{Fail, Res};
-use crate::php::{invoke, runtime};
+use crate::php::{invoke, runtime, shift};
 use crate::store::Site;
 
 pub const METHODS: Methods = methods![id, __destruct];
@@ -38,11 +38,18 @@ struct Pending(Rc<RefCell<Stage>>);
 #[derive(Default)]
 pub struct Scope(Option<Vec<Weak<RefCell<Stage>>>>);
 
+/// Those made in a process that a handler has forked, which ends without destroying its objects.
+#[derive(Default)]
+struct OfFork(Vec<Weak<RefCell<Stage>>>);
+
 pub fn create(class: &str, job: Described, send: fn(Draft) -> Res<u64>) -> Res<Zval> {
     let site = super::fake::active().is_none().then(runtime::site).transpose()?;
     let draft = Box::new(Draft { job, recurrence: Recurrence::default(), site, send });
     let pending = Pending(Rc::new(RefCell::new(Stage::Unsent(draft))));
     runtime::lasting_slot(|scope: &mut Scope| scope.0.iter_mut().for_each(|made| made.push(Rc::downgrade(&pending.0))));
+    if shift::is_forked() {
+        runtime::lasting_slot(|made: &mut OfFork| made.0.push(Rc::downgrade(&pending.0)));
+    }
     new_object(class, pending)
 }
 
@@ -77,6 +84,11 @@ fn __destruct(call: &Call) -> Res<Zval> {
         }
         sent => sent.map(|_| Zval::null()),
     }
+}
+
+pub fn send_those_of_fork() -> Res<()> {
+    let made = runtime::lasting_slot(|made: &mut OfFork| std::mem::take(&mut made.0));
+    made.iter().filter_map(Weak::upgrade).try_for_each(|stage| send(&stage).map(drop))
 }
 
 pub fn begin_scope() -> Scope {

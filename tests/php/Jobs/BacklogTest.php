@@ -8,6 +8,7 @@ use Queuety\Enums\Priority;
 use Queuety\Queuety;
 use QueuetyTests\Handlers\Counts;
 use QueuetyTests\Handlers\Meddles;
+use QueuetyTests\Handlers\Runs;
 use QueuetyTests\Jobs\Handlers\Task;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\LossyProxy;
@@ -23,25 +24,37 @@ final class BacklogTest extends JobsTestCase {
 		$opened = $this->count_during(
 			[ 'Connections' ],
 			function (): void {
-				Queuety::batch( $this->tasks( 6000 ) );
-				$this->await_jobs( 6000 );
+				$this->dispatch_backlog();
+				$this->await_completed( 6000 );
 			}
 		);
 
 		$this->assertGreaterThan( 0, $opened );
-		$this->assertSame( range( 1, 6000 ), $this->runs() );
-		$this->assertSame( [ [ 'logged' => 6000, 'jobs' => 6000 ] ], $this->db->rows( 'SELECT COUNT(*) logged, COUNT( DISTINCT job_id ) jobs FROM {logs}' ) );
+		$this->assert_ran_in_order();
+		$this->assertSame( [ [ 'logged' => 6000, 'jobs' => 6000 ] ], $this->db->rows( 'SELECT COUNT(*) logged, COUNT( DISTINCT job_id ) jobs FROM {logs} WHERE job_id' ) );
 		Wait::until( $idle, 'the second connection to close' );
 	}
 
-	public function test_a_server_with_no_connection_to_spare_costs_nothing_but_speed(): void {
-		Queuety::batch( $this->tasks( 4000 ) );
+	public function test_it_leaves_an_accounts_last_connection_to_a_handler(): void {
 		$this->create_user( 'frugal', 'WITH MAX_USER_CONNECTIONS 2' );
-		Queuety::init( $this->connection( user: 'frugal' ) );
+		$payloads       = array_fill( 0, 4000, [ 'code' => '' ] );
+		$payloads[3000] = [ 'code' => 'Queuety::dispatch( "follow_up" )->on_queue( "unserved" )->id();' ];
+		$this->workflow( Runs::class )->max_attempts( 1 )->dispatch_many( $payloads );
 
-		$this->assertSame( 4000, $this->flush() );
-		$this->assertSame( range( 1, 4000 ), $this->runs() );
-		$this->assertSame( 4000, $this->count_jobs( 'completed' ) );
+		$this->work_with( user: 'frugal' );
+
+		$this->await_completed( 4000 );
+		$this->assertSame( 1, $this->count_jobs( 'pending' ) );
+	}
+
+	public function test_a_proxy_that_keeps_a_second_connection_waiting_does_not_hold_it_up(): void {
+		$this->dispatch_backlog();
+
+		// It serves one client at a time.
+		$this->work_with( host: CountingProxy::start() );
+
+		$this->await_completed( 6000 );
+		$this->assert_ran_in_order();
 	}
 
 	public static function losses(): iterable {
@@ -89,5 +102,18 @@ final class BacklogTest extends JobsTestCase {
 		$this->flush();
 
 		$this->assertSame( [ 1, 2 ], $this->runs() );
+	}
+
+	/** Its handler is fast enough for large groups. */
+	private function dispatch_backlog(): void {
+		$this->workflow( Counts::class )->dispatch_many( array_map( static fn ( int $n ) => compact( 'n' ), range( 1, 6000 ) ) );
+	}
+
+	private function assert_ran_in_order(): void {
+		$this->assertSame( range( 1, 6000 ), array_column( Journal::data( 'Counts' ), 'n' ) );
+	}
+
+	private function work_with( string ...$overrides ): void {
+		$this->standalone( 'Queuety::init( new \Queuety\Connection( ...$with ) ); Queuety::worker()->run();', [ 'with' => $overrides + $this->credentials() ] );
 	}
 }

@@ -10,7 +10,7 @@ use QueuetyTests\Support\Server;
 use QueuetyTests\Support\Snippet;
 use QueuetyTests\Support\Wait;
 
-/** A loopback proxy to the database for one client. It records `trip` each time that the client begins to speak. */
+/** A loopback proxy to the database for one client at a time. It records `trip` each time that the client begins to speak. */
 final class CountingProxy {
 	/** Starts it in another process and returns its address. */
 	public static function start(): string {
@@ -21,7 +21,13 @@ final class CountingProxy {
 	public static function serve(): void {
 		$listener = stream_socket_server( 'tcp://127.0.0.1:0' );
 		echo stream_socket_get_name( $listener, false );
-		$client  = stream_socket_accept( $listener );
+		while ( true ) {
+			self::relay( stream_socket_accept( $listener, -1 ) );
+		}
+	}
+
+	/** @param resource $client */
+	private static function relay( $client ): void {
 		$server  = stream_socket_client( 'unix://' . ( new Server() )->socket() );
 		$speaker = null;
 		while ( ! feof( $client ) && ! feof( $server ) ) {

@@ -79,6 +79,8 @@ final class CrashTest extends TestCase {
 		$this->assertStringContainsString( 'from the child', $flush->stdout() );
 		$this->assertSame( [ 'how' => $how, 'status' => $status, 'count' => 1 ], $this->state_of( $id ) );
 		$this->assert_completed_cleanly( $id, 2 );
+		// After a fatal error PHP destroys no objects, forked or not.
+		$this->assertSame( 'fatal' === $how ? 0 : 1, $this->count_jobs( 'pending' ) );
 	}
 
 	private function dispatch_between_neighbours( string $how ): int {

@@ -1,0 +1,44 @@
+//! A process that a handler forks ends with that handler. It has none of the worker's threads, and shutting down
+//! would close the connections that it shares with the worker.
+
+use ext_php_rs::zend::{ExecutorGlobals, try_catch};
+
+use super::binding::ffi;
+use super::classes::pending;
+use super::{shift, throwable};
+use crate::worker::{process, say};
+
+const FAILED: i32 = 255;
+
+/// Returns only in the worker's own process.
+pub fn end_with_handler() {
+    if !shift::is_forked() {
+        return;
+    }
+    let mut status = 0;
+    if throwable::pending_is_exit() {
+        status = ExecutorGlobals::get().exit_status;
+        throwable::clear();
+    } else if ExecutorGlobals::has_exception() {
+        status = FAILED;
+        say(throwable::take().message);
+    }
+    if let Err(fail) = pending::send_those_of_fork() {
+        status = FAILED;
+        say(fail.into_error());
+    }
+    end(status);
+}
+
+/// Likewise.
+pub fn end_after_fatal() {
+    if shift::is_forked() {
+        end(FAILED);
+    }
+}
+
+fn end(status: i32) -> ! {
+    // SAFETY: it flushes this request's output buffers.
+    let _ = try_catch(|| unsafe { ffi::php_output_end_all() });
+    process::exit_now(status)
+}
