@@ -31,7 +31,8 @@ final class BacklogTest extends JobsTestCase {
 
 		$this->assertGreaterThan( 0, $opened );
 		$this->assert_ran_in_order();
-		$this->assertSame( [ [ 'logged' => 6000, 'jobs' => 6000 ] ], $this->db->rows( 'SELECT COUNT(*) logged, COUNT( DISTINCT job_id ) jobs FROM {logs} WHERE job_id' ) );
+		$logged = $this->db->rows( 'SELECT COUNT(*) entries, COUNT( DISTINCT job_id ) jobs FROM {logs} WHERE job_id' );
+		$this->assertSame( [ [ 'entries' => 6000, 'jobs' => 6000 ] ], $logged );
 		Wait::until( $idle, 'the second connection to close' );
 	}
 
