@@ -112,7 +112,7 @@ mod tests {
             moments().map(|now| gate.frees_at(now).unwrap()).collect_vec()
         };
         assert_eq!(ends(250), moments().map(|now| now + hour + START_MARGIN).collect_vec());
-        assert_eq!(ends(10_000).iter().dedup().count(), 251);
+        assert_eq!(ends(10_000).iter().dedup().count(), 250);
         for (end, exact) in ends(10_000).into_iter().zip(ends(250)) {
             assert!(end >= exact && end.since(exact) < hour / 250);
         }
