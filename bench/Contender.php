@@ -14,8 +14,10 @@ use QueuetyTests\Support\Stack;
 
 /** One implementation of Queuety, on a site of its own. */
 final class Contender {
-	/** The most resident memory that the process of the latest flush() had. */
-	public float $peak_mb = 0.0;
+	/** @var array<int, float> For each size, the most resident memory that the process of the latest flush() had. */
+	public array $peaks_mb = [];
+
+	private float $peak_mb = 0.0;
 
 	private function __construct( public readonly Site $site ) {
 		$site->load( __DIR__ . '/autoload.php' );
@@ -48,7 +50,10 @@ final class Contender {
 
 	/** Calls a second, of `Worker::flush()` in a process that has already booted WordPress. */
 	public function flush( Workload $workload, int $calls ): float {
-		return $this->afresh( fn ( Database $db ): float => $this->drain( $db, $workload, $calls, $this->time_flush( ... ) ) );
+		$rate = $this->afresh( fn ( Database $db ): float => $this->drain( $db, $workload, $calls, $this->time_flush( ... ) ) );
+
+		$this->peaks_mb[ $calls ] = $this->peak_mb;
+		return $rate;
 	}
 
 	/** Calls a second, of `wp queuety work`, from before the supervisor and its worker boot. */

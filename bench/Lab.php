@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace QueuetyBench;
 
+use Closure;
+
 /** The contenders, and how much and how often they are measured. */
 final class Lab {
 	public function __construct(
@@ -17,21 +19,37 @@ final class Lab {
 		return $multiple_of * max( 1, (int) round( $usual * $this->scale / $multiple_of ) );
 	}
 
-	/** @param callable(): float $measure */
-	public function repeat( callable $measure ): float {
-		return self::median( array_map( static fn (): float => $measure(), range( 1, $this->rounds ) ) );
+	/** The peers are slow, so a scale above 1 does not enlarge their work. */
+	public function peer_size( int $usual, int $multiple_of = 1 ): int {
+		return min( $usual, $this->size( $usual, $multiple_of ) );
 	}
 
-	/** The peer's calls a second. It is slow, so a scale above 1 does not enlarge its backlog. */
-	public function peer_rate( Workload $workload, int $calls, int $multiple_of = 1 ): ?float {
-		$calls = min( $calls, $this->size( $calls, $multiple_of ) );
-		return $this->peer ? $this->repeat( fn (): float => $this->peer->flush( $workload, $calls ) ) : null;
+	/**
+	 * The median of each measurement. They take turns, since a shared machine's speed drifts from minute to minute.
+	 *
+	 * @param (Closure(): float)|null ...$measures
+	 * @return list<float|null>
+	 */
+	public function medians( ?Closure ...$measures ): array {
+		$round  = static fn (): array => array_map( static fn ( ?Closure $measure ): ?float => $measure ? $measure() : null, $measures );
+		$rounds = array_map( $round, range( 1, $this->rounds ) );
+		$median = static fn ( int $n ): ?float => $measures[ $n ] ? self::median( array_column( $rounds, $n ) ) : null;
+		return array_map( $median, array_keys( $measures ) );
 	}
 
-	/** Drains a backlog natively, and notes the memory that took. */
-	public function drain( string $work, Workload $workload, int $calls, string $unit, ?float $other ): Row {
-		$rate = $this->repeat( fn (): float => $this->native->flush( $workload, $calls ) );
-		return new Row( $work, $calls, $rate, $unit, $other, sprintf( 'peak %.0f MB', $this->native->peak_mb ) );
+	/** Measures our calls a second on a backlog. */
+	public function ours( Workload $workload, int $calls ): Closure {
+		return fn (): float => $this->native->flush( $workload, $calls );
+	}
+
+	/** Measures the peer's calls a second on a backlog, if there is a peer. */
+	public function peers( Workload $workload, int $usual, int $multiple_of = 1 ): ?Closure {
+		return $this->peer ? fn (): float => $this->peer->flush( $workload, $this->peer_size( $usual, $multiple_of ) ) : null;
+	}
+
+	/** A note of the memory that our latest backlog of this size took. */
+	public function peak( int $calls ): string {
+		return sprintf( 'peak %.0f MB', $this->native->peaks_mb[ $calls ] );
 	}
 
 	/** @param non-empty-list<float> $values */

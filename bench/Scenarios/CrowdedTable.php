@@ -25,12 +25,15 @@ final class CrowdedTable implements Scenario {
 	public function rows( Lab $lab ): iterable {
 		[ $native, $crowd, $jobs ] = [ $lab->native, $lab->size( 1000000 ), min( 30000, $lab->size( 30000 ) ) ];
 
-		$alone = $lab->repeat( static fn (): float => $native->flush( new Jobs(), $jobs ) );
 		foreach ( self::KINDS as $kind => $code ) {
-			$rate = $native->afresh(
-				static function ( Database $db ) use ( $lab, $native, $code, $crowd, $jobs ): float {
+			[ $alone, $rate ] = $native->afresh(
+				static function ( Database $db ) use ( $lab, $native, $code, $crowd, $jobs ): array {
 					self::fill( $native->site, $db, $code, $crowd );
-					return $lab->repeat( static fn (): float => $native->drain( $db, new Jobs(), $jobs, $native->time_flush( ... ) ) );
+					$crowded = static function () use ( $native, $db, $jobs ): float {
+						$native->site->use_tables( $db );
+						return $native->drain( $db, new Jobs(), $jobs, $native->time_flush( ... ) );
+					};
+					return $lab->medians( $lab->ours( new Jobs(), $jobs ), $crowded );
 				}
 			);
 			yield new Row( "Empty jobs beside $kind ones", $crowd, $rate, 'jobs/s', $alone, 'against an empty table' );

@@ -17,7 +17,9 @@ final class Deadlines implements Scenario {
 	public function rows( Lab $lab ): iterable {
 		$count   = $lab->size( 10000 );
 		$measure = static fn ( Database $db ): float => self::lateness( $lab->native->site, $db, $count );
-		yield new Row( 'Deadlines due in one second', $count, $lab->repeat( static fn (): float => $lab->native->afresh( $measure ) ), 'ms', null, 'the last' );
+
+		[ $late ] = $lab->medians( static fn (): float => $lab->native->afresh( $measure ) );
+		yield new Row( 'Deadlines due in one second', $count, $late, 'ms', null, 'the last' );
 	}
 
 	private static function lateness( Site $site, Database $db, int $count ): float {

@@ -4,7 +4,9 @@ declare(strict_types=1);
 
 namespace QueuetyBench\Scenarios;
 
+use Closure;
 use Queuety\Queuety;
+use QueuetyBench\BareSql;
 use QueuetyBench\Check;
 use QueuetyBench\Contender;
 use QueuetyBench\Lab;
@@ -17,20 +19,29 @@ use QueuetyTests\Support\Database;
 
 final class Dispatch implements Scenario {
 	public function rows( Lab $lab ): iterable {
-		$ours = static fn ( string $way, int $count ): float => $lab->repeat( static fn (): float => self::rate( $lab->native, $way, $count ) );
-		$peer = static fn ( string $way, int $count ): ?float => $lab->peer
-			? $lab->repeat( static fn (): float => self::rate( $lab->peer, $way, min( $count, $lab->size( $count ) ) ) )
+		$bare = new BareSql( $lab->native );
+		$ours = static fn ( string $way, int $count ): Closure => static fn (): float => self::rate( $lab->native, $way, $count );
+		$peer = static fn ( string $way, int $count ): ?Closure => $lab->peer
+			? static fn (): float => self::rate( $lab->peer, $way, $lab->peer_size( $count ) )
 			: null;
 		[ $few, $many, $most ] = array_map( $lab->size( ... ), [ 3000, 20000, 100000 ] );
 
-		$bare = $lab->repeat( static fn (): float => $lab->native->afresh( static fn ( Database $db ): float => self::bare_commits( $db, $few ) ) );
-		yield new Row( 'Bare SQL, one row to a commit', $few, $bare, 'a second', null, 'what the database allows' );
+		[ $theirs, $singly, $least, $together ] = $lab->medians(
+			$peer( 'workflows', 1000 ),
+			$ours( 'workflows', $few ),
+			static fn (): float => $bare->dispatches( $few ),
+			$ours( 'dispatch_many', $many )
+		);
+		yield new Row( 'Dispatching five-step workflows', $few, $singly, 'a second', $theirs );
+		yield new Row( '  beside bare SQL', $few, $singly, 'a second', $least, 'two rows to a commit' );
+		yield new Row( '  with dispatch_many()', $many, $together, 'a second', $theirs, 'the peer has only dispatch()' );
 
-		$singly = $peer( 'workflows', 1000 );
-		yield new Row( 'Dispatching five-step workflows', $few, $ours( 'workflows', $few ), 'a second', $singly );
-		yield new Row( '  with dispatch_many()', $many, $ours( 'dispatch_many', $many ), 'a second', $singly, 'the peer has only dispatch()' );
-		yield new Row( 'Dispatching jobs', $few, $ours( 'jobs', $few ), 'a second', $peer( 'jobs', 1000 ) );
-		yield new Row( '  with batch()', $most, $ours( 'batch', $most ), 'a second', $peer( 'batch', 2000 ) );
+		[ $theirs, $singly, $least ] = $lab->medians( $peer( 'jobs', 1000 ), $ours( 'jobs', $few ), static fn (): float => $bare->commits( $few ) );
+		yield new Row( 'Dispatching jobs', $few, $singly, 'a second', $theirs );
+		yield new Row( '  beside bare SQL', $few, $singly, 'a second', $least, 'one small row to a commit' );
+
+		[ $theirs, $together ] = $lab->medians( $peer( 'batch', 2000 ), $ours( 'batch', $most ) );
+		yield new Row( '  with batch()', $most, $together, 'a second', $theirs );
 	}
 
 	/** @return array{float, list<int>} Seconds, and the ids of what was given `n` from 1 up. */
@@ -45,16 +56,6 @@ final class Dispatch implements Scenario {
 			'batch'         => ( new Jobs() )->dispatch( $count ),
 		};
 		return [ ( hrtime( true ) - $start ) / 1e9, $ids ];
-	}
-
-	private static function bare_commits( Database $db, int $count ): float {
-		$start = hrtime( true );
-		for ( $n = 0; $n < $count; $n++ ) {
-			$db->run( "INSERT INTO {receipts} VALUES ( $n, 0, 0 )" );
-		}
-		$seconds = ( hrtime( true ) - $start ) / 1e9;
-		Check::same( $count, $db->value( 'SELECT COUNT(*) FROM {receipts} WHERE nonce = 0' ), 'number of rows' );
-		return $count / $seconds;
 	}
 
 	private static function rate( Contender $contender, string $way, int $count ): float {

@@ -31,9 +31,9 @@ final class DistantDatabase implements Scenario {
 		};
 		$measure = static fn ( Database $db ): float => $native->drain( $db, new ShortWorkflows(), $steps, $time );
 
-		$local   = $lab->repeat( static fn (): float => $native->flush( new ShortWorkflows(), $steps ) );
-		$distant = $lab->repeat( static fn (): float => $native->afresh( $measure ) );
-		$note    = sprintf( 'against a local one; round trip %.2f ms', self::round_trip( $address ) );
+		[ $local, $distant ] = $lab->medians( $lab->ours( new ShortWorkflows(), $steps ), static fn (): float => $native->afresh( $measure ) );
+
+		$note = sprintf( 'against a local one; round trip %.2f ms', self::round_trip( $address ) );
 		$proxy->kill();
 		yield new Row( 'Five-step workflows, database 1 ms away', $steps, $distant, 'steps/s', $local, $note );
 	}

@@ -11,13 +11,13 @@ use QueuetyBench\Workloads\ShortWorkflows;
 
 final class FiveSteps implements Scenario {
 	public function rows( Lab $lab ): iterable {
-		$workload = new ShortWorkflows();
-		$steps    = $lab->size( 50000, 5 );
-		$peer     = $lab->peer_rate( $workload, 600, 5 );
-
-		yield $lab->drain( 'Five-step workflows', $workload, $steps, 'steps/s', $peer );
-
-		$rate = $lab->repeat( static fn (): float => $lab->native->work( $workload, $steps ) );
-		yield new Row( '  under wp queuety work', $steps, $rate, 'steps/s', $peer, 'boot included' );
+		[ $workload, $steps ]    = [ new ShortWorkflows(), $lab->size( 50000, 5 ) ];
+		[ $peer, $flush, $work ] = $lab->medians(
+			$lab->peers( $workload, 600, 5 ),
+			$lab->ours( $workload, $steps ),
+			static fn (): float => $lab->native->work( $workload, $steps )
+		);
+		yield new Row( 'Five-step workflows', $steps, $flush, 'steps/s', $peer, $lab->peak( $steps ) );
+		yield new Row( '  under wp queuety work', $steps, $work, 'steps/s', $peer, 'boot included' );
 	}
 }

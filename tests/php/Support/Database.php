@@ -14,7 +14,7 @@ final class Database {
 
 	public function rows( string $sql, mixed ...$values ): array {
 		$this->link ??= $this->connect();
-		$sql          = preg_replace( '/\{(\w+)\}/', "`{$this->prefix}queuety_$1`", $sql );
+		$sql          = $this->with_tables( $sql );
 		if ( [] === $values ) {
 			$result = $this->link->query( $sql );
 		} else {
@@ -37,6 +37,14 @@ final class Database {
 		array_map( $this->rows( ... ), $statements );
 	}
 
+	/** Statements with semicolons between them, in one round trip. */
+	public function run_together( string $sql ): void {
+		( $this->link ??= $this->connect() )->multi_query( $this->with_tables( $sql ) );
+		while ( $this->link->more_results() ) {
+			$this->link->next_result();
+		}
+	}
+
 	/** The tables whose names start with the prefix. */
 	public function tables(): array {
 		return array_values( array_filter( $this->column( 'SHOW TABLES' ), fn ( string $table ) => str_starts_with( $table, $this->prefix ) ) );
@@ -51,6 +59,10 @@ final class Database {
 	/** The next query connects again. */
 	public function close(): void {
 		$this->link = null;
+	}
+
+	private function with_tables( string $sql ): string {
+		return preg_replace( '/\{(\w+)\}/', "`{$this->prefix}queuety_$1`", $sql );
 	}
 
 	private function connect(): mysqli {

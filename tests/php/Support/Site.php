@@ -33,9 +33,12 @@ final class Site {
 
 	/** Gives Queuety tables that nothing has used yet, and returns a connection that names them. */
 	public function fresh_tables(): Database {
-		$unique = 't' . bin2hex( random_bytes( 3 ) ) . '_';
-		$this->define( [ 'QUEUETY_TABLE_PREFIX' => "{$unique}queuety_" ] );
-		return new Database( "wordpress_$this->name", "wp_$unique" );
+		return $this->use_tables( new Database( "wordpress_$this->name", 'wp_t' . bin2hex( random_bytes( 3 ) ) . '_' ) );
+	}
+
+	public function use_tables( Database $db ): Database {
+		$this->define( [ 'QUEUETY_TABLE_PREFIX' => substr( $db->prefix, strlen( 'wp_' ) ) . 'queuety_' ] );
+		return $db;
 	}
 
 	/** Sets wp-config.php constants for processes that start from now on. Null removes one. */
