@@ -136,16 +136,20 @@ pub fn running(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
 }
 
 /// How many jobs of users' queues have each status.
-pub fn count_by_status(db: &mut Db, queue: Option<&str>) -> Result<HashMap<String, u64>> {
-    let filter = queue.map(|queue| {
-        format!("AND status IN ({}) AND queue = {}", list(JobStatus::VARIANTS.iter().map(Text)), Text(queue))
-    });
-    let query = format!(
-        "SELECT status, COUNT(*) FROM {} FORCE INDEX (by_turn) WHERE queue <> '{CALLBACK_QUEUE}' {} GROUP BY status",
-        db.tables.jobs,
-        filter.unwrap_or_default()
-    );
-    Ok(db.rows(query, |mut row| (row.get(), row.get()))?.into_iter().collect())
+pub fn count_by_status(db: &mut Db, queue: Option<&str>) -> Result<HashMap<String, i64>> {
+    let jobs = &db.tables.jobs;
+    let count = |sign: &str, filter: &str| {
+        format!("SELECT status, {sign}COUNT(*) FROM {jobs} FORCE INDEX (by_turn) {filter} GROUP BY status")
+    };
+    let statuses = list(JobStatus::VARIANTS.iter().map(Text));
+    let of_queue = |queue| format!("WHERE status IN ({statuses}) AND queue = {}", Text(queue));
+    let query = match queue {
+        Some(queue) => count("", &format!("{} AND queue <> '{CALLBACK_QUEUE}'", of_queue(queue))),
+        // Taking the callbacks off again is quicker than comparing the queue of every row.
+        None => format!("{} UNION ALL {}", count("", ""), count("-", &of_queue(CALLBACK_QUEUE))),
+    };
+    let counts = db.rows(query, |mut row| (row.get::<String>(), row.get::<i64>()))?;
+    Ok(counts.into_iter().into_grouping_map().sum())
 }
 
 /// How many jobs of these queues are due or running, up to `most`.
