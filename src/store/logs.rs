@@ -43,6 +43,8 @@ pub(super) fn columns() -> String {
         notes LONGTEXT,
         INDEX of_subject (workflow_id, machine_id, id, shown, effect),
         INDEX of_job (job_id),
+        INDEX of_handler (handler),
+        INDEX by_event (event),
         INDEX by_time (created_at)",
         one_of(<Logged as VariantNames>::VARIANTS),
         one_of(Kind::VARIANTS)

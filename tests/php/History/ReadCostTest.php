@@ -4,8 +4,10 @@ declare(strict_types=1);
 
 namespace QueuetyTests\History;
 
+use Queuety\Enums\LogEvent;
 use Queuety\Queuety;
 use QueuetyTests\Handlers\First;
+use QueuetyTests\Handlers\Throws;
 use QueuetyTests\Support\TestCase;
 
 /** Reads whose cost to the database must not grow with what is stored. */
@@ -18,6 +20,24 @@ final class ReadCostTest extends TestCase {
 		$rows = $this->count_during( [ 'Handler_read_next' ], fn () => $this->assertSame( $first, Queuety::machine_timeline( $id, 10 ) ) );
 
 		$this->assertLessThan( 50, $rows );
+	}
+
+	public function test_the_log_of_a_rare_handler_or_event_is_found_without_reading_the_rest(): void {
+		Queuety::dispatch( Throws::class )->max_attempts( 1 )->id();
+		$this->flush();
+		$this->dispatch_many( 1000, $this->workflow( First::class ) );
+		$this->flush();
+		$this->db->run( 'ANALYZE TABLE {logs}' );
+
+		$rows = $this->count_during(
+			[ 'Handler_read_next', 'Handler_read_prev', 'Handler_read_rnd_next' ],
+			function () {
+				$this->assertSame( [ 'buried', 'started' ], array_column( Queuety::logger()->for_handler( Throws::class, 50 ), 'event' ) );
+				$this->assertSame( [ Throws::class ], array_column( Queuety::logger()->for_event( LogEvent::Buried, 50 ), 'handler' ) );
+			}
+		);
+
+		$this->assertLessThan( 1000, $rows );
 	}
 
 	public function test_a_list_of_waiting_workflows_takes_few_queries_and_keeps_their_waits_apart(): void {
