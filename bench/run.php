@@ -28,6 +28,7 @@ const SCENARIOS = [
 	Scenarios\DistantDatabase::class,
 	Scenarios\WorkerMemory::class,
 	Scenarios\CrowdedTable::class,
+	Scenarios\HeldSnapshot::class,
 	Scenarios\History::class,
 	Scenarios\Steering::class,
 	Scenarios\Flow::class,
