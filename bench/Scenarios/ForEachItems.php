@@ -11,8 +11,11 @@ use QueuetyBench\Workloads\Items;
 
 /** The peer slows down as the list grows, so its rate on a short one flatters it. */
 final class ForEachItems implements Scenario {
+	/** The results of many more would not fit into the state on a stock server. */
+	private const MOST = 100000;
+
 	public function rows( Lab $lab ): iterable {
-		$sizes = array_map( $lab->size( ... ), [ 1000, 10000, 100000 ] );
+		$sizes = array_unique( array_map( static fn ( int $usual ): int => min( $lab->size( $usual ), self::MOST ), [ 1000, 10000, self::MOST ] ) );
 		$rates = $lab->medians( $lab->peers( new Items(), 300 ), ...array_map( static fn ( int $items ) => $lab->ours( new Items(), $items ), $sizes ) );
 		$peer  = array_shift( $rates );
 		foreach ( $sizes as $n => $items ) {
