@@ -11,7 +11,7 @@ use QueuetyBench\Workloads\Items;
 
 /** The peer slows down as the list grows, so its rate on a short one flatters it. */
 final class ForEachItems implements Scenario {
-	/** The results of many more would not fit into the state on a stock server. */
+	/** The results of ten times as many would not fit into the state on a stock server. */
 	private const MOST = 100000;
 
 	public function rows( Lab $lab ): iterable {
