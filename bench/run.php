@@ -11,6 +11,7 @@ declare(strict_types=1);
 namespace QueuetyBench;
 
 use QueuetyTests\Support\Database;
+use QueuetyTests\Support\Process;
 use QueuetyTests\Support\Scratch;
 
 require __DIR__ . '/autoload.php';
@@ -48,6 +49,8 @@ if ( array_diff( $chosen, array_keys( $known ) ) || $scale <= 0 || $rounds < 1 )
 	exit( 1 );
 }
 
+// PHP-FPM leaves the process group, so with-site.sh would not end it.
+register_shutdown_function( Process::kill_all( ... ) );
 Scratch::renew();
 $lab    = new Lab( Contender::native(), getenv( 'PEER' ) ? Contender::peer( getenv( 'PEER' ) ) : null, $scale, $rounds );
 $server = ( new Database( 'mysql', '' ) )->rows( 'SELECT VERSION() version, @@innodb_flush_log_at_trx_commit flush' )[0];
