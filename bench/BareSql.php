@@ -48,6 +48,7 @@ final class BareSql {
 		return $this->native->afresh(
 			function ( Database $db ) use ( $count, $counted, $script ): float {
 				$this->native->site->evaluate( '( new $class() )->dispatch( 1 );', [ 'class' => OneWorkflow::class ] );
+				// This connects, which is not to be timed.
 				$db->run( 'DO 0' );
 				$start = hrtime( true );
 				for ( $n = 1; $n <= $count; $n++ ) {

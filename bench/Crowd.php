@@ -18,12 +18,8 @@ final class Crowd {
 			Queuety::worker()->flush();',
 			[ 'step' => Steps\EmptyStep::class ]
 		);
-		$digit = '(SELECT ' . implode( ' d UNION SELECT ', range( 0, 9 ) ) . ')';
-		$db->run(
-			"CREATE TEMPORARY TABLE numbers SELECT 1 + a.d + 10 * b.d + 100 * c.d + 1000 * e.d + 10000 * f.d i
-			FROM $digit a, $digit b, $digit c, $digit e, $digit f",
-			'UPDATE {logs} SET created_at = created_at - INTERVAL 1 HOUR'
-		);
+		$db->make_numbers( 100000 );
+		$db->run( 'UPDATE {logs} SET created_at = created_at - INTERVAL 1 HOUR' );
 		$status = static fn ( int $rows, string $failed, string $open ): string => "IF(n % 50 = 49, '$failed', IF(n > 0.7 * $rows, '$open', 'completed'))";
 		$flows  = intdiv( $jobs, 5 );
 		$flow   = [ 'workflow_id' => 'n DIV 5 + 2' ];

@@ -19,8 +19,8 @@ final class Lab {
 		return $multiple_of * max( 1, (int) round( $usual * $this->scale / $multiple_of ) );
 	}
 
-	/** The peers are slow, so a scale above 1 does not enlarge their work. */
-	public function peer_size( int $usual, int $multiple_of = 1 ): int {
+	/** For work that a scale above 1 should not enlarge, such as a slow peer's. */
+	public function capped_size( int $usual, int $multiple_of = 1 ): int {
 		return min( $usual, $this->size( $usual, $multiple_of ) );
 	}
 
@@ -44,7 +44,7 @@ final class Lab {
 
 	/** Measures the peer's calls a second on a backlog, if there is a peer. */
 	public function peers( Workload $workload, int $usual, int $multiple_of = 1 ): ?Closure {
-		return $this->peer ? fn (): float => $this->peer->flush( $workload, $this->peer_size( $usual, $multiple_of ) ) : null;
+		return $this->peer ? fn (): float => $this->peer->flush( $workload, $this->capped_size( $usual, $multiple_of ) ) : null;
 	}
 
 	/** A note of the memory that our latest backlog of this size took. */

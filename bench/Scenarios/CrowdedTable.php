@@ -23,7 +23,7 @@ final class CrowdedTable implements Scenario {
 	];
 
 	public function rows( Lab $lab ): iterable {
-		[ $native, $crowd, $jobs ] = [ $lab->native, $lab->size( 1000000 ), min( 30000, $lab->size( 30000 ) ) ];
+		[ $native, $crowd, $jobs ] = [ $lab->native, $lab->size( 1000000 ), $lab->capped_size( 30000 ) ];
 
 		foreach ( self::KINDS as $kind => $code ) {
 			[ $alone, $rate ] = $native->afresh(

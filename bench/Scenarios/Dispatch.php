@@ -22,7 +22,7 @@ final class Dispatch implements Scenario {
 		$bare = new BareSql( $lab->native );
 		$ours = static fn ( string $way, int $count ): Closure => static fn (): float => self::rate( $lab->native, $way, $count );
 		$peer = static fn ( string $way, int $count ): ?Closure => $lab->peer
-			? static fn (): float => self::rate( $lab->peer, $way, $lab->peer_size( $count ) )
+			? static fn (): float => self::rate( $lab->peer, $way, $lab->capped_size( $count ) )
 			: null;
 		[ $few, $many, $most ] = array_map( $lab->size( ... ), [ 3000, 20000, 100000 ] );
 

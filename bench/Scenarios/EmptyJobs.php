@@ -17,7 +17,7 @@ final class EmptyJobs implements Scenario {
 		[ $peer, $rate, $messenger ] = $lab->medians(
 			$lab->peers( new Jobs(), 800 ),
 			$lab->ours( new Jobs(), $jobs ),
-			Messenger::is_installed() ? static fn (): float => Messenger::rate( $lab->peer_size( 1000 ) ) : null
+			Messenger::is_installed() ? static fn (): float => Messenger::rate( $lab->capped_size( 1000 ) ) : null
 		);
 		yield new Row( 'Empty jobs', $jobs, $rate, 'jobs/s', $peer, $lab->peak( $jobs ) );
 		if ( null !== $messenger ) {

@@ -38,14 +38,14 @@ final class Takeover implements Scenario {
 
 	private static function fill( Database $db, int $copies ): void {
 		$id = OldTables::install( $db )['workflows']['plain'];
-		$db->run( 'CREATE TEMPORARY TABLE copies ( n INT PRIMARY KEY )', 'INSERT INTO copies VALUES (' . implode( '),(', range( 1, $copies ) ) . ')' );
+		$db->make_numbers( $copies );
 		foreach ( [ 'workflows' => 'id', 'jobs' => 'workflow_id', 'logs' => 'workflow_id', 'workflow_events' => 'workflow_id' ] as $table => $owner ) {
 			$table  = '{' . $table . '}';
 			$values = array_map(
-				static fn ( string $column ): string => [ $owner => 'n + 1000' ][ $column ] ?? ( 'id' === $column ? 'NULL' : $column ),
+				static fn ( string $column ): string => [ $owner => 'i + 1000' ][ $column ] ?? ( 'id' === $column ? 'NULL' : $column ),
 				$db->column( "SHOW COLUMNS FROM $table" )
 			);
-			$db->run( "INSERT INTO $table SELECT " . implode( ', ', $values ) . " FROM copies, $table WHERE $owner = $id ORDER BY n, id" );
+			$db->run( "INSERT INTO $table SELECT " . implode( ', ', $values ) . " FROM numbers, $table WHERE $owner = $id ORDER BY i, id" );
 		}
 	}
 }

@@ -15,7 +15,7 @@ final class CrowdTest extends TestCase {
 
 	public function test_jobs_do_not_read_the_followers_of_another(): void {
 		Queuety::batch( array_fill( 0, 3000, [ 'handler' => Nothing::class ] ) );
-		$this->fill( '{followers}', '( job_id, follower_id ) SELECT 1e9, 1e9 + n' );
+		$this->fill( '{followers}', '( job_id, follower_id ) SELECT 1e9, 1e9 + i' );
 
 		$this->assert_flush_passes_the_crowd_by();
 		$this->assertSame( 3000, Queuety::stats()['completed'] );
@@ -23,16 +23,15 @@ final class CrowdTest extends TestCase {
 
 	public function test_workflows_do_not_read_the_waiters_of_another(): void {
 		$this->dispatch_many( 3000, $this->workflow( First::class ) );
-		$this->fill( '{workflow_dependencies}', '( dependency_id, workflow_id, visit, required ) SELECT 1e9, 1e9 + n, 1, 1' );
+		$this->fill( '{workflow_dependencies}', '( dependency_id, workflow_id, visit, required ) SELECT 1e9, 1e9 + i, 1, 1' );
 
 		$this->assert_flush_passes_the_crowd_by();
 		$this->assertSame( 3000, $this->db->value( "SELECT COUNT(*) FROM {workflows} WHERE status = 'completed'" ) );
 	}
 
 	private function fill( string $table, string $select ): void {
-		$numbers = '(' . implode( '),(', range( 1, self::CROWD ) ) . ')';
-		$this->db->run( 'CREATE TEMPORARY TABLE crowd ( n INT )', "INSERT INTO crowd VALUES $numbers" );
-		$this->db->run( "INSERT INTO $table $select FROM crowd", "ANALYZE TABLE $table", 'DROP TABLE crowd' );
+		$this->db->make_numbers( self::CROWD );
+		$this->db->run( "INSERT INTO $table $select FROM numbers", "ANALYZE TABLE $table", 'DROP TABLE numbers' );
 	}
 
 	private function assert_flush_passes_the_crowd_by(): void {

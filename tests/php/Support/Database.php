@@ -45,6 +45,12 @@ final class Database {
 		}
 	}
 
+	/** Gives this connection the temporary table `numbers`, whose column `i` runs from 1 to `$last`. */
+	public function make_numbers( int $last ): void {
+		$values = '(' . implode( '),(', range( 1, $last ) ) . ')';
+		$this->run( 'CREATE TEMPORARY TABLE numbers ( i INT PRIMARY KEY )', "INSERT INTO numbers VALUES $values" );
+	}
+
 	/** The tables whose names start with the prefix. */
 	public function tables(): array {
 		return array_values( array_filter( $this->column( 'SHOW TABLES' ), fn ( string $table ) => str_starts_with( $table, $this->prefix ) ) );
