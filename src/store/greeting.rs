@@ -18,8 +18,8 @@ pub struct Greeting {
 pub fn greet(wire: &mut impl Wire, tables: &Tables, idle_limit: Option<Duration>) -> Result<Greeting> {
     let idle = idle_limit.map(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2))).unwrap_or_default();
     let statements = [
-        // With `eq_range_index_dive_limit`, the server would judge a long list of ids by the average id. Where many rows
-        // share one, as when many jobs wait for one job, it would then scan them all.
+        // Unless `eq_range_index_dive_limit` is 0, the server judges a long list of ids by the average id. Where many
+        // rows share one, as when many jobs wait for one job, it then scans them all.
         format!(
             "SET NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, \
              sql_safe_updates = 0, sql_select_limit = 18446744073709551615, eq_range_index_dive_limit = 0, \
