@@ -8,10 +8,7 @@ wanted=()
 for purpose; do
 	case $purpose in
 	build) wanted+=(build-essential php-cli php-dev libclang-dev) ;;
-	site)
-		wanted+=(php-cli php-fpm php-mysql php-xml php-mbstring php-curl mariadb-server openssl libfcgi-bin)
-		command -v npm >/dev/null || wanted+=(npm)
-		;;
+	site) wanted+=(php-cli php-fpm php-mysql php-xml php-mbstring php-curl mariadb-server openssl libfcgi-bin) ;;
 	test) wanted+=(phpunit php-apcu chromium chromium-driver) ;;
 	lint) wanted+=(php-codesniffer shellcheck) ;;
 	dist) wanted+=(dpkg-dev zip) ;;
