@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib/common.sh"
 if [[ ! -x $mago_home/bin/mago ]]; then
 	# An optimised build takes far longer than it could ever save on a project of this size.
 	CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=256 \
-		cargo install mago@1.29.0 --locked --root "$mago_home"
+		cargo install "mago@$mago_version" --locked --root "$mago_home"
 fi
 "$root/scripts/fetch-wordpress.sh"
 

@@ -40,8 +40,12 @@ final class Plugin {
 	/** WordPress loads plugins by the alphabet, and one that came earlier could not even declare a `Dispatchable` job. */
 	private static function load_first( string $file ): void {
 		$reorder = static function ( mixed $plugins ) use ( $file ): mixed {
+			if ( ! is_array( $plugins ) ) {
+				return $plugins;
+			}
+			/** @var array<array-key, string> $plugins */
 			$ours = [ plugin_basename( $file ) ];
-			return is_array( $plugins ) ? [ ...array_intersect( $plugins, $ours ), ...array_diff( $plugins, $ours ) ] : $plugins;
+			return [ ...array_intersect( $plugins, $ours ), ...array_diff( $plugins, $ours ) ];
 		};
 		add_filter( 'pre_update_option_active_plugins', $reorder );
 	}

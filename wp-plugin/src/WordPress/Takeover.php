@@ -58,7 +58,9 @@ final class Takeover {
 
 	/** 0.22 kept WordPress's recurring events only as schedules of its own. Here they stay in WordPress's option. */
 	private static function hand_back_cron_events(): void {
-		$intervals = array_map( static fn ( array $schedule ): string => "{$schedule['interval']} seconds", wp_get_schedules() );
+		/** @var array<array-key, array{interval: int}> $schedules */
+		$schedules = wp_get_schedules();
+		$intervals = array_map( static fn ( array $schedule ): string => "{$schedule['interval']} seconds", $schedules );
 		foreach ( Queuety::scheduler()->list() as $schedule ) {
 			$recurrence = array_search( $schedule->expression, $intervals, true );
 			if ( ! str_starts_with( $schedule->handler, self::CRON_PREFIX ) || ! is_array( $schedule->payload['wp_args'] ?? null ) ) {
