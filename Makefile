@@ -4,16 +4,20 @@
 #   ROUNDS=3 SCALE=10    for bench: the median of so many runs, at so many times the usual size
 #   PHP_VERSION=8.5      the PHP, from conda-forge, for test-php
 #   PORT=8080            where demo-site listens, on 127.0.0.1
-#   ARGS=...             for PHPUnit (test), or the names of scenarios (bench)
+#   ARGS=...             for PHPUnit (test then leaves out the Rust tests), or the names of scenarios (bench)
+#   SHARDS=4             the most PHPUnit processes to run side by side; 1 is plain PHPUnit
 #   QUEUETY_EXTENSION=<file>   use this build of the extension and do not compile one
 
 PHP_VERSION = 8.5
 
-.PHONY: build install dist demo demo-site test test-mysql test-php test-packages lint bench soak site
+.PHONY: build install dist wordpress site demo demo-site test test-mysql test-php test-packages test-all lint bench soak
 
 build:
+ifdef QUEUETY_EXTENSION
 	scripts/install-packages.sh build
-ifndef QUEUETY_EXTENSION
+else
+	scripts/check-version.sh rust
+	scripts/install-packages.sh build
 	cargo build --release --locked
 endif
 
@@ -24,9 +28,12 @@ dist: build
 	scripts/install-packages.sh dist
 	scripts/dist.sh
 
-site: build
+wordpress:
+	scripts/check-version.sh node
 	scripts/install-packages.sh site
 	scripts/fetch-wordpress.sh
+
+site: wordpress build
 
 demo: site
 	scripts/with-site.sh scripts/demo.sh
@@ -36,22 +43,29 @@ demo-site: site
 
 test: site
 	scripts/install-packages.sh test
+ifndef ARGS
 	cargo test --locked
-	scripts/with-site.sh phpunit $(ARGS)
+endif
+	scripts/in-shards.sh phpunit $(ARGS)
 
 test-mysql: site
 	scripts/install-packages.sh test
-	DB=mysql scripts/with-site.sh phpunit $(ARGS)
+	DB=mysql scripts/in-shards.sh phpunit --testsuite sql $(ARGS)
 
 test-php: site
 	scripts/install-packages.sh test
-	scripts/with-site.sh scripts/test-php.sh $(PHP_VERSION) $(ARGS)
+	scripts/test-php.sh $(PHP_VERSION) $(ARGS)
 
+# On disk, because a test copies the build folder.
 test-packages: site
 	scripts/install-packages.sh test dist test-packages
-	scripts/with-site.sh phpunit --group packages $(ARGS)
+	QUEUETY_TMP=/var/tmp QUEUETY_BUILD_PATH="$$PATH" scripts/in-shards.sh phpunit --group packages $(ARGS)
+
+test-all: lint test test-php test-packages
+	DB=mysql scripts/in-shards.sh phpunit $(ARGS)
 
 lint:
+	scripts/check-version.sh rust
 	scripts/install-packages.sh build site lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings

@@ -14,7 +14,10 @@ wp() {
 }
 
 "$root/scripts/database.sh" sql "$QUEUETY_STACK/db" "CREATE DATABASE wordpress_$name"
-cp -a "$wordpress_files/wordpress" "$site"
+# Sites share wp-includes, which is most of WordPress. The other files find their site by their own path.
+mkdir "$site"
+find "$wordpress_files/wordpress" -mindepth 1 -maxdepth 1 ! -name wp-includes -exec cp -a -t "$site" {} +
+ln -s "$wordpress_files/wordpress/wp-includes" "$site"
 mkdir -p "$site/wp-content/mu-plugins" "$site/wp-content/plugins"
 cp "$root/scripts/site/wp-config.php" "$site"
 cp "$root/scripts/site/offline.php" "$site/wp-content/mu-plugins"

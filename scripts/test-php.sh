@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Builds the extension for one of conda-forge's PHP versions, and runs the tests that need no WordPress on it.
-# Usage, under with-site.sh: test-php.sh <version> [PHPUnit's arguments...]
+# Usage: test-php.sh <version> [PHPUnit's arguments...]
 
 source "$(dirname "$0")/lib/common.sh"
 
 version=${1:?version, such as 8.5}
 shift
-ini=${QUEUETY_STACK:?run this under with-site.sh}/php-$version.d
 home=$cache/php-$version
 target=$root/target/php-$version
+ini=$target/conf.d
 
 install_from_conda "$home" php "php=$version"
 cd "$root"
@@ -25,5 +25,5 @@ display_errors=stderr
 error_reporting=E_ALL & ~E_DEPRECATED
 INI
 
-QUEUETY_SYSTEM_PHP=$(command -v php) PHP_INI_SCAN_DIR=$ini \
+exec scripts/in-shards.sh env QUEUETY_SYSTEM_PHP="$(command -v php)" PHP_INI_SCAN_DIR="$ini" \
 	"$home/bin/php" "$(command -v phpunit)" --testsuite standalone --verbose "$@"

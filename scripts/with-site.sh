@@ -6,6 +6,7 @@
 # Reads    DB                   mariadb (the default) or mysql
 #          QUEUETY_EXTENSION    the extension; target/release/libqueuety.so by default
 #          QUEUETY_PLUGIN       the plugin folder; wp-plugin by default
+#          QUEUETY_TMP          where the stack's folder goes; /var/tmp by default
 # Exports  QUEUETY_STACK        the folder that holds it all: db/, site/, fpm.sock, fpm.log
 #          QUEUETY_SITE         the site's folder
 #          QUEUETY_WP_CLI       wp-cli.phar; `wp` on the PATH runs it on the site
@@ -18,10 +19,10 @@ source "$(dirname "$0")/lib/common.sh"
 [[ -f $extension ]] || die "$extension is missing: run make build"
 
 "$root/scripts/fetch-wordpress.sh"
-[[ ${DB:-} != mysql ]] || install_from_conda "$mysql_home" mysqld mysql-server
+[[ ${DB:-} != mysql ]] || install_from_conda "$mysql_home" mysqld "mysql-server=$mysql_version"
 
 # /var/tmp is short enough for socket paths and, unlike /tmp, always on a real disk.
-stack=$(mktemp -d /var/tmp/queuety.XXXXXX)
+stack=$(mktemp -d "${QUEUETY_TMP:-/var/tmp}/queuety.XXXXXX")
 command_pid=
 fpm_pid=
 

@@ -13,3 +13,6 @@ file_put_contents(
 	Stack::path( 'queuety.d/opcache.ini' ),
 	"opcache.enable_cli=1\nopcache.file_cache=$opcache\nopcache.file_cache_only=1\n"
 );
+
+// Page faults are much of such a boot, and huge pages take fewer.
+putenv( 'USE_ZEND_ALLOC_HUGE_PAGES=1' );

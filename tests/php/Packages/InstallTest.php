@@ -80,7 +80,9 @@ final class InstallTest extends TestCase {
 			unlink( "$this->clone/target/release/libqueuety.so" );
 		}
 
-		$this->machine->start( 'make', '-C', $this->clone, 'install' )->finish( 1800 );
+		// ext-php-rs is compiled again under any other PATH than the one that built it.
+		$path = getenv( 'QUEUETY_BUILD_PATH' ) ?: getenv( 'PATH' );
+		$this->machine->start( "PATH=$path", 'make', '-C', $this->clone, 'install' )->finish( 1800 );
 		$this->machine->run( 'cp', '-r', "$this->clone/wp-plugin", $this->plugin );
 		Checkout::remove( $this->clone );
 		$this->machine->wp( $this->site, 'plugin', 'activate', 'queuety' );

@@ -19,7 +19,16 @@ final class Pid {
 		return (int) self::field( $pid, 'VmRSS' ) / 1024;
 	}
 
-	/** @return list<int> */
+	public static function descends_from( int $pid, int $ancestor ): bool {
+		$parent = (int) self::field( $pid, 'PPid' );
+		return $parent === $ancestor || ( $parent > 0 && self::descends_from( $parent, $ancestor ) );
+	}
+
+	/**
+	 * It reads every process of the machine, which is too slow to poll.
+	 *
+	 * @return list<int>
+	 */
 	public static function descendants( int $pid ): array {
 		$children = [];
 		foreach ( glob( '/proc/[0-9]*', GLOB_NOSORT ) as $folder ) {

@@ -26,7 +26,8 @@ trait RunsWorkers {
 
 	/** The ids of a supervisor's live worker processes. */
 	protected function workers_of( Process $supervisor ): array {
-		return array_values( array_intersect( Pid::descendants( $supervisor->pid ), $this->db->column( 'SELECT pid FROM {workers}' ) ) );
+		$is_its = static fn ( int $pid ) => Pid::is_alive( $pid ) && Pid::descends_from( $pid, $supervisor->pid );
+		return array_values( array_filter( $this->db->column( 'SELECT DISTINCT pid FROM {workers} ORDER BY pid' ), $is_its ) );
 	}
 
 	/** Waits until it has at least that many workers, and returns their ids. */

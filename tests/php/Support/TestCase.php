@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace QueuetyTests\Support;
 
+use PHPUnit\Framework\TestResult;
 use Queuety\Connection;
 use Queuety\Queuety;
 use Queuety\WorkflowBuilder;
@@ -24,6 +25,12 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase {
 	protected Site $site;
 	protected Fpm $fpm;
 	protected Database $db;
+
+	public function run( ?TestResult $result = null ): TestResult {
+		$result ??= $this->createResult();
+		Shard::run( static::class . "::{$this->getName()}", in_array( 'alone', $this->getGroups(), true ), fn () => parent::run( $result ) );
+		return $result;
+	}
 
 	protected function setUp(): void {
 		// PHPUnit cannot interrupt a native call, so a hang ends the whole run with SIGALRM.

@@ -87,6 +87,11 @@ final class IsolationTest extends TestCase {
 		$this->assertSame( [ 1, 1, 'page' ], $after );
 	}
 
+	/**
+	 * On a crowded machine its handler is too slow to share commits, and it takes ten times as long.
+	 *
+	 * @group alone
+	 */
 	public function test_memory_stays_level_over_50000_jobs_that_load_posts(): void {
 		$this->site->define( [ 'SAVEQUERIES' => true ] );
 		$first = 1000000;
