@@ -8,7 +8,7 @@ namespace Queuety;
 final class PendingSchedule {
 	private function __construct() {}
 
-	/** Such as `30 minutes` or `1 day`. */
+	/** Such as `20 minutes` or `2 days`. */
 	public function every( string $interval ): self {}
 
 	/** Five fields, such as `0 3 * * 1`. */

@@ -91,7 +91,7 @@ final class WorkflowBuilder {
 	): self {}
 
 	/**
-	 * Waits for all or any of several signals.
+	 * Goes on once each of these signals has come, or with the mode Any the first.
 	 *
 	 * @param list<string> $signal_names
 	 * @param array<array-key, mixed> $match_payload
@@ -149,7 +149,7 @@ final class WorkflowBuilder {
 	public function wait_for_workflow( string|int $workflow, ?string $result_key = null, ?string $name = null ): self {}
 
 	/**
-	 * Waits for all, any or a quorum of several workflows to complete.
+	 * Goes on once enough of these workflows have completed. The mode says how many that is.
 	 *
 	 * @param list<int|string>|string $workflows Ids, or the state key that holds them.
 	 */

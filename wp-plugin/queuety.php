@@ -1,7 +1,7 @@
 <?php
 /**
  * Plugin Name:       Queuety (native)
- * Description:       A job queue and durable workflow engine. It needs the queuety PHP extension.
+ * Description:       Background jobs and workflows that survive crashes. It needs the queuety PHP extension.
  * Version:           0.1.0
  * Requires at least: 6.4
  * Requires PHP:      8.2

@@ -6,7 +6,7 @@ namespace QueuetyExamples\OrderSaga;
 
 use Queuety\Contracts\Compensation;
 
-/** It gets the state as ChargeCard left it, so the charge's reference is there. */
+/** It gets the state as TakePayment left it, so the charge's reference is there. */
 final class RefundCard implements Compensation {
 	public function handle( array $state ): void {
 		update_post_meta( $state['order_id'], 'payment', "refunded {$state['charge']}" );

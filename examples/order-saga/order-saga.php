@@ -26,7 +26,7 @@ const POST_TYPE = 'example_order';
 
 require_once __DIR__ . '/ReserveStock.php';
 require_once __DIR__ . '/ReleaseStock.php';
-require_once __DIR__ . '/ChargeCard.php';
+require_once __DIR__ . '/TakePayment.php';
 require_once __DIR__ . '/RefundCard.php';
 require_once __DIR__ . '/BookShipment.php';
 
@@ -36,7 +36,7 @@ add_action( 'init', static fn (): object => register_post_type( POST_TYPE, [ 'la
 function start( int $order_id ): int {
 	return Queuety::workflow( 'order_saga' )
 		->then( ReserveStock::class, 'reserve_stock' )->compensate_with( ReleaseStock::class )
-		->then( ChargeCard::class, 'charge_card' )->compensate_with( RefundCard::class )
+		->then( TakePayment::class, 'take_payment' )->compensate_with( RefundCard::class )
 		->then( BookShipment::class, 'book_shipment' )
 		->compensate_on_failure()
 		->max_attempts( 1 )

@@ -35,7 +35,8 @@ pub fn find(db: &mut Db, id: BatchId) -> Result<Option<Batch>> {
 /// Its `finally` is the caller's to run.
 pub fn cancel(db: &mut Db, id: BatchId, caller: &Identity) -> Result<Option<Handover>> {
     control::with_handover(db, caller, |db, worker| {
-        let mut batch = batches::lock(db, id)?.ok_or_else(|| Error::Refused(format!("Batch {id} not found.")))?;
+        let mut batch = batches::lock(db, id)?
+            .ok_or_else(|| Error::Refused(format!("No batch has the id {id}. Check the id, and the site.")))?;
         let callback = batch::cancel(&mut batch, db.now());
         if batch.cancelled_at.is_some() {
             jobs::drop_batch(db, id)?;

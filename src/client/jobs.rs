@@ -27,7 +27,9 @@ pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
     db.transact(|db| {
         let (record, flow) = lock(db, id)?;
         match (record.status, flow) {
-            (JobStatus::Processing, _) => refuse!("Job {id} is running."),
+            (JobStatus::Processing, _) => {
+                refuse!("Job {id} can't be retried while a worker runs it. Wait for this attempt to end.")
+            }
             (JobStatus::Pending, _) => jobs::make_due(db, id),
             _ if can_run_again(&record) && revive(db, &[record])? == 1 => Ok(()),
             (JobStatus::Buried, Some(flow)) if flow.at.status == Status::Failed => {
@@ -103,9 +105,9 @@ pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
 
 /// Its batch counts it as failed, and its workflow fails. If it is running, its result is refused.
 pub fn bury(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
-    db.transact(|db| match stop(db, settings, id, "Manually buried via CLI.")? {
+    db.transact(|db| match stop(db, settings, id, "Buried on request. Retry it to have it run.")? {
         JobStatus::Pending | JobStatus::Processing => Ok(()),
-        status => refuse!("Job {id} is already {status}."),
+        status => refuse!("Job {id} is {status}, and only one that is pending or processing can be buried."),
     })
 }
 

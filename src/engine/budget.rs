@@ -11,7 +11,7 @@ pub fn check_start(definition: &Definition, state: &State, now: Time) -> Result<
     }
     match definition.workflow_budget.max_state_bytes {
         Some(most) if state.public().size() as u64 > most => {
-            refuse!("The initial state exceeds the workflow's max_state_bytes budget of {most}.")
+            refuse!("The payload is larger than max_state_bytes( {most} ) allows. Dispatch less data, or raise that.")
         }
         _ => Ok(()),
     }
@@ -21,7 +21,7 @@ impl Turn<'_> {
     fn within(&self, name: &str, most: Option<u64>, used: impl FnOnce() -> u64) -> Result<(), Failure> {
         match most {
             Some(most) if used() > most => {
-                Err(self.step_failure(format!("Workflow exceeded {name} budget of {most}.")))
+                Err(self.step_failure(format!("This goes over {name}( {most} ). Raise it if the workflow needs more.")))
             }
             _ => Ok(()),
         }

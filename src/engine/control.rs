@@ -10,23 +10,27 @@ impl Turn<'_> {
         let (id, status) = (self.flow.id, self.status());
         match command {
             Command::Cancel if status.is_final() => {
-                refuse!("Workflow {id} is already {status}.")
+                refuse!("Workflow {id} has ended as {status}, so there is nothing to cancel.")
             }
             Command::Cancel => {
                 self.flow.at.progress.unwinding.patient = false;
                 self.cancel();
             }
             _ if self.flow.damage.is_some() => refuse!("{}", self.flow.damage.as_deref().unwrap_or_default()),
-            Command::Pause if status.has_ended() => refuse!("Workflow {id} is not running: it is {status}."),
+            Command::Pause if status.has_ended() => {
+                refuse!("Workflow {id} has ended as {status}, so there is nothing to pause.")
+            }
             Command::Pause if status == Status::Running => self.pause(),
             Command::Pause => {}
-            Command::Resume if status != Status::Paused => refuse!("Workflow {id} is not paused: it is {status}."),
+            Command::Resume if status != Status::Paused => {
+                refuse!("Only a paused workflow can be resumed, and workflow {id} is {status}.")
+            }
             Command::Resume => self.resume(),
             Command::Retry if status != Status::Failed => {
-                refuse!("Workflow {id} is not in failed state: it is {status}.")
+                refuse!("Only a failed workflow can be retried, and workflow {id} is {status}.")
             }
             Command::Retry if !self.can_retry() => {
-                refuse!("Workflow {id} has been compensated, so it can't be retried.")
+                refuse!("Workflow {id} has been compensated, so it can't be retried. Dispatch a new one.")
             }
             Command::Retry if self.flow.at.progress.unwinding.parent_awaits => {
                 refuse!("Workflow {id} is being cleaned up along with its parent. Retry the parent instead.")

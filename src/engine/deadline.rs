@@ -78,7 +78,7 @@ impl Turn<'_> {
     pub fn extend_deadline(&mut self, seconds: u64) -> Result<()> {
         let (id, status) = (self.flow.id, self.status());
         if status.is_final() {
-            refuse!("Workflow {id} is already {status}.");
+            refuse!("Workflow {id} has ended as {status}, so it has no deadline left to extend.");
         }
         self.adjust_clock();
         let Some(deadline) = self.flow.at.deadline else { refuse!("Workflow {id} has no deadline to extend.") };

@@ -29,7 +29,10 @@ pub fn rule(machine: &Machine, event: &str, mut ask: impl FnMut(&Hook) -> (Resul
 }
 
 pub fn not_allowed(machine: &Machine, event: &str) -> Error {
-    Error::Refused(format!("State '{}' does not allow event '{event}'.", machine.current_state))
+    Error::Refused(format!(
+        "No transition takes '{event}' out of '{}'. Check the event's name, and the guards of that state.",
+        machine.current_state
+    ))
 }
 
 /// A locked machine, and what has been decided about it.
@@ -72,7 +75,7 @@ impl Move {
             let thrown = ruling.failure.as_ref().map(|failure| Error::Refused(failure.message.clone()));
             thrown.unwrap_or_else(|| not_allowed(&self.machine, &event.name))
         } else {
-            Error::Refused(format!("State machine {id} is not waiting for external events: its status is '{status}'."))
+            Error::Refused(format!("Machine {id} is {status}, and takes an event only while it is waiting_event."))
         };
         let message = refusal.to_string();
         let told = State::of("input", &event.payload)

@@ -39,7 +39,9 @@ impl Turn<'_> {
             let count = repeats.entry(here).or_default();
             *count += 1;
             if *count > most {
-                return Err(self.step_failure(format!("The repeat exceeded max_iterations of {most}.")));
+                return Err(self.step_failure(format!(
+                    "The loop has used up its {most} repeats. Check its condition, or raise max_iterations."
+                )));
             }
         }
         self.position_of(&repeat.target_step)

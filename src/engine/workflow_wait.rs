@@ -40,7 +40,7 @@ pub fn ids_in(value: &Value) -> Option<Vec<WorkflowId>> {
 /// Why a workflow will never complete, if it won't.
 fn obstacle(id: WorkflowId, standing: Option<&Standing>, stuck: &HashSet<WorkflowId>) -> Option<String> {
     match standing.map(|standing| (standing.status, standing.error.as_deref())) {
-        None => Some(format!("workflow {id} does not exist.")),
+        None => Some(format!("no workflow has the id {id}.")),
         Some((Status::Failed, error)) => Some(format!("workflow {id} failed: {}", error.unwrap_or_default())),
         Some((Status::Cancelled, _)) => Some(format!("workflow {id} was cancelled.")),
         Some(_) if stuck.contains(&id) => Some(format!("it would wait for itself, in a cycle through workflow {id}.")),
@@ -113,7 +113,7 @@ impl Turn<'_> {
     fn unsatisfied(&self, obstacle: Option<&String>, needed: usize, total: usize) -> Failure {
         let cause =
             obstacle.cloned().unwrap_or_else(|| format!("its quorum of {needed} is above its {total} workflows."));
-        self.step_failure(format!("The wait could not be satisfied: {cause}"))
+        self.step_failure(format!("This wait can never end, because {cause}"))
     }
 
     pub fn take_states(&mut self, states: Vec<(WorkflowId, State)>) {

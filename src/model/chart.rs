@@ -94,10 +94,12 @@ impl Chart {
         limits::attempts(self.max_attempts.into())?;
         self.definition_version.as_ref().map(|version| limits::name("version", version)).transpose()?;
         limits::priority(self.priority.into())?;
-        let Some(first) = self.states.keys().next() else { refuse!("A state machine must define at least one state.") };
+        let Some(first) = self.states.keys().next() else {
+            refuse!("The machine '{}' has no states. Add one with state().", self.name)
+        };
         let initial = self.initial_state.get_or_insert(first.clone());
         if !self.states.contains_key(initial) {
-            refuse!("The initial state '{initial}' is missing from the definition.");
+            refuse!("initial() names '{initial}', and no state has that name. Add it with state().");
         }
         for (name, phase) in &mut self.states {
             phase.name = limits::name("state name", name)?;
@@ -106,7 +108,7 @@ impl Chart {
                 invalid!("State '{name}' can't have 'running' as its terminal status.");
             }
             if phase.terminal_status.is_some() && phase.action.is_some() {
-                refuse!("State '{name}' cannot be terminal and have an entry action.");
+                refuse!("The machine ends at '{name}', so its action would never run. Move that to an earlier state.");
             }
             for transition in &mut phase.transitions {
                 complete(&mut transition.guard, &mut transition.guard_class)?;
@@ -115,7 +117,11 @@ impl Chart {
         }
         for phase in self.states.values() {
             if let Some(lost) = phase.transitions.iter().find(|to| !self.states.contains_key(&to.target_state)) {
-                refuse!("State '{}' references missing transition target '{}'.", phase.name, lost.target_state);
+                refuse!(
+                    "A transition leads from '{}' to '{}', and no state has that name. Add it with state().",
+                    phase.name,
+                    lost.target_state
+                );
             }
         }
         Ok(self)

@@ -11,7 +11,7 @@ use crate::{invalid, refuse};
 /// `depth` counts the outermost workflow too.
 pub(super) fn check_definition(definition: &Definition, depth: usize) -> Result<()> {
     if definition.steps.is_empty() {
-        refuse!("Workflow must have at least one step.");
+        refuse!("The workflow '{}' has no steps. Add one, such as with then().", definition.name);
     }
     limits::steps(definition.steps.len())?;
     limits::nesting(depth)?;
@@ -63,7 +63,7 @@ pub(super) fn check_step(step: &Step) -> Result<()> {
         }
         StepKind::Repeat(repeat) => {
             if repeat.state_key.is_some() == repeat.condition_class.is_some() {
-                refuse!("A repeat needs either a state key or a condition class.");
+                refuse!("Give a repeat exactly one of state_key and condition_class, to tell it when to stop.");
             }
             classes.extend(&repeat.condition_class);
         }
@@ -72,7 +72,7 @@ pub(super) fn check_step(step: &Step) -> Result<()> {
                 refuse!("A wait for signals takes the mode All or Any, not Quorum.");
             }
             if wait.signal_names.is_empty() {
-                refuse!("A wait for signals needs at least one signal name.");
+                refuse!("The list of signals to wait for is empty. Name one or more.");
             }
             if wait.human_wait == Some(HumanWait::Decision) && wait.signal_names.iter().unique().count() != 2 {
                 refuse!("A decision needs two different signals.");
@@ -101,7 +101,9 @@ pub(super) fn check_step(step: &Step) -> Result<()> {
 
 fn check_quorum(mode: Mode, quorum: Option<u32>, total: Option<usize>) -> Result<()> {
     match (mode, quorum, total) {
-        (Mode::Quorum, None | Some(0), _) => refuse!("The mode Quorum needs a quorum of at least 1."),
+        (Mode::Quorum, None | Some(0), _) => {
+            refuse!("The mode Quorum needs to know how many must succeed. Pass 1 or more as quorum.")
+        }
         (Mode::Quorum, Some(quorum), Some(total)) if quorum as usize > total => {
             invalid!("The quorum of {quorum} is above the {total} workflows waited for.")
         }

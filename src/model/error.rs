@@ -41,11 +41,11 @@ impl Error {
     }
 
     pub fn unknown_job(id: u64) -> Self {
-        Self::Refused(format!("Job {id} not found."))
+        Self::Refused(format!("No job has the id {id}. Check the id, and the site."))
     }
 
     pub fn unknown_workflow(id: impl std::fmt::Display) -> Self {
-        Self::Refused(format!("Workflow {id} not found."))
+        Self::Refused(format!("No workflow has the id {id}. Check the id, and the site."))
     }
 }
 

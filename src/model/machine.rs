@@ -56,7 +56,7 @@ impl Machine {
     }
 
     pub fn unknown(id: MachineId) -> Error {
-        Error::Refused(format!("State machine {id} not found."))
+        Error::Refused(format!("No machine has the id {id}. Check the id, and the site."))
     }
 }
 

@@ -51,7 +51,7 @@ impl Failure {
     }
 
     pub fn timeout(seconds: u64) -> Self {
-        let message = format!("The job timed out: it exceeded its maximum execution time of {seconds} seconds.");
+        let message = format!("The job timed out after {seconds} s. Split its work, or raise its timeout.");
         Self { message, class: Some(TIMEOUT_EXCEPTION.into()), trace: None }
     }
 }

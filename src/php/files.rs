@@ -11,7 +11,7 @@ use crate::refuse;
 /// In the order of their paths, without hidden files such as an editor's or macOS's.
 pub fn php_files(directory: &str, recursive: bool) -> Result<Vec<PathBuf>> {
     if !Path::new(directory).is_dir() {
-        refuse!("The directory {directory} does not exist.");
+        refuse!("There is no folder at {directory}. Check the path.");
     }
     let depth = if recursive { usize::MAX } else { 1 };
     let walk = WalkDir::new(directory).follow_links(true).sort_by_file_name().max_depth(depth);

@@ -40,10 +40,10 @@ pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
     let class_name = registered.as_deref().unwrap_or(usual);
     let Some(class) = invoke::find_class(class_name)? else {
         if registered.is_some() {
-            refuse!("Handler not found: {name} is registered as the class {class_name}, which does not exist.");
+            refuse!("No handler for {name}: it is registered as {class_name}, and that class can't be loaded.");
         }
         refuse!(
-            "Handler not found: {name}. Register it with Queuety::register(), or make sure that its class can be loaded."
+            "No handler for {name}. Register it with Queuety::register(), or make sure that its class can be loaded."
         );
     };
     let declared = registered.is_some()

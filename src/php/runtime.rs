@@ -74,7 +74,9 @@ pub fn connection() -> Res<Zval> {
         (Some(connection), _) => Ok(connection.0),
         (None, Some(host)) => invoke::method(&host.0, "connection", []),
         (None, None) => {
-            refuse!("Queuety is not initialized. Activate its WordPress plugin, or call Queuety::init() first.")
+            refuse!(
+                "Queuety has no database yet. Activate its WordPress plugin, or pass a Connection to Queuety::init()."
+            )
         }
     }
 }

@@ -52,7 +52,7 @@ pub struct Replay {
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::Refused(format!("Invalid export data: {cause}"))
+    Error::Refused(format!("This can't be replayed: {cause} Export the workflow again."))
 }
 
 impl Replay {
@@ -63,7 +63,7 @@ impl Replay {
             serde_json::error::Category::Syntax => invalid(format!("it is not valid JSON: {error}.")),
             _ => invalid(format!("it is not the export of a workflow: {error}.")),
         })?;
-        let row = document.workflow.take().ok_or_else(|| invalid("missing workflow key."))?;
+        let row = document.workflow.take().ok_or_else(|| invalid("it has no 'workflow' entry."))?;
         let state = State::parse(row.state.get()).map_err(|_| invalid("its state is not an object."))?;
         let inner: Inner = match &document.engine {
             Some(engine) => {

@@ -11,7 +11,9 @@ pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Re
     db.transact(|db| {
         let flow = workflows::one(db, id, Lock::Wait)?;
         let Some(mut state) = super::after_step(db, id, step)? else {
-            refuse!("No recorded state found for workflow {id} at step {step}.")
+            refuse!(
+                "The history of workflow {id} has no end of step {step}. Pick one that its timeline shows as completed."
+            )
         };
         // History that was imported holds only the public keys.
         state.extend(&flow.state.changes_from(&flow.state.public()));

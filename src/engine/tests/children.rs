@@ -21,7 +21,7 @@ fn a_failed_child_fails_its_parent_and_goes_on_with_it() {
     let (mut world, id) = World::with(workflow([run_workflow(workflow([then("A"), then("B")])), then("Next")]));
     world.run("A", json!({}));
     world.throw("B");
-    assert_eq!(world.error(id), "Step '0': The wait could not be satisfied: workflow 2 failed: Boom");
+    assert_eq!(world.error(id), "Step '0': This wait can never end, because workflow 2 failed: Boom");
     world.command(id, Command::Retry);
     assert_eq!(world.drain(), ["B", "Next"]);
 }
@@ -87,7 +87,7 @@ fn workflows_whose_ids_did_not_fit_the_state_are_not_started_again_but_are_undon
     let definition = workflow([start]).with(json!({ "workflow_budget": { "max_state_bytes": 20 } }));
     let (mut world, id) = World::with_state(definition, json!({ "items": [1, 2] }));
     world.command(id, Command::Retry);
-    assert_eq!(world.error(id), "Step '0': Workflow exceeded max_state_bytes budget of 20.");
+    assert_eq!(world.error(id), "Step '0': This goes over max_state_bytes( 20 ). Raise it if the workflow needs more.");
     world.command(id, Command::Cancel);
     assert_eq!(world.drain(), ["Undo", "A", "A"]);
     assert_eq!(world.given_to("Undo")[0]["started"], json!([2, 3]));

@@ -54,7 +54,7 @@ fn only_the_deadline_of_an_open_workflow_can_be_extended() {
     let (mut world, id) = World::with(workflow([then("A")]));
     assert_eq!(world.refusal(id, extend.clone()), "Workflow 1 has no deadline to extend.");
     world.drain();
-    assert_eq!(world.refusal(id, extend), "Workflow 1 is already completed.");
+    assert_eq!(world.refusal(id, extend), "Workflow 1 has ended as completed, so it has no deadline left to extend.");
 }
 
 #[test]

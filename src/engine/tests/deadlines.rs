@@ -135,7 +135,7 @@ fn an_expiry_fails_the_workflows_that_wait_for_it() {
     let (mut world, peer) = two_steps_within_a_minute();
     let id = world.dispatch(workflow([wait_for_peers()]), json!({ "peers": peer }));
     world.sweep_after(60);
-    assert_eq!(world.error(id), "Step '0': The wait could not be satisfied: workflow 1 failed: Deadline exceeded");
+    assert_eq!(world.error(id), "Step '0': This wait can never end, because workflow 1 failed: Deadline exceeded");
 }
 
 #[test]

@@ -125,7 +125,10 @@ fn three_iterations_allow_four_runs() {
     let definition = workflow([then("A"), repeat("A").with(json!({ "max_iterations": 3 }))]);
     let (mut world, id) = World::with_state(definition, json!({ "again": true }));
     assert_eq!(world.drain(), ["A"; 4]);
-    assert_eq!(world.error(id), "Step '1': The repeat exceeded max_iterations of 3.");
+    assert_eq!(
+        world.error(id),
+        "Step '1': The loop has used up its 3 repeats. Check its condition, or raise max_iterations."
+    );
 }
 
 #[test]
@@ -142,5 +145,8 @@ fn a_loop_that_runs_no_handler_leaves_its_transaction() {
     assert_eq!(world.queued(), [DELAY]);
     world.drain();
     assert_eq!(world.logged(id, Logged::StepCompleted).len(), 600);
-    assert_eq!(world.error(id), "Step '0': Workflow exceeded max_transitions budget of 600.");
+    assert_eq!(
+        world.error(id),
+        "Step '0': This goes over max_transitions( 600 ). Raise it if the workflow needs more."
+    );
 }

@@ -76,7 +76,10 @@ fn __invoke(call: &Call) -> Res<Zval> {
         ask(&trigger.map)?
     };
     if !payload.is_array() {
-        return Err(Fail::Throw("UnexpectedValueException", "An action's map callback must return an array.".into()));
+        return Err(Fail::Throw(
+            "UnexpectedValueException",
+            "The map of on_action() gave no array. Have it return the workflow's payload.".into(),
+        ));
     }
     let payload = json::state(&plain(&payload, limits::DATA_NESTING)?, "The action's payload")?;
     if let Some(key) = payload.keys().find(|key| key.starts_with('_')) {

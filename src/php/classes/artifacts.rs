@@ -33,7 +33,7 @@ fn put_artifact(call: &Call) -> Res<Zval> {
 
 fn put_current_artifact(call: &Call) -> Res<Zval> {
     let Some((place, site)) = shift::current().and_then(|(job, site)| Some((job.place?, site))) else {
-        refuse!("No workflow is currently executing.")
+        refuse!("put_current_artifact() works only inside a step. Elsewhere, use put_artifact() with a workflow's id.")
     };
     let artifact = described(call, place.workflow, Some(place.step))?;
     runtime::on_site(&site, |db| use_case::put(db, &artifact))?;

@@ -38,7 +38,11 @@ struct Draft {
 impl Draft {
     fn phase(&mut self) -> Result<&mut Phase> {
         let phase = self.open.as_ref().and_then(|name| self.chart.states.get_mut(name));
-        phase.ok_or_else(|| Error::Refused("Call state() before configuring actions or transitions.".into()))
+        phase.ok_or_else(|| {
+            Error::Refused(
+                "action() and on() add to the latest state(), and there is none yet. Begin with state().".into(),
+            )
+        })
     }
 }
 

@@ -69,7 +69,7 @@ pub(super) fn interval(expression: &str) -> Res<Timing> {
         Some(0) => Ok(Timing::Interval { months: 0, seconds: span.positive("schedule's interval")? }),
         Some(months) => Ok(Timing::Interval { months, seconds: span.delay("schedule's interval")? }),
         None => invalid!(
-            "'{expression}' is not an interval. Write one such as '30 minutes' or '1 day', or use cron() for a time of day."
+            "'{expression}' is not an interval. Write one such as '20 minutes' or '2 days', or use cron() for a time of day."
         ),
     }
 }

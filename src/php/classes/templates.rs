@@ -51,7 +51,11 @@ fn register(draft: Draft) -> Res<()> {
 
 pub fn find(name: &str) -> Res<Draft> {
     let draft = runtime::slot(|templates: &mut Templates| templates.0.get(name).cloned());
-    Ok(draft.ok_or_else(|| Error::Refused(format!("Workflow template '{name}' is not registered.")))?)
+    Ok(draft.ok_or_else(|| {
+        Error::Refused(format!(
+            "This request has no template named '{name}'. Call register_workflow_template() in every request."
+        ))
+    })?)
 }
 
 fn template(draft: &Draft) -> Res<Zval> {

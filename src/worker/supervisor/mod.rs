@@ -53,7 +53,7 @@ pub struct Pool {
 impl Pool {
     pub fn sizes(least: i64, most: i64) -> Result<(usize, usize)> {
         if least < 1 || most > MOST_WORKERS {
-            invalid!("The number of workers must be between 1 and {MOST_WORKERS}.");
+            invalid!("A pool holds 1 to {MOST_WORKERS} workers. Pick a size in that range.");
         }
         if most < least {
             invalid!("The maximum number of workers, {most}, is below the minimum, {least}.");

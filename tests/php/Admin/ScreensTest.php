@@ -99,7 +99,7 @@ final class ScreensTest extends AdminTestCase {
 
 	public function test_a_bad_address_gets_a_message_or_an_ordinary_screen(): void {
 		foreach ( [ 'workflows', 'jobs', 'machines' ] as $tab ) {
-			$this->assertStringEndsWith( '99 not found.', $this->find( '//*[@role="status"]', [ 'tab' => $tab, 'id' => 99 ] )[0] );
+			$this->assertStringEndsWith( 'has the id 99. It may have been deleted.', $this->find( '//*[@role="status"]', [ 'tab' => $tab, 'id' => 99 ] )[0] );
 			$odd = [ 'tab' => $tab, 'id' => [ 1 ], 's' => "\xff'\0", 'status' => "'", 'before' => '1e99', 'queue' => [] ];
 			$this->assertSame( [ 'Nothing found.' ], $this->find( '//tbody', $odd ) );
 		}

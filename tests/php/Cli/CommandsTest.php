@@ -19,8 +19,8 @@ final class CommandsTest extends TestCase {
 		$this->workflow( First::class, Second::class )->dispatch();
 		$this->dispatch_many( 3, $this->workflow( Third::class )->on_queue( 'mail' ) );
 
-		$this->assertSame( "Success: Flushed 2 jobs.\n", $this->site->wp( 'queuety', 'flush' ) );
-		$this->assertSame( "Success: Flushed 3 jobs.\n", $this->site->wp( 'queuety', 'flush', '--queue=mail' ) );
+		$this->assertSame( "Success: Jobs run: 2.\n", $this->site->wp( 'queuety', 'flush' ) );
+		$this->assertSame( "Success: Jobs run: 3.\n", $this->site->wp( 'queuety', 'flush', '--queue=mail' ) );
 		$this->assertSame( 4, $this->count_workflows( 'completed' ) );
 	}
 

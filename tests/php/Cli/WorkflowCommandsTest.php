@@ -55,10 +55,10 @@ final class WorkflowCommandsTest extends TestCase {
 		$this->flush();
 
 		$commands = [
-			'retry'  => [ 'scheduled for retry', 'running' ],
-			'pause'  => [ 'paused', 'paused' ],
-			'resume' => [ 'resumed', 'running' ],
-			'cancel' => [ 'cancelled', 'cancelled' ],
+			'retry'  => [ 'goes on from the step that failed', 'running' ],
+			'pause'  => [ 'starts no further step until you resume it', 'paused' ],
+			'resume' => [ 'goes on from where it was paused', 'running' ],
+			'cancel' => [ 'has ended as cancelled, and runs no further step', 'cancelled' ],
 		];
 		foreach ( $commands as $command => [ $message, $status ] ) {
 			$this->assertSame( "Success: Workflow #$id $message.\n", $this->site->wp( 'queuety', 'workflow', $command, $id ) );

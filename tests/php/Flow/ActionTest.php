@@ -63,7 +63,7 @@ final class ActionTest extends TestCase {
 			return $errors;'
 		);
 
-		$this->assertMatchesRegularExpression( '/objects.*\n.*_queue.*\n.*must return an array/', implode( "\n", $errors ) );
+		$this->assertMatchesRegularExpression( '/objects.*\n.*_queue.*\n.*gave no array/', implode( "\n", $errors ) );
 		$this->assertSame( 0, $this->count_workflows() );
 	}
 

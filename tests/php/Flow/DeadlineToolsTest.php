@@ -51,7 +51,7 @@ final class DeadlineToolsTest extends TestCase {
 
 		$this->assert_throws( RuntimeException::class, 'completed', static fn () => Queuety::extend_deadline( $done, 1 ) );
 		$this->assert_throws( RuntimeException::class, 'no deadline', static fn () => Queuety::extend_deadline( $endless, 1 ) );
-		$this->assert_throws( RuntimeException::class, 'not found', static fn () => Queuety::extend_deadline( 999, 1 ) );
+		$this->assert_throws( RuntimeException::class, 'No workflow has the id 999', static fn () => Queuety::extend_deadline( 999, 1 ) );
 		$this->assert_throws( InvalidArgumentException::class, 'zero', static fn () => Queuety::extend_deadline( $due, -1 ) );
 		$this->assert_throws( InvalidArgumentException::class, '100 years', static fn () => Queuety::extend_deadline( $due, days: 36525 ) );
 		$this->assert_command_fails( 'zero', $this->site->start( 'queuety', 'workflow', 'extend-deadline', $due ) );

@@ -105,9 +105,9 @@ final class SignalWaitTest extends TestCase {
 		Queuety::cancel_workflow( $cancelled );
 		$command = fn ( ...$arguments ) => $this->site->start( 'queuety', 'workflow', ...$arguments );
 
-		$this->assert_command_fails( 'not found', $command( 'signal', 999, 'approval' ) );
+		$this->assert_command_fails( 'No workflow has the id 999', $command( 'signal', 999, 'approval' ) );
 		$this->assert_command_fails( 'JSON', $command( 'approve', $id, '--data={oops' ) );
-		$this->assert_command_fails( 'JSON object', $command( 'input', $id, '--data=5' ) );
+		$this->assert_command_fails( '--data is a single value', $command( 'input', $id, '--data=5' ) );
 		$this->assert_command_fails( 'cancelled', $command( 'reject', $cancelled ) );
 		$this->assertSame( 0, $this->db->value( 'SELECT COUNT(*) FROM {signals}' ) );
 	}

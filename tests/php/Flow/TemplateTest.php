@@ -70,7 +70,7 @@ final class TemplateTest extends TestCase {
 
 		$this->assertSame( [ [ 1, 2 ], 'top', null ], [ $counts, $name, $none ] );
 		$this->assertSame( [ 'ran' => 'deep' ], $this->state_of( $id ) );
-		$this->assert_throws( RuntimeException::class, 'does not exist', static fn () => Queuety::load_workflows( "$folder/missing" ) );
+		$this->assert_throws( RuntimeException::class, 'no folder at .*missing', static fn () => Queuety::load_workflows( "$folder/missing" ) );
 	}
 
 	public function test_every_kind_of_step_survives_serialization(): void {

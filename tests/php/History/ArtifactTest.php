@@ -69,7 +69,7 @@ final class ArtifactTest extends HistoryTestCase {
 		$this->assertSame( range( 1, 40 ), array_map( fn ( int $id ) => $this->state_of( $id )['seen'], $ids ) );
 		$this->assertSame( 1, Queuety::workflow_artifact( $ids[39], 'draft' )['step_index'] );
 		$this->assertSame( [ 'draft' ], array_column( $this->events( $ids[39], 'step_completed' )[1]['artifacts'], 'key' ) );
-		$this->assert_throws( RuntimeException::class, 'workflow', static fn () => Queuety::put_current_artifact( 'draft', 1 ) );
+		$this->assert_throws( RuntimeException::class, 'only inside a step', static fn () => Queuety::put_current_artifact( 'draft', 1 ) );
 	}
 
 	public function test_what_cannot_be_stored_is_refused(): void {

@@ -67,7 +67,7 @@ final class ForkTest extends HistoryTestCase {
 		$failed = $this->play( $this->workflow( Throws::class )->max_attempts( 1 ) );
 		Gate::open( 'fixed' );
 
-		$this->assertStringContainsString( 'New workflow ID: ' . ( $failed + 1 ), $this->site->wp( 'queuety', 'workflow', 'fork', $failed ) );
+		$this->assertStringContainsString( "The fork of #$failed is workflow #" . ( $failed + 1 ), $this->site->wp( 'queuety', 'workflow', 'fork', $failed ) );
 		$this->flush();
 
 		$this->assert_status( 'failed', $failed );

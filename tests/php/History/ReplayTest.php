@@ -163,7 +163,7 @@ final class ReplayTest extends HistoryTestCase {
 		$files = [
 			'cut off'        => Scratch::file( substr( file_get_contents( self::fixture( 'running' ) ), 0, 900 ) ),
 			'empty'          => Scratch::file(),
-			'workflow key'   => Scratch::file( '{"name": "some/package"}' ),
+			"no 'workflow'"  => Scratch::file( '{"name": "some/package"}' ),
 			'not the export' => Scratch::file( '42' ),
 			'nowhere\.json'  => Scratch::path( 'nowhere.json' ),
 		];
@@ -210,7 +210,7 @@ final class ReplayTest extends HistoryTestCase {
 	}
 
 	private function replay_file( string $file ): int {
-		$this->assertSame( 1, preg_match( '/New workflow ID: (\d+)/', $this->site->wp( 'queuety', 'workflow', 'replay', $file ), $id ) );
+		$this->assertSame( 1, preg_match( '/is workflow #(\d+)/', $this->site->wp( 'queuety', 'workflow', 'replay', $file ), $id ) );
 		return (int) $id[1];
 	}
 }

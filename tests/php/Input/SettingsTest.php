@@ -15,7 +15,7 @@ final class SettingsTest extends TestCase {
 			[ 'QUEUETY_DEBUG', 'maybe' ],
 			[ 'QUEUETY_WORKER_SLEEP', '1s' ],
 			[ 'QUEUETY_RESOURCE_QUEUE_COST_BUDGETS', 8 ],
-			[ 'QUEUETY_RESOURCE_GROUP_COST_BUDGETS', [ 'openai', 12 ] ],
+			[ 'QUEUETY_RESOURCE_GROUP_COST_BUDGETS', [ 'carrier', 12 ] ],
 		];
 	}
 

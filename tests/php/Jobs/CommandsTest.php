@@ -29,7 +29,7 @@ final class CommandsTest extends JobsTestCase {
 		$this->assertSame( 2, $this->count_jobs( 'buried' ) );
 
 		$this->wp( 'retry', $a );
-		$this->assertStringContainsString( 'Retried 1 ', $this->wp( 'retry-buried' ) );
+		$this->assertStringContainsString( 'put back in their queues: 1.', $this->wp( 'retry-buried' ) );
 		$this->wp( 'delete', $a );
 		$this->flush();
 		$this->assertSame( [ [ 2 ], null ], [ $this->runs(), Queuety::find_job( $a ) ] );
@@ -63,7 +63,7 @@ final class CommandsTest extends JobsTestCase {
 			"UPDATE {logs} SET created_at = created_at - INTERVAL 3 DAY WHERE job_id = $old"
 		);
 
-		$this->assertStringContainsString( 'Purged 1 ', $this->wp( 'purge', '--older-than=2' ) );
+		$this->assertStringContainsString( 'completed jobs deleted: 1.', $this->wp( 'purge', '--older-than=2' ) );
 		$this->wp( 'log', 'purge', '--older-than=2' );
 		$this->assertSame( [ $new ], $this->db->column( 'SELECT id FROM {jobs}' ) );
 		$this->assertSame( [ $new ], $this->db->column( 'SELECT DISTINCT job_id FROM {logs}' ) );
@@ -71,7 +71,7 @@ final class CommandsTest extends JobsTestCase {
 
 	public function test_discover(): void {
 		$said = $this->wp( 'discover', __DIR__ . '/Handlers/Found', __NAMESPACE__ . '\Handlers\Found', '--register' );
-		foreach ( [ 'Mailer\W+handler\W+send_mail', 'Nameless\W+handler\W+none', 'Resizer\W+handler\W+resize', 'Registered 2 ' ] as $line ) {
+		foreach ( [ 'Mailer\W+handler\W+send_mail', 'Nameless\W+handler\W+none', 'Resizer\W+handler\W+resize', 'known to this process: 2\.' ] as $line ) {
 			$this->assertMatchesRegularExpression( "/$line/", $said );
 		}
 	}

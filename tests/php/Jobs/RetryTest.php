@@ -62,7 +62,7 @@ final class RetryTest extends JobsTestCase {
 		$worker = $this->standalone( 'Queuety::worker()->flush();' );
 		Journal::await( 'run' );
 
-		$this->assert_throws( RuntimeException::class, 'running', static fn () => Queuety::retry( $id ) );
+		$this->assert_throws( RuntimeException::class, 'while a worker runs it', static fn () => Queuety::retry( $id ) );
 		Queuety::bury_job( $id );
 		Gate::open();
 		$worker->finish();

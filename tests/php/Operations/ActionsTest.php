@@ -46,7 +46,7 @@ final class ActionsTest extends TestCase {
 
 		$flush = $this->site->start( 'queuety', 'flush' );
 
-		$this->assertSame( "Success: Flushed 60 jobs.\n", $flush->finish() );
+		$this->assertSame( "Success: Jobs run: 60.\n", $flush->finish() );
 		$this->assertSame( 30, $this->count_workflows( 'completed' ) );
 		$this->assertEqualsCanonicalizing( $ids, array_column( Journal::data( 'workflow_completed' ), 'id' ) );
 		$this->assertSame( [ 60, 0 ], [ count( Journal::calls( 'job_completed' ) ), count( Journal::calls( 'job_failed' ) ) ] );

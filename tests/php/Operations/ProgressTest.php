@@ -25,13 +25,13 @@ final class ProgressTest extends TestCase {
 		$this->assertSame( 1, substr_count( $work->stderr(), "$job 2 and is buried: one two [2J\n" ) );
 		$this->assertStringContainsString( "Workflow #3 (test) failed: Deadline exceeded\n", $work->stderr() );
 		$this->assertStringContainsString( '1 jobs completed and 2 attempts failed', $work->stderr() );
-		$this->assertSame( "Starting worker on queue: default\nSuccess: Worker stopped.\n", $work->signal( SIGTERM )->finish() );
+		$this->assertSame( "Taking jobs from 'default'. Stop with Ctrl+C or SIGTERM.\nSuccess: No longer taking jobs.\n", $work->signal( SIGTERM )->finish() );
 	}
 
 	public function test_flush_shows_progress_on_stderr_unless_it_is_quiet(): void {
 		$this->dispatch_many( 2, $this->workflow( Sleeps::class ), [ 'seconds' => 0.6 ] );
 		$flush = $this->site->start( 'queuety', 'flush' );
-		$this->assertSame( "Success: Flushed 2 jobs.\n", $flush->finish() );
+		$this->assertSame( "Success: Jobs run: 2.\n", $flush->finish() );
 		$this->assertMatchesRegularExpression( '/[12] jobs completed/', $flush->stderr() );
 
 		$this->workflow( RetriesAtOnce::class )->dispatch();
@@ -58,9 +58,9 @@ final class ProgressTest extends TestCase {
 
 	public static function long_commands(): array {
 		return [
-			[ [ 'purge', '--older-than=0' ], '{jobs}', '1 jobs purged so far', 'Purged 1 completed jobs.' ],
-			[ [ 'retry-buried' ], '{jobs}', '1 jobs retried so far', 'Retried 1 buried jobs.' ],
-			[ [ 'log', 'purge', '--older-than=0' ], '{logs}', '2 log entries purged so far', 'Purged 2 log entries older than 0 days.' ],
+			[ [ 'purge', '--older-than=0' ], '{jobs}', '1 jobs purged so far', 'Old completed jobs deleted: 1.' ],
+			[ [ 'retry-buried' ], '{jobs}', '1 jobs retried so far', 'Buried jobs put back in their queues: 1.' ],
+			[ [ 'log', 'purge', '--older-than=0' ], '{logs}', '2 log entries purged so far', 'Log entries deleted: 2. The last 0 days are kept.' ],
 		];
 	}
 }

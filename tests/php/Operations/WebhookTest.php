@@ -16,16 +16,16 @@ use QueuetyTests\Support\Wait;
 
 final class WebhookTest extends TestCase {
 	public function test_the_commands_add_list_and_remove(): void {
-		$this->assertSame( "No webhooks registered.\n", $this->site->wp( 'queuety', 'webhook', 'list' ) );
+		$this->assertSame( "This site has no webhooks. Add one with `wp queuety webhook add`.\n", $this->site->wp( 'queuety', 'webhook', 'list' ) );
 		$added = $this->site->wp( 'queuety', 'webhook', 'add', 'job.buried', "https://hooks.invalid/a?b='c'" );
-		$this->assertSame( "Success: Webhook #1 registered for event 'job.buried'.\n", $added );
+		$this->assertSame( "Success: Each 'job.buried' will be posted to that URL, as webhook #1.\n", $added );
 
 		$rows = $this->site->json( 'queuety', 'webhook', 'list' );
 		$this->assertSame( [ 'id', 'event', 'url', 'created_at' ], array_keys( $rows[0] ) );
 		$this->assertSame( [ 1, 'job.buried', "https://hooks.invalid/a?b='c'" ], array_slice( array_values( $rows[0] ), 0, 3 ) );
 
-		$this->assertSame( "Success: Webhook #1 removed.\n", $this->site->wp( 'queuety', 'webhook', 'remove', 1 ) );
-		$this->assert_command_fails( 'not found', $this->site->start( 'queuety', 'webhook', 'remove', 1 ) );
+		$this->assertSame( "Success: Nothing more will be posted for webhook #1.\n", $this->site->wp( 'queuety', 'webhook', 'remove', 1 ) );
+		$this->assert_command_fails( 'No webhook has the id 1', $this->site->start( 'queuety', 'webhook', 'remove', 1 ) );
 	}
 
 	public function test_a_bad_event_or_url_is_refused(): void {
@@ -43,7 +43,7 @@ final class WebhookTest extends TestCase {
 		$good = Queuety::dispatch( Chore::class )->id();
 		$flow = $this->workflow( RetriesAtOnce::class )->max_attempts( 2 )->dispatch();
 
-		$this->assertSame( "Success: Flushed 3 jobs.\n", $this->site->wp( 'queuety', 'flush' ) );
+		$this->assertSame( "Success: Jobs run: 3.\n", $this->site->wp( 'queuety', 'flush' ) );
 
 		$posts = array_column( Journal::data( '/ok' ), null, 'event' );
 		$step  = [ 'job_id' => $this->jobs_of( $flow )[0]['id'], 'handler' => RetriesAtOnce::class ];

@@ -29,7 +29,7 @@ final class ContentionTest extends TestCase {
 		Gate::open();
 		$trap->$conflict();
 
-		$this->assertStringContainsString( 'Flushed 2 jobs.', $flush->finish() );
+		$this->assertStringContainsString( 'Jobs run: 2.', $flush->finish() );
 		$this->assertSame( [ 'Gated', 'Gated.done', 'Second' ], Journal::names() );
 		$this->assert_completed_cleanly( $id, 2 );
 	}

@@ -49,7 +49,7 @@ final class OwnershipTest extends TestCase {
 		Journal::await( 'Gated' );
 		$doomed->kill();
 
-		Wait::until( fn () => str_contains( $this->site->wp( 'queuety', 'recover' ), 'Recovered 1 stale job' ), 'recover to free the job', 8 );
+		Wait::until( fn () => str_contains( $this->site->wp( 'queuety', 'recover' ), 'from lost workers: 1.' ), 'recover to free the job', 8 );
 
 		Gate::open();
 		$this->assertSame( 1, $this->flush() );
@@ -64,7 +64,7 @@ final class OwnershipTest extends TestCase {
 		$doomed->kill();
 		Gate::open();
 
-		Wait::until( fn () => str_contains( $this->site->wp( 'queuety', 'flush' ), 'Flushed 1 job' ), 'a flush to run the job', 8 );
+		Wait::until( fn () => str_contains( $this->site->wp( 'queuety', 'flush' ), 'Jobs run: 1.' ), 'a flush to run the job', 8 );
 
 		$this->assert_status( 'completed', $id );
 	}
@@ -77,7 +77,7 @@ final class OwnershipTest extends TestCase {
 		Journal::await( 'Gated' );
 
 		$this->let_workers_run( 3 );
-		$this->assertStringContainsString( 'Recovered 0 stale jobs.', $this->site->wp( 'queuety', 'recover' ) );
+		$this->assertStringContainsString( 'from lost workers: 0.', $this->site->wp( 'queuety', 'recover' ) );
 		Gate::open();
 
 		$this->await_status( $id, 'completed' );

@@ -17,7 +17,7 @@ use QueuetyTests\Support\Wait;
 final class DependencyTest extends TestCase {
 	public function test_a_workflow_waits_for_another_and_gets_its_public_state(): void {
 		$other = $this->workflow( First::class )->on_queue( 'other' )->dispatch( [ '_secret' => 1, 'a' => 1 ] );
-		$id    = $this->workflow( Second::class )->wait_for_workflow( $other, 'research' )->then( Third::class )->dispatch();
+		$id    = $this->workflow( Second::class )->wait_for_workflow( $other, 'upstream' )->then( Third::class )->dispatch();
 
 		$this->flush();
 		$status = Queuety::workflow_status( $id );
@@ -25,7 +25,7 @@ final class DependencyTest extends TestCase {
 
 		$this->flush( 'other' );
 		$this->flush();
-		$this->assertSame( [ 'second' => true, 'research' => [ 'a' => 1, 'first' => true ], 'third' => true ], $this->state_of( $id ) );
+		$this->assertSame( [ 'second' => true, 'upstream' => [ 'a' => 1, 'first' => true ], 'third' => true ], $this->state_of( $id ) );
 	}
 
 	public function test_an_id_from_the_state_that_has_already_completed_is_merged_at_the_top_level(): void {

@@ -23,17 +23,17 @@ final class QueueTest extends TestCase {
 	}
 
 	/**
-	 * @testWith ["critical, default,low"]
-	 *           [["critical", "default", "low"]]
+	 * @testWith ["urgent, default,low"]
+	 *           [["urgent", "default", "low"]]
 	 */
 	public function test_queues_drain_in_the_order_given( string|array $queues ): void {
-		foreach ( [ 'low', 'default', 'critical', 'low', 'critical' ] as $queue ) {
+		foreach ( [ 'low', 'default', 'urgent', 'low', 'urgent' ] as $queue ) {
 			$this->workflow( First::class )->on_queue( $queue )->dispatch( [ 'queue' => $queue ] );
 		}
 
 		$this->flush( $queues );
 
-		$this->assertSame( [ 'critical', 'critical', 'default', 'low', 'low' ], array_column( Journal::data( 'First' ), 'queue' ) );
+		$this->assertSame( [ 'urgent', 'urgent', 'default', 'low', 'low' ], array_column( Journal::data( 'First' ), 'queue' ) );
 	}
 
 	public function test_jobs_run_by_priority_and_then_by_age(): void {

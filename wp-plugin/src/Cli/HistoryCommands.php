@@ -14,7 +14,7 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--limit=<limit>]
 	 * : How many to show. By default 100.
@@ -45,15 +45,16 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * <step>
 	 * : The step's index, from 0.
 	 */
 	public function state_at( Input $input ): void {
 		$step  = $input->step();
-		$state = Queuety::workflow_state_at( $input->workflow()->workflow_id, $step );
-		\WP_CLI::line( Output::json( $state ?? throw new \RuntimeException( "No recorded state found for workflow {$input->id()} at step $step." ) ) );
+		$state = Queuety::workflow_state_at( $input->workflow()->workflow_id, $step )
+			?? throw new \RuntimeException( "The history of workflow {$input->id()} has no end of step $step. Pick one that its timeline shows as completed." );
+		\WP_CLI::line( Output::json( $state ) );
 	}
 
 	/**
@@ -62,7 +63,7 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * <step>
 	 * : The step's index, from 0.
@@ -70,7 +71,7 @@ final class HistoryCommands {
 	public function rewind( Input $input ): void {
 		$step = $input->step();
 		Queuety::rewind_workflow( $input->id(), $step );
-		\WP_CLI::success( "Workflow #{$input->id()} rewound to step $step." );
+		\WP_CLI::success( "Workflow #{$input->id()} is back at the end of step $step, and goes on from there." );
 	}
 
 	/**
@@ -79,11 +80,11 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 */
 	public function fork( Input $input ): void {
 		$fork = Queuety::fork_workflow( $input->id() );
-		\WP_CLI::success( "Workflow #{$input->id()} forked. New workflow ID: $fork." );
+		\WP_CLI::success( "The fork of #{$input->id()} is workflow #$fork." );
 	}
 
 	/**
@@ -92,7 +93,7 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--output=<file>]
 	 * : Writes it to this file instead.
@@ -107,7 +108,7 @@ final class HistoryCommands {
 		if ( is_dir( $file ) || ! is_writable( file_exists( $file ) ? $file : dirname( $file ) ) || false === file_put_contents( $file, "$json\n" ) ) {
 			throw new \RuntimeException( "Could not write to $file." );
 		}
-		\WP_CLI::success( "Workflow #{$input->id()} exported to $file." );
+		\WP_CLI::success( "Wrote workflow #{$input->id()} to $file. `wp queuety workflow replay` reads that file." );
 	}
 
 	/**
@@ -121,8 +122,8 @@ final class HistoryCommands {
 	public function replay( Input $input ): void {
 		$file     = $input->required( 0 );
 		$contents = is_readable( $file ) && ! is_dir( $file ) ? file_get_contents( $file ) : false;
-		$id       = Runtime::replay_file( false === $contents ? throw new \RuntimeException( "File not found or not readable: $file" ) : $contents );
-		\WP_CLI::success( "Workflow replayed. New workflow ID: $id." );
+		$id       = Runtime::replay_file( false === $contents ? throw new \RuntimeException( "Could not read $file. Check its path and mode." ) : $contents );
+		\WP_CLI::success( "The replay of $file is workflow #$id." );
 	}
 
 	/**
@@ -131,7 +132,7 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--limit=<limit>]
 	 * : How many to show. By default all.
@@ -155,14 +156,15 @@ final class HistoryCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * <key>
 	 * : The artifact's key.
 	 */
 	public function artifact( Input $input ): void {
 		$key      = $input->required( 1 );
-		$artifact = Queuety::workflow_artifact( $input->workflow()->workflow_id, $key );
-		\WP_CLI::line( Output::json( $artifact ?? throw new \RuntimeException( "Artifact '$key' not found for workflow {$input->id()}." ) ) );
+		$artifact = Queuety::workflow_artifact( $input->workflow()->workflow_id, $key )
+			?? throw new \RuntimeException( "Workflow {$input->id()} has no artifact '$key'. See `wp queuety workflow artifacts {$input->id()}`." );
+		\WP_CLI::line( Output::json( $artifact ) );
 	}
 }

@@ -38,7 +38,8 @@ final class Input {
 	}
 
 	public function workflow(): WorkflowState {
-		return Queuety::workflow_status( $this->id() ) ?? throw new \RuntimeException( "Workflow {$this->id()} not found." );
+		return Queuety::workflow_status( $this->id() )
+			?? throw new \RuntimeException( "No workflow has the id {$this->id()}. See `wp queuety workflow list`." );
 	}
 
 	public function flag( string $name ): bool {
@@ -92,7 +93,7 @@ final class Input {
 		} catch ( \JsonException $error ) {
 			throw new \InvalidArgumentException( "--$name is not valid JSON: {$error->getMessage()}." );
 		}
-		return is_array( $value ) ? $value : throw new \InvalidArgumentException( "--$name must be a JSON object." );
+		return is_array( $value ) ? $value : throw new \InvalidArgumentException( "--$name is a single value. Give it keys, as in {\"size\":2}." );
 	}
 
 	public function format(): string {

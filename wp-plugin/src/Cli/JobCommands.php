@@ -17,10 +17,10 @@ final class JobCommands {
 	 * ## OPTIONS
 	 *
 	 * <handler>
-	 * : The handler's name or class.
+	 * : What to run: a registered name, or a class.
 	 *
 	 * [--payload=<json>]
-	 * : A JSON object.
+	 * : What the handler gets, as JSON with keys.
 	 *
 	 * [--queue=<queue>]
 	 * : By default the handler's, or `default`.
@@ -39,7 +39,7 @@ final class JobCommands {
 
 		$job = Queuety::dispatch( $input->required( 0 ), $input->json( 'payload' ) )->with_priority( $priority )->delay( $delay );
 		$id  = ( null === $queue ? $job : $job->on_queue( $queue ) )->id();
-		\WP_CLI::success( "Dispatched job #$id" );
+		\WP_CLI::success( "The job is queued as #$id" );
 	}
 
 	/**
@@ -79,10 +79,10 @@ final class JobCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The job's id.
+	 * : Which job, by its number in `list`.
 	 */
 	public function inspect( Input $input ): void {
-		$job = Queuety::find_job( $input->id() ) ?? throw new \RuntimeException( "Job #{$input->id()} not found." );
+		$job = Queuety::find_job( $input->id() ) ?? throw new \RuntimeException( "No job has the id {$input->id()}. See `wp queuety list`." );
 		\WP_CLI::line( "Job #$job->id" );
 		Output::fields(
 			[
@@ -114,11 +114,11 @@ final class JobCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The job's id.
+	 * : Which job, by its number in `list`.
 	 */
 	public function retry( Input $input ): void {
 		Queuety::retry( $input->id() );
-		\WP_CLI::success( "Job #{$input->id()} scheduled for retry." );
+		\WP_CLI::success( "Job #{$input->id()} is due again, for the next free worker." );
 	}
 
 	/**
@@ -126,7 +126,7 @@ final class JobCommands {
 	 */
 	public function retry_buried(): void {
 		$count = Queuety::retry_buried();
-		\WP_CLI::success( "Retried $count buried jobs." );
+		\WP_CLI::success( "Buried jobs put back in their queues: $count." );
 	}
 
 	/**
@@ -135,11 +135,11 @@ final class JobCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The job's id.
+	 * : Which job, by its number in `list`.
 	 */
 	public function bury( Input $input ): void {
 		Queuety::bury_job( $input->id() );
-		\WP_CLI::success( "Job #{$input->id()} buried." );
+		\WP_CLI::success( "Job #{$input->id()} will not run, unless you call `wp queuety retry {$input->id()}`." );
 	}
 
 	/**
@@ -148,11 +148,11 @@ final class JobCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The job's id.
+	 * : Which job, by its number in `list`.
 	 */
 	public function delete( Input $input ): void {
 		Queuety::delete_job( $input->id() );
-		\WP_CLI::success( "Job #{$input->id()} deleted." );
+		\WP_CLI::success( "Job #{$input->id()} is gone for good." );
 	}
 
 	/**
@@ -165,7 +165,7 @@ final class JobCommands {
 	 */
 	public function purge( Input $input ): void {
 		$count = Queuety::purge( $input->number( 'older-than' ) );
-		\WP_CLI::success( "Purged $count completed jobs." );
+		\WP_CLI::success( "Old completed jobs deleted: $count." );
 	}
 
 	/**
@@ -192,7 +192,7 @@ final class JobCommands {
 		Output::rows( 'table', $rows, [ 'class', 'type', 'name' ] );
 		if ( $input->flag( 'register' ) ) {
 			$count = Queuety::discover_handlers( $input->required( 0 ), $input->required( 1 ) );
-			\WP_CLI::success( "Registered $count handlers." );
+			\WP_CLI::success( "Handlers now known to this process: $count. For workers, call Queuety::discover_handlers() in a plugin." );
 		}
 	}
 }

@@ -64,7 +64,7 @@ final class LogCommands {
 			newest_first: $by_kind || $recent,
 		);
 		if ( ! $rows && null !== $workflow && null === Queuety::workflow_status( $workflow ) ) {
-			throw new \RuntimeException( "Workflow $workflow not found." );
+			throw new \RuntimeException( "No workflow has the id $workflow. See `wp queuety workflow list`." );
 		}
 		$columns = [ 'id', 'event', 'handler', 'job_id', 'workflow_id', 'step_index', 'attempt', 'duration_ms', 'created_at', 'error_message' ];
 		Output::rows( $input->format(), $recent ? array_reverse( $rows ) : $rows, $columns );
@@ -76,6 +76,6 @@ final class LogCommands {
 		}
 		$days  = $input->number( 'older-than' ) ?? throw new \InvalidArgumentException( 'log purge needs --older-than=<days>.' );
 		$count = Queuety::logger()->purge( $days );
-		\WP_CLI::success( "Purged $count log entries older than $days days." );
+		\WP_CLI::success( "Log entries deleted: $count. The last $days days are kept." );
 	}
 }

@@ -29,7 +29,7 @@ final class MachineCommands {
 	}
 
 	/**
-	 * Shows where a state machine stands.
+	 * Prints one machine: its state, its data and the events that it takes.
 	 *
 	 * ## OPTIONS
 	 *
@@ -69,7 +69,7 @@ final class MachineCommands {
 	 * : The machine's id.
 	 *
 	 * <event>
-	 * : The event's name.
+	 * : What has happened, as given to `on()`.
 	 *
 	 * [--data=<json>]
 	 * : A JSON object to send with it.
@@ -102,6 +102,6 @@ final class MachineCommands {
 	}
 
 	private static function machine( Input $input ): StateMachineState {
-		return Queuety::machine_status( $input->id() ) ?? throw new \RuntimeException( "State machine {$input->id()} not found." );
+		return Queuety::machine_status( $input->id() ) ?? throw new \RuntimeException( "No machine has the id {$input->id()}. See `wp queuety machine list`." );
 	}
 }

@@ -33,7 +33,7 @@ final class QueueCommands {
 	 * ## OPTIONS
 	 *
 	 * <queue>
-	 * : The queue's name.
+	 * : Which queue, as given to `on_queue()`.
 	 */
 	public function pause( Input $input ): void {
 		$queue = trim( $input->required( 0 ) );
@@ -42,7 +42,7 @@ final class QueueCommands {
 		if ( ! in_array( strtolower( $queue ), $known, true ) ) {
 			\WP_CLI::warning( "Queue '$queue' has no jobs and no workers. Is that its name?" );
 		}
-		\WP_CLI::success( "Queue '$queue' paused." );
+		\WP_CLI::success( "Workers take no jobs from '$queue' until you resume it." );
 	}
 
 	/**
@@ -51,7 +51,7 @@ final class QueueCommands {
 	 * ## OPTIONS
 	 *
 	 * <queue>
-	 * : The queue's name.
+	 * : Which queue, as given to `on_queue()`.
 	 */
 	public function resume( Input $input ): void {
 		$queue = trim( $input->required( 0 ) );
@@ -60,6 +60,6 @@ final class QueueCommands {
 			return;
 		}
 		Queuety::resume( $queue );
-		\WP_CLI::success( "Queue '$queue' resumed." );
+		\WP_CLI::success( "Workers take jobs from '$queue' again." );
 	}
 }

@@ -37,10 +37,10 @@ final class ScheduleCommands {
 	 * ## OPTIONS
 	 *
 	 * <handler>
-	 * : The handler's name or class.
+	 * : What to run: a registered name, or a class.
 	 *
 	 * [--every=<interval>]
-	 * : Such as "30 minutes".
+	 * : Such as "20 minutes".
 	 *
 	 * [--cron=<expression>]
 	 * : Five fields, such as "0 3 * * *".
@@ -49,7 +49,7 @@ final class ScheduleCommands {
 	 * : The zone that --cron follows. By default UTC.
 	 *
 	 * [--payload=<json>]
-	 * : A JSON object.
+	 * : What the handler gets, as JSON with keys.
 	 *
 	 * [--queue=<queue>]
 	 * : By default `default`.
@@ -57,12 +57,12 @@ final class ScheduleCommands {
 	public function add( Input $input ): void {
 		[ $every, $cron, $zone, $queue ] = array_map( $input->text( ... ), [ 'every', 'cron', 'timezone', 'queue' ] );
 		if ( ( null === $every ) === ( null === $cron ) ) {
-			throw new \InvalidArgumentException( 'Give either --every or --cron.' );
+			throw new \InvalidArgumentException( 'Say when it runs, with exactly one of --every and --cron.' );
 		}
 		$schedule = Queuety::schedule( $input->required( 0 ), $input->json( 'payload' ) )->on_queue( $queue ?? 'default' );
 		$schedule = null === $every ? $schedule->cron( (string) $cron ) : $schedule->every( $every );
 		$id       = ( null === $zone ? $schedule : $schedule->timezone( $zone ) )->id();
-		\WP_CLI::success( "Schedule #$id added for handler '{$input->required( 0 )}'." );
+		\WP_CLI::success( "'{$input->required( 0 )}' now runs on schedule #$id. `wp queuety schedule list` shows when." );
 	}
 
 	/**
@@ -71,13 +71,13 @@ final class ScheduleCommands {
 	 * ## OPTIONS
 	 *
 	 * <handler>
-	 * : The handler's name or class.
+	 * : The name or class that it was added with.
 	 */
 	public function remove( Input $input ): void {
 		if ( ! Queuety::scheduler()->remove( $input->required( 0 ) ) ) {
-			throw new \RuntimeException( "No schedule found for handler '{$input->required( 0 )}'." );
+			throw new \RuntimeException( "'{$input->required( 0 )}' has no schedule. See `wp queuety schedule list`." );
 		}
-		\WP_CLI::success( "Schedule for handler '{$input->required( 0 )}' removed." );
+		\WP_CLI::success( "'{$input->required( 0 )}' no longer runs on a schedule." );
 	}
 
 	/**
@@ -85,6 +85,6 @@ final class ScheduleCommands {
 	 */
 	public function run(): void {
 		$count = Queuety::scheduler()->tick();
-		\WP_CLI::success( "Scheduler tick complete. Enqueued $count jobs." );
+		\WP_CLI::success( "Jobs queued by the schedules that were due: $count." );
 	}
 }

@@ -14,17 +14,17 @@ final class SignalCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * <name>
-	 * : The signal's name.
+	 * : What the workflow waits for. Letter case matters.
 	 *
 	 * [--data=<json>]
 	 * : A JSON object to send with it.
 	 */
 	public function signal( Input $input ): void {
 		Queuety::signal( self::receiver( $input ), $input->required( 1 ), $input->json( 'data' ) );
-		\WP_CLI::success( "Signal sent to workflow #{$input->id()}." );
+		\WP_CLI::success( "Workflow #{$input->id()} has the signal '{$input->required( 1 )}'." );
 	}
 
 	/**
@@ -33,7 +33,7 @@ final class SignalCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--data=<json>]
 	 * : A JSON object to send with it.
@@ -43,7 +43,7 @@ final class SignalCommands {
 	 */
 	public function approve( Input $input ): void {
 		Queuety::approve_workflow( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'approval' );
-		\WP_CLI::success( "Approval sent to workflow #{$input->id()}." );
+		\WP_CLI::success( "Workflow #{$input->id()} has your approval." );
 	}
 
 	/**
@@ -52,7 +52,7 @@ final class SignalCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--data=<json>]
 	 * : A JSON object to send with it.
@@ -62,7 +62,7 @@ final class SignalCommands {
 	 */
 	public function reject( Input $input ): void {
 		Queuety::reject_workflow( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'rejected' );
-		\WP_CLI::success( "Rejection sent to workflow #{$input->id()}." );
+		\WP_CLI::success( "Workflow #{$input->id()} has your rejection." );
 	}
 
 	/**
@@ -71,7 +71,7 @@ final class SignalCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--data=<json>]
 	 * : A JSON object to send with it.
@@ -81,14 +81,14 @@ final class SignalCommands {
 	 */
 	public function input( Input $input ): void {
 		Queuety::submit_workflow_input( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'input' );
-		\WP_CLI::success( "Input sent to workflow #{$input->id()}." );
+		\WP_CLI::success( "Workflow #{$input->id()} has your input." );
 	}
 
 	/** The API lets a webhook come twice. A person should hear that nothing will come of it. */
 	private static function receiver( Input $input ): int {
 		$flow = $input->workflow();
 		if ( in_array( $flow->status, [ WorkflowStatus::Completed, WorkflowStatus::Cancelled ], true ) ) {
-			throw new \RuntimeException( "Workflow $flow->workflow_id is already {$flow->status->value}." );
+			throw new \RuntimeException( "Workflow $flow->workflow_id has ended as {$flow->status->value}, so it waits for no signal." );
 		}
 		return $flow->workflow_id;
 	}

@@ -20,7 +20,7 @@ final class WebhookCommands {
 	 */
 	public function add( Input $input ): void {
 		$id = Queuety::webhook_notifier()->register( $input->required( 0 ), $input->required( 1 ) );
-		\WP_CLI::success( "Webhook #$id registered for event '{$input->required( 0 )}'." );
+		\WP_CLI::success( "Each '{$input->required( 0 )}' will be posted to that URL, as webhook #$id." );
 	}
 
 	/**
@@ -34,7 +34,7 @@ final class WebhookCommands {
 	public function list( Input $input ): void {
 		$webhooks = Queuety::webhook_notifier()->list();
 		if ( [] === $webhooks && 'table' === $input->format() ) {
-			\WP_CLI::log( 'No webhooks registered.' );
+			\WP_CLI::log( 'This site has no webhooks. Add one with `wp queuety webhook add`.' );
 			return;
 		}
 		Output::rows( $input->format(), $webhooks, [ 'id', 'event', 'url', 'created_at' ] );
@@ -50,9 +50,9 @@ final class WebhookCommands {
 	 */
 	public function remove( Input $input ): void {
 		if ( ! in_array( $input->id(), array_column( Queuety::webhook_notifier()->list(), 'id' ), true ) ) {
-			throw new \RuntimeException( "Webhook #{$input->id()} not found." );
+			throw new \RuntimeException( "No webhook has the id {$input->id()}. See `wp queuety webhook list`." );
 		}
 		Queuety::webhook_notifier()->remove( $input->id() );
-		\WP_CLI::success( "Webhook #{$input->id()} removed." );
+		\WP_CLI::success( "Nothing more will be posted for webhook #{$input->id()}." );
 	}
 }

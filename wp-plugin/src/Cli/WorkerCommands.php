@@ -43,8 +43,8 @@ final class WorkerCommands {
 		$least   = $input->number( 'min-workers', 1 );
 		$most    = $input->number( 'max-workers', 1 );
 		$problem = match ( true ) {
-			null !== $fixed && null !== ( $least ?? $most ) => 'Use either --workers, or --min-workers with --max-workers.',
-			null !== $least && null === $most => '--min-workers needs --max-workers.',
+			null !== $fixed && null !== ( $least ?? $most ) => '--workers fixes the size of the pool. Drop it, or drop --min-workers and --max-workers.',
+			null !== $least && null === $most => 'A pool that grows needs an upper limit. Add --max-workers.',
 			$network && ! is_multisite() => '--network needs a multisite network.',
 			$input->flag( 'once' ) && ( $network || ( $fixed ?? $most ?? 1 ) > 1 ) => '--once takes no pool and no --network.',
 			default => null,
@@ -54,13 +54,13 @@ final class WorkerCommands {
 		}
 
 		$say = Runtime::is_supervised() ? static fn ( string $line ) => null : \WP_CLI::log( ... );
-		$say( "Starting worker on queue: $queue" . ( $input->flag( 'once' ) ? ' (once)' : '' ) );
+		$say( $input->flag( 'once' ) ? "Taking one job from '$queue'." : "Taking jobs from '$queue'. Stop with Ctrl+C or SIGTERM." );
 		if ( $input->flag( 'once' ) ) {
 			Queuety::worker()->run( $queue, once: true );
 		} else {
 			Runtime::supervise( $queue, $fixed ?? $least ?? 1, $fixed ?? $most ?? 1, $network, fn (): array => $this->sites( $queue, $network ) );
 		}
-		$say( 'Success: Worker stopped.' );
+		$say( 'Success: No longer taking jobs.' );
 	}
 
 	/** @return list<array{Connection, list<string>}> */
@@ -96,7 +96,7 @@ final class WorkerCommands {
 	 */
 	public function flush( Input $input ): void {
 		$count = Queuety::worker()->flush( $input->text( 'queue' ) ?? 'default' );
-		\WP_CLI::success( "Flushed $count jobs." );
+		\WP_CLI::success( "Jobs run: $count." );
 	}
 
 	/**
@@ -121,6 +121,6 @@ final class WorkerCommands {
 	 */
 	public function recover(): void {
 		$count = Queuety::recover_stale_jobs();
-		\WP_CLI::success( "Recovered $count stale jobs." );
+		\WP_CLI::success( "Jobs taken back from lost workers: $count." );
 	}
 }

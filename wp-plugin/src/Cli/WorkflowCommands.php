@@ -15,7 +15,7 @@ final class WorkflowCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--format=<format>]
 	 * : table, json, csv or yaml.
@@ -89,11 +89,11 @@ final class WorkflowCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 */
 	public function retry( Input $input ): void {
 		Queuety::retry_workflow( $input->id() );
-		\WP_CLI::success( "Workflow #{$input->id()} scheduled for retry." );
+		\WP_CLI::success( "Workflow #{$input->id()} goes on from the step that failed." );
 	}
 
 	/**
@@ -102,7 +102,7 @@ final class WorkflowCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 */
 	public function pause( Input $input ): void {
 		Queuety::pause_workflow( $input->id() );
@@ -111,7 +111,7 @@ final class WorkflowCommands {
 			\WP_CLI::warning( "Workflow #$flow->workflow_id is {$flow->status->value}, so it was not paused." );
 			return;
 		}
-		\WP_CLI::success( "Workflow #$flow->workflow_id paused." );
+		\WP_CLI::success( "Workflow #$flow->workflow_id starts no further step until you resume it." );
 	}
 
 	/**
@@ -120,11 +120,11 @@ final class WorkflowCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 */
 	public function resume( Input $input ): void {
 		Queuety::resume_workflow( $input->id() );
-		\WP_CLI::success( "Workflow #{$input->id()} resumed." );
+		\WP_CLI::success( "Workflow #{$input->id()} goes on from where it was paused." );
 	}
 
 	/**
@@ -133,11 +133,11 @@ final class WorkflowCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 */
 	public function cancel( Input $input ): void {
 		Queuety::cancel_workflow( $input->id() );
-		\WP_CLI::success( "Workflow #{$input->id()} cancelled." );
+		\WP_CLI::success( "Workflow #{$input->id()} has ended as cancelled, and runs no further step." );
 	}
 
 	/**
@@ -146,7 +146,7 @@ final class WorkflowCommands {
 	 * ## OPTIONS
 	 *
 	 * <id>
-	 * : The workflow's id.
+	 * : Which workflow, by its number in `workflow list`.
 	 *
 	 * [--seconds=<n>]
 	 * : Seconds to add.

@@ -95,7 +95,7 @@ fn budget(call: &Call, parameter: &str, field: fn(&mut Budget) -> &mut Option<u6
     let most = call.int(parameter);
     call.fluent(|draft: &mut Draft| {
         if most < 1 {
-            invalid!("A workflow's budget must be at least 1, but is {most}.");
+            invalid!("A budget of {most} would allow nothing. Give 1 or more, or set none.");
         }
         *field(&mut draft.definition.workflow_budget) = Some(most as u64);
         Ok(())

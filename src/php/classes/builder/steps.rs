@@ -58,7 +58,7 @@ fn for_each(call: &Call) -> Res<Zval> {
 
 fn repeat(call: &Call, repeat_mode: RepeatMode) -> Res<Zval> {
     let Ok(max_iterations) = count(call, "max_iterations") else {
-        refuse!("A repeat's max_iterations must be between 1 and {}.", u32::MAX)
+        refuse!("max_iterations takes 1 to {}. Leave it out for a loop with no limit.", u32::MAX)
     };
     let repeat = Repeat {
         repeat_mode,

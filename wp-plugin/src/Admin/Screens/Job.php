@@ -17,7 +17,7 @@ final class Job {
 
 	public static function html( int $id ): Html {
 		/* translators: %d: a job's id. */
-		$job   = Queuety::find_job( $id ) ?? throw new \RuntimeException( sprintf( __( 'Job %d not found.', 'queuety' ), $id ) );
+		$job   = Queuety::find_job( $id ) ?? throw new \RuntimeException( sprintf( __( 'No job has the id %d. It may have been deleted.', 'queuety' ), $id ) );
 		$now   = Overview::now();
 		$due   = Format::micros( $job->available_at );
 		$facts = [

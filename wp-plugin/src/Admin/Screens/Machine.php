@@ -13,7 +13,8 @@ use Queuety\WordPress\Format;
 final class Machine {
 	public static function html( int $id ): Html {
 		/* translators: %d: a state machine's id. */
-		$machine = Queuety::machine_status( $id ) ?? throw new \RuntimeException( sprintf( __( 'Machine %d not found.', 'queuety' ), $id ) );
+		$machine = Queuety::machine_status( $id )
+			?? throw new \RuntimeException( sprintf( __( 'No machine has the id %d. It may have been deleted.', 'queuety' ), $id ) );
 		$facts   = [
 			__( 'Current state', 'queuety' )   => $machine->current_state,
 			__( 'Action', 'queuety' )          => $machine->current_action,

@@ -27,7 +27,8 @@ final class Workflow {
 
 	public static function html( int $id ): Html {
 		/* translators: %d: a workflow's id. */
-		$detail = Overview::workflow( $id ) ?? throw new \RuntimeException( sprintf( __( 'Workflow %d not found.', 'queuety' ), $id ) );
+		$detail = Overview::workflow( $id )
+			?? throw new \RuntimeException( sprintf( __( 'No workflow has the id %d. It may have been deleted.', 'queuety' ), $id ) );
 		$now    = Overview::now();
 		$jobs   = Widgets::link( [ 'tab' => 'jobs', 'workflow' => $id ], __( 'Its jobs', 'queuety' ) );
 		return Html::join(

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace QueuetyExamples\OrderSaga;
 
-final class ChargeCard {
+final class TakePayment {
 	private const LIMIT_CENTS = 50_000;
 
 	/**
