@@ -1,7 +1,5 @@
 //! Dispatching jobs that belong to no workflow.
 
-use itertools::Itertools;
-
 use crate::model::{Error, Job, JobId, JobStatus, Kind, Result, limits};
 use crate::refuse;
 use crate::store::keys::{self, Key};
@@ -65,7 +63,7 @@ pub fn chain(db: &mut Db, orders: &[Order]) -> Result<Vec<JobId>> {
         let mut links = checked(db, orders)?;
         links.iter_mut().skip(1).for_each(|job| job.blocked = true);
         let ids = jobs::add_for_ids(db, &links)?;
-        followers::add(db, ids.iter().copied().tuple_windows())?;
+        followers::add(db, ids.array_windows().map(|&[job, follower]| (job, follower)))?;
         Ok(ids)
     })
 }

@@ -38,7 +38,7 @@ pub(super) fn retry_or_bury(report: &Report, held: bool, now: Time, rules: Rules
 }
 
 fn bury(job: Job, report: &Report, now: Time, out: &mut Outbox) {
-    let reason = report.outcome.failure().map(|failure| failure.message.clone()).unwrap_or_default();
+    let reason = report.outcome.failure().map_or_default(|failure| failure.message.clone());
     out.changes.entries.push(Entry::of_attempt(Logged::Buried, report, now));
     out.changes.buried.push((job, reason));
 }

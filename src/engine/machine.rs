@@ -124,7 +124,7 @@ impl Move {
             }
         } else if status == JobStatus::Buried {
             // It stays in this visit, so that a retry of the job takes it further.
-            let message = report.outcome.failure().map(|failure| failure.message.clone()).unwrap_or_default();
+            let message = report.outcome.failure().map_or_default(|failure| failure.message.clone());
             self.tell("machine_failed", None, State::default()).failure = Some(Failure::new(&message));
             let machine = &mut self.machine;
             (machine.status, machine.error) = (MachineStatus::Failed, Some(message));
@@ -189,7 +189,7 @@ impl Move {
         let machine = &mut self.machine;
         (machine.status, machine.updated_at, machine.visit) = (status, self.now, machine.visit + 1);
         let context = object!({ "state": machine.current_state, "event": cause.map(|event| &event.name) });
-        let payload = cause.map(|event| event.payload.clone()).unwrap_or_default();
+        let payload = cause.map_or_default(|event| event.payload.clone());
         let mut told = State::of("input", &payload).with("output", &payload);
         let event = match status {
             MachineStatus::Running => {
@@ -207,7 +207,7 @@ impl Move {
     }
 
     fn action_input(&self, cause: Option<&Stimulus>) -> State {
-        self.machine.phase().action.as_ref().map(|action| hook_input(cause, action)).unwrap_or_default()
+        self.machine.phase().action.as_ref().map_or_default(|action| hook_input(cause, action))
     }
 
     fn action_job(&self, cause: Option<&Stimulus>) -> Option<Job> {
@@ -219,7 +219,7 @@ impl Move {
             visit: machine.visit,
             state_name: machine.current_state.clone(),
             event_name: cause.map(|event| event.name.clone()),
-            event_payload: cause.map(|event| event.payload.clone()).unwrap_or_default(),
+            event_payload: cause.map_or_default(|event| event.payload.clone()),
         };
         Some(Job {
             kind: Kind::Action,
@@ -241,9 +241,14 @@ impl Move {
         if let Some(cause) = cause {
             told = told.with("event_name", &cause.name);
         }
-        let (machine, index) = (Some(self.machine.id), self.entries.len());
-        self.entries.push(Entry { event: Logged::Told, machine, notes: Some(told), at: self.now, ..Entry::default() });
-        &mut self.entries[index]
+        let machine = Some(self.machine.id);
+        self.entries.push_mut(Entry {
+            event: Logged::Told,
+            machine,
+            notes: Some(told),
+            at: self.now,
+            ..Entry::default()
+        })
     }
 }
 
@@ -257,7 +262,7 @@ fn status_in(machine: &Machine) -> MachineStatus {
 
 fn hook_input(event: Option<&Stimulus>, hook: &Hook) -> State {
     let input = State::of("event", &event.map(|event| &event.name))
-        .with("event_payload", &event.map(|event| event.payload.clone()).unwrap_or_default())
+        .with("event_payload", &event.map_or_default(|event| event.payload.clone()))
         .with("payload", &hook.payload);
     State::of(Entry::INPUT_BESIDE_STATE, &input)
 }

@@ -152,7 +152,7 @@ impl<'a> Turn<'a> {
 
     /// A log entry about the current step.
     pub fn step_entry(&self, event: Logged) -> Entry {
-        let handler = self.flow.step().map(Step::label).unwrap_or_default();
+        let handler = self.flow.step().map_or_default(Step::label);
         Entry { step: Some(self.flow.at.step), handler, ..self.entry(event) }
     }
 

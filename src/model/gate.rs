@@ -105,7 +105,7 @@ mod tests {
 
     #[test]
     fn a_large_limit_frees_its_places_in_few_slices_and_never_early() {
-        let hour = Duration::from_secs(3600);
+        let hour = Duration::from_hours(1);
         let moments = || (0..10_000).map(|n| Time(1_800_000_000_000_007 + n * 360_000));
         let ends = |most| {
             let gate = Gate::rate("Mail", Rate { most, seconds: 3600 });

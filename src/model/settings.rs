@@ -73,7 +73,7 @@ impl Settings {
         let days = |name: &str| constant(name).map(|value| days_in(name, &value)).transpose();
         let unless_zero = |name: &str| days(name).map(|age: Option<Duration>| age.filter(|age| !age.is_zero()));
         Ok(Self {
-            job_retention: days("QUEUETY_RETENTION_DAYS")?.unwrap_or(Duration::from_secs(7 * 86_400)),
+            job_retention: days("QUEUETY_RETENTION_DAYS")?.unwrap_or(Duration::from_hours(7 * 24)),
             log_retention: unless_zero("QUEUETY_LOG_RETENTION_DAYS")?,
             workflow_retention: unless_zero("QUEUETY_WORKFLOW_RETENTION_DAYS")?,
             queue_budgets: budgets("QUEUETY_RESOURCE_QUEUE_COST_BUDGETS")?,

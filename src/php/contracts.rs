@@ -162,7 +162,7 @@ impl Contracts {
         if !self.admit(job, policy, desk)? {
             return Ok(State::default());
         }
-        let state = task.state.as_ref().map(|(_, state)| state.clone()).unwrap_or_default();
+        let state = task.state.as_ref().map_or_default(|(_, state)| state.clone());
         let mut arguments = match job.kind {
             Kind::Item => vec![
                 self.decoded.state(&state)?,

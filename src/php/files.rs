@@ -28,6 +28,6 @@ pub fn declares_class(path: &Path) -> bool {
     String::from_utf8_lossy(&source)
         .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
         .filter(|word| !word.is_empty())
-        .tuple_windows()
-        .any(|(keyword, word)| keyword == "class" && word == name)
+        .array_windows()
+        .any(|[keyword, word]| keyword == "class" && word == name)
 }

@@ -3,7 +3,6 @@
 
 use ext_php_rs::zend::{ExecutorGlobals, try_catch};
 
-use super::binding::ffi;
 use super::classes::pending;
 use super::{shift, throwable};
 use crate::worker::{process, say};
@@ -39,6 +38,6 @@ pub fn end_after_fatal() {
 
 fn end(status: i32) -> ! {
     // SAFETY: it flushes this request's output buffers.
-    let _ = try_catch(|| unsafe { ffi::php_output_end_all() });
+    let _ = try_catch(|| unsafe { ext_php_rs::ffi::php_output_end_all() });
     process::exit_now(status)
 }

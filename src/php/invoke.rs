@@ -4,7 +4,7 @@ use std::ptr::{from_ref, null_mut};
 
 use ext_php_rs::convert::IntoZval;
 use ext_php_rs::ffi as zend;
-use ext_php_rs::types::Zval;
+use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
 
 use super::binding::ffi;
@@ -202,16 +202,10 @@ pub fn member<'a>(array: &'a Zval, key: &str) -> Option<&'a Zval> {
     array.array()?.get(key).map(Zval::dereference)
 }
 
-/// An array's values. Unlike the library's iterator, this never looks at keys, which may not be UTF-8.
+/// An array's values. The library's own `values()` would copy each key into a `String`.
 pub fn values(array: &Zval) -> impl Iterator<Item = &Zval> {
-    let table = array.array().map(|table| from_ref(table).cast_mut());
-    let mut position = 0;
-    // SAFETY: the array is borrowed, so it can't change, and the position is our own.
-    std::iter::from_fn(move || unsafe {
-        let value = zend::zend_hash_get_current_data_ex(table?, &mut position).as_ref()?;
-        zend::zend_hash_move_forward_ex(table?, &mut position);
-        Some(value.dereference())
-    })
+    let mut members = array.array().map(ZendHashTable::iter);
+    std::iter::from_fn(move || Some(members.as_mut()?.next_zval()?.1.dereference()))
 }
 
 /// The values of an array or a `Traversable`.

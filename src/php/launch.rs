@@ -11,7 +11,7 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{SapiGlobals, try_catch};
 use nix::unistd::Pid;
 
-use super::binding::{self, ffi};
+use super::binding;
 use super::classes::connection::Connection;
 use super::fail::{Fail, Res};
 use super::{invoke, runtime, shift};
@@ -134,7 +134,7 @@ impl Launcher for Forked {
             runtime::tell_host("after_fork")?;
             work_as(role, token, queues, Some(started))?;
             // SAFETY: it flushes this request's output buffers.
-            unsafe { ffi::php_output_end_all() };
+            unsafe { ext_php_rs::ffi::php_output_end_all() };
             Ok(())
         };
         process::fork(|| match try_catch(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Fail::Fatal)) {

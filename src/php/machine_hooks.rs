@@ -43,7 +43,7 @@ fn ask(guard: &Hook, machine: &Machine, update: &State, event: &Stimulus) -> Res
 
 /// Returns the action's output, with the ruling on the event that it emits.
 pub fn act(action: &Zval, machine: &Machine, entrance: &Entrance, data_bytes: usize) -> Res<State> {
-    let own = machine.phase().action.as_ref().map(|action| action.payload.clone()).unwrap_or_default();
+    let own = machine.phase().action.as_ref().map_or_default(|action| action.payload.clone());
     let arguments = [
         json::to_php(&machine.state)?,
         invoke::value(entrance.event_name.as_deref()),

@@ -21,7 +21,7 @@ pub fn run(handler: &Zval, job: &Job, site: &Site, state: Zval) -> Res<Zval> {
     let stream = invoke::method(handler, "stream", [state.shallow_clone(), to_php(&all)])?;
     invoke::each(&stream, |yielded| {
         let text = invoke::function("strval", [yielded.shallow_clone()])?;
-        let content = text.zend_str().map(|text| text.as_bytes().to_vec()).unwrap_or_default();
+        let content = text.zend_str().map_or_default(|text| text.as_bytes().to_vec());
         let index = all.last().map_or(0, |last| last.index.saturating_add(1));
         let chunk = Chunk { job: job.id, index, workflow: job.workflow(), created_at: None, content };
         runtime::on_site(site, |db| streams::append(db, &chunk, Some(job)))?;

@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use ext_php_rs::ffi::{E_FATAL_ERRORS, ext_php_rs_executor_globals};
-use ext_php_rs::types::Zval;
+use ext_php_rs::ffi::E_FATAL_ERRORS;
+use ext_php_rs::types::{ZendObject, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals, ProcessGlobals};
 
-use super::binding::ffi;
 use super::fail::Fail;
 use super::invoke;
 use crate::model::{Failure, limits};
@@ -18,24 +17,16 @@ pub fn pending_is(class: &str) -> bool {
 
 /// `exit()` travels as an exception that no `catch` sees.
 pub fn pending_is_exit() -> bool {
-    // SAFETY: the pointer is to the live exception.
-    ExecutorGlobals::get().exception().is_some_and(|exception| unsafe { ffi::zend_is_unwind_exit(exception) })
+    ExecutorGlobals::get().exception().is_some_and(ZendObject::is_unwind_exit)
 }
 
 pub fn clear() {
-    // SAFETY: it does nothing if no exception is pending.
-    unsafe { ffi::zend_clear_exception() }
+    ExecutorGlobals::clear_exception();
 }
 
-/// Takes the pending exception, so that PHP code can run again.
+/// Takes the pending exception, so that PHP code can run again. It is `null` if there is none.
 pub fn take_object() -> Zval {
-    let mut exception = Zval::null();
-    // SAFETY: the globals belong to this thread, and the value takes its own reference.
-    if let Some(object) = unsafe { (*ext_php_rs_executor_globals()).exception.as_mut() } {
-        exception.set_object(object);
-    }
-    clear();
-    exception
+    invoke::value(ExecutorGlobals::take_exception())
 }
 
 pub fn throw(exception: Zval) -> Fail {

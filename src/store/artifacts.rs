@@ -62,7 +62,7 @@ pub fn find(db: &mut Db, workflow: WorkflowId, key: Option<&str>, with_content: 
          ORDER BY artifact_key",
         if with_content { "content" } else { "NULL" },
         db.tables.artifacts,
-        key.map(|key| format!("AND artifact_key = {}", Text(key))).unwrap_or_default()
+        key.map_or_default(|key| format!("AND artifact_key = {}", Text(key)))
     );
     db.rows(query, |mut row| Artifact {
         workflow,

@@ -14,7 +14,7 @@ pub(super) const BATCH_BYTES: usize = 512 << 10;
 /// Room in a packet for what a statement holds besides its largest value.
 const STATEMENT_BYTES: usize = 128 << 10;
 /// No statement of ours takes this long, so silence means a dead peer.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_mins(1);
 const LAST_ID: &str = "LAST_INSERT_ID()";
 const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
 
@@ -145,7 +145,7 @@ impl Db {
 
     pub(super) fn connect(&mut self) -> Result<()> {
         if self.wire.is_some() {
-            if self.clock.1.elapsed() > Duration::from_secs(60) {
+            if self.clock.1.elapsed() > Duration::from_mins(1) {
                 self.execute("DO 0".into())?;
             }
             return Ok(());
@@ -184,7 +184,7 @@ impl Db {
         if ticket.0 >= self.replies.len() {
             self.flush()?;
         }
-        Ok(self.replies.get_mut(ticket.0).map(take).unwrap_or_default())
+        Ok(self.replies.get_mut(ticket.0).map_or_default(take))
     }
 
     pub(super) fn execute(&mut self, statement: String) -> Result<Reply> {

@@ -16,7 +16,7 @@ pub struct Greeting {
 }
 
 pub fn greet(wire: &mut impl Wire, tables: &Tables, idle_limit: Option<Duration>) -> Result<Greeting> {
-    let idle = idle_limit.map(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2))).unwrap_or_default();
+    let idle = idle_limit.map_or_default(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2)));
     let statements = [
         // Unless `eq_range_index_dive_limit` is 0, the server judges a long list of ids by the average id. Where many
         // rows share one, as when many jobs wait for one job, it then scans them all.

@@ -173,7 +173,7 @@ pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
     // The order of an index that the conditions can use, so that a limit ends the read.
     let by_time = filter.since.is_some() && filter.job.is_none() && filter.workflow.is_none();
     let order = if by_time { format!("created_at {direction}, id {direction}") } else { format!("id {direction}") };
-    let limit = filter.limit.map(|limit| format!("LIMIT {limit}")).unwrap_or_default();
+    let limit = filter.limit.map_or_default(|limit| format!("LIMIT {limit}"));
     db.rows(
         format!(
             "SELECT id, {FIELDS} FROM {} WHERE {} ORDER BY {order} {limit}",

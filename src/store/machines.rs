@@ -105,7 +105,7 @@ pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
 
 /// The newest first, without their states.
 pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Machine>> {
-    let filter = status.map(|status| format!("WHERE status = '{status}'")).unwrap_or_default();
+    let filter = status.map_or_default(|status| format!("WHERE status = '{status}'"));
     let mut charts = HashMap::new();
     db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), |row| read(row, &mut charts))
 }

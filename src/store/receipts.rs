@@ -34,7 +34,7 @@ pub fn redeem(db: &mut Db, Receipt(time, nonce): Receipt) -> Result<Option<u64>>
 
 /// Returns how many went.
 pub fn delete_old(db: &mut Db, most: usize) -> Result<u64> {
-    let cutoff = (db.now() - Duration::from_secs(3600)).0;
+    let cutoff = (db.now() - Duration::from_hours(1)).0;
     Ok(db
         .execute(format!(
             "DELETE FROM {} WHERE issued_at < {cutoff} ORDER BY issued_at LIMIT {most}",

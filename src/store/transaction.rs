@@ -8,7 +8,7 @@ use super::{Db, bell, receipts, schema};
 use crate::model::{Error, Fault, Result};
 
 /// How long a caller's write may wait for rows that others hold.
-const CONTENTION_PATIENCE: Duration = Duration::from_secs(600);
+const CONTENTION_PATIENCE: Duration = Duration::from_mins(10);
 /// How long a caller waits for the server to come back and say whether a commit arrived.
 const DOUBT_PATIENCE: Duration = Duration::from_secs(30);
 

@@ -28,7 +28,7 @@ pub fn add(db: &mut Db, topic: Topic, url: &str) -> Result<()> {
 
 /// The one with this id, or all of them.
 pub fn find(db: &mut Db, id: Option<u64>) -> Result<Vec<Webhook>> {
-    let filter = id.map(|id| format!("WHERE id = {id}")).unwrap_or_default();
+    let filter = id.map_or_default(|id| format!("WHERE id = {id}"));
     db.rows(format!("SELECT id, event, url, created_at FROM {} {filter} ORDER BY id", db.tables.webhooks), |mut row| {
         Webhook { id: row.get(), event: row.get(), url: row.get(), created_at: row.get() }
     })

@@ -60,8 +60,7 @@ pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
     }
 
     if plan.prune_after.is_some() {
-        let (mut outputs, here) =
-            (members(stored, "_step_outputs"), here.map(|step| step.to_string()).unwrap_or_default());
+        let (mut outputs, here) = (members(stored, "_step_outputs"), here.map_or_default(|step| step.to_string()));
         let under_way = outputs.read(&here).unwrap_or_default();
         outputs.remove(&here);
         progress.written = outputs.keys().filter_map(|step| outputs.read(step)).chain([under_way]).collect();

@@ -35,7 +35,7 @@ fn used(flow: &Workflow, passed: &[u32], mut unused: Vec<Signal>) -> Vec<u64> {
         |wait, signals: &[Signal]| matched(wait, &flow.state, signals).iter().map(|signal| signal.id).collect_vec();
     // What the open wait shows as received stays so.
     let open = wait_at(flow, flow.at.step).filter(|_| flow.at.status == Status::WaitingForSignal);
-    let counted = open.map(|wait| ids(wait, &unused)).unwrap_or_default();
+    let counted = open.map_or_default(|wait| ids(wait, &unused));
     unused.retain(|signal| !counted.contains(&signal.id));
     let mut used = Vec::new();
     for wait in passed.iter().filter_map(|&step| wait_at(flow, step)) {

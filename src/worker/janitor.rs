@@ -10,7 +10,7 @@ use crate::client::retention;
 use crate::model::{Fault, Settings};
 use crate::store::Db;
 
-const INTERVAL: Duration = Duration::from_secs(60);
+const INTERVAL: Duration = Duration::from_mins(1);
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(2);
 /// How long a drain that has no time limit may go on deleting after its last job.
 const OVERTIME: Duration = Duration::from_secs(5);

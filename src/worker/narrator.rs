@@ -36,7 +36,7 @@ impl Display for Count {
 impl Narrator {
     pub fn new(endless: bool) -> Self {
         let progress =
-            if endless { Progress::new(Duration::from_secs(5), Duration::from_secs(60)) } else { Progress::default() };
+            if endless { Progress::new(Duration::from_secs(5), Duration::from_mins(1)) } else { Progress::default() };
         Self { progress, count: Count { since: Instant::now(), completed: 0, failed: 0 }, has_news: false, endless }
     }
 
@@ -79,7 +79,7 @@ pub fn tell_failures(db: &mut Db) {
 
 fn line(entry: &Entry) -> String {
     let (job, handler, attempt) = (entry.job.unwrap_or(0), &entry.handler, entry.attempt.unwrap_or(0));
-    let of_workflow = entry.workflow.map(|id| format!(" of workflow #{id}")).unwrap_or_default();
+    let of_workflow = entry.workflow.map_or_default(|id| format!(" of workflow #{id}"));
     let what = match entry.kind {
         None => format!("Workflow #{} ({handler}) failed", entry.workflow.unwrap_or(0)),
         Some(Kind::Webhook) => format!("Delivery #{job} to {handler} failed on attempt {attempt}"),

@@ -20,7 +20,7 @@ const IDLE_LIMIT: Duration = Duration::from_millis(500);
 /// The first connection waits for it, and meanwhile renews no lease and watches no deadline.
 const PATIENCE: Duration = Duration::from_millis(500);
 /// If the server has none to spare, or this one has failed, the worker makes do for so long.
-const ABSTINENCE: Duration = Duration::from_secs(60);
+const ABSTINENCE: Duration = Duration::from_mins(1);
 
 pub struct Partner {
     db: Db,

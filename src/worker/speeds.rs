@@ -42,7 +42,7 @@ impl Speeds {
     }
 
     pub fn usual(&self, handler: &str) -> Duration {
-        self.0.get(handler).map(|speed| speed.usual).unwrap_or_default()
+        self.0.get(handler).map_or_default(|speed| speed.usual)
     }
 
     pub fn is_proven(&self, handler: &str) -> bool {

@@ -34,7 +34,7 @@ pub fn periods(db: &mut Db, seconds: u32, count: u32) -> Result<Vec<Period>> {
         *highest = id.max(*highest);
         Some(*highest)
     });
-    let spans = bounds.tuple_windows().map(|(start, end)| start..end).collect_vec();
+    let spans = bounds.array_windows().map(|[start, end]| start..end).collect_vec();
     let quota = quota(spans.iter().map(width).collect());
     let samples = spans.iter().map(|span| sample(span, quota)).collect_vec();
     let outcomes = activity::outcomes(db, &samples, starts.first().copied().unwrap_or(now))?;
@@ -87,7 +87,7 @@ mod tests {
         for end in [901, 907, 100_000] {
             let ranges = sample(&(100..end), 800);
             assert_eq!(ranges.iter().map(width).sum::<u64>(), 800);
-            assert!(ranges.iter().tuple_windows().all(|(one, next)| one.end <= next.start));
+            assert!(ranges.array_windows().all(|[one, next]| one.end <= next.start));
             assert!(ranges[7].end <= end && ranges[7].start > end * 3 / 4);
         }
     }

@@ -15,7 +15,7 @@ use crate::store::retention::{self as rows, Ended, LogPlace};
 use crate::store::{Db, gates, machines, receipts, webhooks};
 
 /// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
-const DELIVERY_AGE: Duration = Duration::from_secs(3 * 86_400);
+const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);
 /// Workflows share a transaction until they have this many entries. A longer history still goes in one.
 const ENTRIES_AT_ONCE: usize = 8 * CHUNK;
 

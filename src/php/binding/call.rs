@@ -28,9 +28,7 @@ pub struct Call {
 }
 
 /// The one entry point of every native method.
-pub unsafe extern "C" fn enter(frame: *mut ExecuteData, result: *mut Zval) {
-    // SAFETY: PHP passes the running frame, and a null value for the result.
-    let (frame, result) = unsafe { (&mut *frame, &mut *result) };
+pub extern "C" fn enter(frame: &mut ExecuteData, result: &mut Zval) {
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         // SAFETY: a running frame has a function, and every kind of function has the common part.
         let key = unsafe { (*frame.func).common.arg_info } as usize;

@@ -1,36 +1,16 @@
 //! The parts of the Zend API that ext-php-rs does not bind. They are the same from PHP 8.2 to 8.5.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int};
 
-use ext_php_rs::ffi::{HashTable, zend_class_entry, zend_object, zend_string, zend_type, zval};
+use ext_php_rs::ffi::{zend_class_entry, zend_object, zval};
 
-pub const ATTRIBUTE_PERSISTENT: u32 = 1;
 pub const JSON_OBJECT_AS_ARRAY: i64 = 1;
 
 unsafe extern "C" {
     pub fn object_init_ex(into: *mut zval, class: *mut zend_class_entry) -> c_int;
     pub fn php_json_decode_ex(into: *mut zval, json: *const c_char, length: usize, options: i64, depth: i64) -> c_int;
-    pub fn php_output_end_all();
-    pub fn zend_add_attribute(
-        list: *mut *mut HashTable,
-        name: *mut zend_string,
-        arguments: u32,
-        flags: u32,
-        offset: u32,
-        line: u32,
-    ) -> *mut c_void;
-    pub fn zend_clear_exception();
-    pub fn zend_declare_typed_property(
-        class: *mut zend_class_entry,
-        name: *mut zend_string,
-        default: *mut zval,
-        flags: c_int,
-        doc: *mut zend_string,
-        kind: zend_type,
-    ) -> *mut c_void;
     pub fn zend_enum_get_case_cstr(class: *mut zend_class_entry, name: *const c_char) -> *mut zend_object;
     pub fn zend_get_constant_str(name: *const c_char, length: usize) -> *mut zval;
-    pub fn zend_is_unwind_exit(exception: *const zend_object) -> bool;
     pub fn zend_memory_peak_usage(real: bool) -> usize;
     pub fn zend_memory_usage(real: bool) -> usize;
     pub fn zend_throw_unwind_exit();

@@ -1,7 +1,7 @@
 //! Turns stubs into native classes.
 //!
-//! The macros of ext-php-rs can't express union types, coercion or read-only properties. So the stubs are the one
-//! declaration of each class, and this registers them as PHP's own extensions register theirs.
+//! The macros of ext-php-rs can't express a union with a class, PHP's coercion of arguments, or a typed read-only
+//! property. So the stubs are the one declaration of each class, and this module gives them to its builders.
 
 mod call;
 pub mod ffi;
