@@ -2,7 +2,8 @@
 
 use crate::model::{Gate, Job, JobId, Result};
 use crate::refuse;
-use crate::store::{Db, gates, jobs};
+use crate::store::Db;
+use crate::store::tables::{gates, jobs};
 
 /// Takes a place at every gate, or at none and returns the first that is full.
 pub fn pass(db: &mut Db, job: &Job, wanted: &[Gate]) -> Result<Option<Gate>> {

@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use crate::engine::{Ledger, batch};
 use crate::model::{BatchId, Job, JobStatus, Result};
-use crate::store::keys::{self, Key};
-use crate::store::{Session, batches, jobs};
+use crate::store::Session;
+use crate::store::tables::keys::{self, Key};
+use crate::store::tables::{batches, jobs};
 
 /// Writes the ledger's decisions, and all that follows from them.
 pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::model::{
     BULKY_BYTES, DELIVERY_PRIORITY, Entry, Extras, Job, Kind, Logged, Notice, Result, State, Time, Topic, Topics, json,
 };
 use crate::store::Session;
-use crate::store::webhooks::{self, Webhook};
+use crate::store::tables::webhooks::{self, Webhook};
 
 /// Stores the jobs that tell of what these entries record. With no webhook and no listener it does nothing.
 pub(super) fn announce(session: &mut Session, entries: &[Vec<Entry>], actions: Topics, now: Time) -> Result<()> {

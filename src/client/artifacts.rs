@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::model::{Error, Fault, Json, Result, State, WorkflowId, json, limits};
-use crate::store::artifacts::{self, Artifact};
-use crate::store::{Db, workflows};
+use crate::store::Db;
+use crate::store::tables::artifacts::{self, Artifact};
+use crate::store::tables::workflows;
 
 pub const JSON: &str = "json";
 

@@ -4,8 +4,9 @@ use super::control::{self, Handover};
 use super::enqueue::{self, Order};
 use crate::engine::batch;
 use crate::model::{Batch, BatchId, Error, Result};
-use crate::store::workers::Identity;
-use crate::store::{Db, Session, batches, jobs};
+use crate::store::tables::workers::Identity;
+use crate::store::tables::{batches, jobs};
+use crate::store::{Db, Session};
 
 pub fn create(db: &mut Db, draft: &Batch, orders: &[Order]) -> Result<Batch> {
     db.transact(|db| {

@@ -2,8 +2,8 @@
 
 use crate::engine::{Command, Reply};
 use crate::model::{Job, Result, Settings, State, WorkerId, Workflow, WorkflowId, limits};
-use crate::store::workers::{self, Identity};
-use crate::store::workflows::{self, Lock};
+use crate::store::tables::workers::{self, Identity};
+use crate::store::tables::workflows::{self, Lock};
 use crate::store::{Db, Session};
 
 pub fn command(db: &mut Db, settings: &Settings, id: WorkflowId, command: &Command) -> Result<()> {

@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use crate::engine::{Ledger, check_start};
 use crate::model::{Plan, Result, Settings, State, UNNUMBERED, Workflow, WorkflowId, limits};
-use crate::store::keys::{self, Key};
-use crate::store::{Db, Session, definitions, jobs, logs, workflows};
+use crate::store::tables::keys::{self, Key};
+use crate::store::tables::{definitions, jobs, logs, workflows};
+use crate::store::{Db, Session};
 
 /// Returns the workflow that has the idempotency key already, if one has.
 pub fn one(

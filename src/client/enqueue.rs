@@ -2,8 +2,9 @@
 
 use crate::model::{Error, Job, JobId, JobStatus, Kind, Result, limits};
 use crate::refuse;
-use crate::store::keys::{self, Key};
-use crate::store::{Db, followers, jobs};
+use crate::store::Db;
+use crate::store::tables::keys::{self, Key};
+use crate::store::tables::{followers, jobs};
 
 /// A job as its caller describes it.
 #[derive(Clone, Debug, Default)]

@@ -14,9 +14,10 @@ use crate::engine::{Signal, Standing, signal_wait, workflow_wait};
 use crate::model::{
     JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };
+use crate::store::Db;
 use crate::store::overview::paging::{self, Filter, Listed};
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, artifacts, jobs, signals};
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::tables::{artifacts, jobs, signals};
 
 /// `Queuety\WorkflowState`.
 #[derive(Serialize)]

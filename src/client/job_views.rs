@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::model::{BatchId, JobId, JobStatus, Kind, Result, State, Time, WorkflowId};
 use crate::store::Db;
-use crate::store::jobs::{self, Record};
+use crate::store::tables::jobs::{self, Record};
 
 /// `Queuety\Job`.
 #[derive(Serialize)]

@@ -10,10 +10,11 @@ use super::progress::Progress;
 use crate::engine::{Command, batch};
 use crate::model::{Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, Status, Time, Workflow};
 use crate::refuse;
-use crate::store::jobs::{self, Record};
-use crate::store::keys::{self, Key};
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session, batches, followers};
+use crate::store::tables::jobs::{self, Record};
+use crate::store::tables::keys::{self, Key};
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::tables::{batches, followers};
+use crate::store::{Db, Session};
 
 /// Locks a job, and before it its workflow, as everywhere.
 fn lock(db: &mut Db, id: JobId) -> Result<(Record, Option<Workflow>)> {

@@ -8,8 +8,9 @@ use serde::Serialize;
 use super::progress::Progress;
 use super::retention;
 use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
-use crate::store::logs::{self, Filter};
-use crate::store::{Db, history, jobs};
+use crate::store::Db;
+use crate::store::tables::logs::{self, Filter};
+use crate::store::tables::{history, jobs};
 
 #[derive(Serialize)]
 pub struct Line {

@@ -10,9 +10,10 @@ use crate::model::{
     Chart, Entrance, JobStatus, Machine, MachineId, MachineStatus, Report, Result, Ruling, State, Stimulus, Time,
     limits,
 };
-use crate::store::keys::{self, Key};
-use crate::store::workflows::Lock;
-use crate::store::{Db, jobs, logs, machines};
+use crate::store::Db;
+use crate::store::tables::keys::{self, Key};
+use crate::store::tables::workflows::Lock;
+use crate::store::tables::{jobs, logs, machines};
 
 /// Returns the machine that has the idempotency key already, if one has.
 pub fn dispatch(db: &mut Db, chart: &Arc<Chart>, state: &State, key: Option<&Arc<str>>) -> Result<MachineId> {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::model::Result;
-use crate::store::{Db, queue_states};
+use crate::store::Db;
+use crate::store::tables::queue_states;
 
 pub fn pause(db: &mut Db, queue: &str) -> Result<()> {
     db.read(|db| queue_states::pause(db, queue))

@@ -6,8 +6,11 @@ use itertools::Itertools;
 
 use crate::engine::Ledger;
 use crate::model::{Report, Result, Settings, WorkerId, Workflow};
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session, jobs, meta, server_status, workers};
+use crate::store::connection::server_status;
+use crate::store::schema::meta;
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::tables::{jobs, workers};
+use crate::store::{Db, Session};
 
 /// Returns how many jobs were taken back. The caller must know that those workers could have reached the server.
 pub fn expired_workers(db: &mut Db, settings: &Settings) -> Result<usize> {

@@ -6,7 +6,8 @@ use serde::Serialize;
 use crate::engine::schedule;
 use crate::invalid;
 use crate::model::{Overlap, Result, Schedule, State, Terms, Time, Timing, json, limits};
-use crate::store::{Db, jobs, schedules};
+use crate::store::Db;
+use crate::store::tables::{jobs, schedules};
 
 /// `Queuety\Schedule`.
 #[derive(Serialize)]

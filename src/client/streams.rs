@@ -2,7 +2,7 @@
 
 use crate::model::{Job, Result};
 use crate::store::Db;
-use crate::store::chunks::{self, Chunk};
+use crate::store::tables::chunks::{self, Chunk};
 use crate::{invalid, refuse};
 
 /// What earlier attempts have saved, for a job that is about to go on from there.

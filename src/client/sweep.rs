@@ -3,9 +3,10 @@
 use super::{aftermath, schedules};
 use crate::engine::Event;
 use crate::model::{Result, Settings, Time};
-use crate::store::pulse::Pulse;
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session, gates};
+use crate::store::next_due::Pulse;
+use crate::store::tables::gates;
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::{Db, Session};
 
 /// Few enough that the results of running jobs don't wait long for their turn.
 const PER_TRANSACTION: usize = 1000;

@@ -7,7 +7,7 @@ use strum::VariantNames;
 use crate::invalid;
 use crate::model::{Job, Result, Topic};
 use crate::store::Db;
-use crate::store::webhooks::{self, Webhook};
+use crate::store::tables::webhooks::{self, Webhook};
 
 /// The seconds between the attempts of a delivery.
 pub const BACKOFF: [u64; 7] = [2, 15, 60, 300, 1800, 7200, 21_600];

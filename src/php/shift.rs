@@ -14,7 +14,7 @@ use super::{constants, interrupt, runtime, throwable, wpdb};
 use crate::client::control::Handover;
 use crate::client::webhooks;
 use crate::model::{Failure, Job, Result, Settings};
-use crate::store::workers::Identity;
+use crate::store::tables::workers::Identity;
 use crate::store::{Db, Site};
 use crate::worker::process::{self, StopSignals};
 use crate::worker::{Crew, Deliveries, Desk, Orders, Shift, Task, identity};

@@ -7,7 +7,7 @@ use super::{invoke, notes, runtime};
 use crate::client::streams;
 use crate::model::Job;
 use crate::store::Site;
-use crate::store::chunks::Chunk;
+use crate::store::tables::chunks::Chunk;
 
 pub const CONTRACT: &str = "Queuety\\Contracts\\StreamingStep";
 

@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::bulk::Inserted;
-use super::workflows::{self, Lock};
-use super::{Db, Presumption, branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
+use super::connection::bulk::Inserted;
+use super::tables::workflows::{self, Lock};
+use super::tables::{branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
+use super::{Db, Presumption};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
 use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, WorkerId, Workflow, WorkflowId};
 

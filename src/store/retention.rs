@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::keys::Key;
-use super::sql::{At, Text, list, second};
-use super::{Db, Tables, jobs};
+use super::connection::sql::{At, Text, list, second};
+use super::tables::jobs;
+use super::tables::keys::Key;
+use super::{Db, Tables};
 use crate::model::{BatchId, CALLBACK_QUEUE, Extras, JobId, Progress, Result, Status, Time, WorkflowId};
 
 const LIVE: &str = "status IN ('pending', 'processing')";

@@ -3,8 +3,9 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::db::Stage;
-use super::{Db, bell, receipts, schema};
+use super::connection::db::Stage;
+use super::schema::install;
+use super::{Db, receipts, wake};
 use crate::model::{Error, Fault, Result};
 
 /// How long a caller's write may wait for rows that others hold.
@@ -21,12 +22,12 @@ impl Db {
         }
         self.reset();
         let failures = self.failures.as_ref().map_or(0, Vec::len);
-        let result = self.connect().and_then(|()| schema::ensure(self)).and_then(|()| work(self));
+        let result = self.connect().and_then(|()| install::ensure(self)).and_then(|()| work(self));
         let result = result.and_then(|value| self.flush().map(|()| value));
         self.failures.iter_mut().filter(|_| result.is_err()).for_each(|list| list.truncate(failures));
         match result.as_ref().map_err(Error::fault) {
             Err(_) if self.loan.is_some() && self.stage != Stage::Outside => self.roll_back(),
-            Ok(_) => bell::ring(&self.site(), self.announced.iter()),
+            Ok(_) => wake::ring(&self.site(), self.announced.iter()),
             // After an I/O error the next query could get this one's rows.
             Err(Some(Fault::Unavailable)) => self.disconnect(),
             // A new connection may lead to a new primary, and checks the tables again.

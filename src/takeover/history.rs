@@ -6,7 +6,7 @@ use super::chunk::Chunk;
 use crate::client::history::{Importer, Subject};
 use crate::model::{Result, State};
 use crate::store::legacy::events::{self, OldEvent};
-use crate::store::logs;
+use crate::store::tables::logs;
 
 pub fn of_workflows(chunk: &mut Chunk) -> Result<()> {
     let events = events::of_workflows(chunk.db, &chunk.slice)?;

@@ -12,11 +12,11 @@ use crate::model::{
     BATCH_CANCELLED, BULKY_BYTES, Entrance, Extras, JobStatus, Kind, Machine, MachineId, MachineStatus, Result,
     SUPERSEDED, State, json, limits,
 };
-use crate::store::keys::Key;
 use crate::store::legacy::jobs::{self as old_jobs, OldJob};
 use crate::store::legacy::{PAST_VISIT, copies};
-use crate::store::workflows::Lock;
-use crate::store::{followers, machines};
+use crate::store::tables::keys::Key;
+use crate::store::tables::workflows::Lock;
+use crate::store::tables::{followers, machines};
 
 /// What 0.22 keeps in the payload of a step's job, beside the step's own payload.
 const RUNTIME_KEY: &str = "__queuety_runtime";

@@ -7,10 +7,10 @@ use super::definition::may_keep_hash;
 use super::history;
 use crate::client::history::Subject;
 use crate::model::{Chart, Error, Machine, MachineStatus, Result, json, limits};
-use crate::store::keys::Key;
 use crate::store::legacy::copies;
 use crate::store::legacy::machines::{self as old_machines, OldMachine};
-use crate::store::machines;
+use crate::store::tables::keys::Key;
+use crate::store::tables::machines;
 
 fn converted(chunk: &mut Chunk, old: OldMachine) -> Result<Machine> {
     let damaged = |error| Error::Invalid(format!("Its definition is damaged: {error}."));

@@ -1,11 +1,12 @@
 //! Has the engine set up what each unfinished workflow waits on: its tally, its watches, and any job that it lacks.
 
 use super::chunk::Chunk;
-use crate::client::{self, aftermath};
+use crate::client;
+use crate::client::aftermath;
 use crate::engine::turn::{Need, Turn};
 use crate::engine::{Ask, Ledger, Write};
 use crate::model::{Result, Settings, Status, StepKind, WorkflowId};
-use crate::store::workflows::{self, Lock};
+use crate::store::tables::workflows::{self, Lock};
 use crate::store::{Session, legacy};
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {

@@ -6,9 +6,10 @@ use super::{Host, PROBLEMS_LISTED};
 use crate::client::progress::Progress;
 use crate::model::{Error, Fault, Result};
 use crate::refuse;
+use crate::store::Db;
 use crate::store::legacy::problems::{self, Problem};
 use crate::store::legacy::{self, Found, OldTables, Slice, copies, counts, journal};
-use crate::store::{Db, schema};
+use crate::store::schema::install;
 
 /// The statement of a killed run may hold its locks a little longer.
 const TRIES: u32 = 15;
@@ -16,11 +17,11 @@ const TRIES: u32 = 15;
 /// Returns whether it came to the end, which it does unless the host says to stop.
 pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
     tables.alone(|db| {
-        if !schema::awaits_takeover(db)? {
+        if !install::awaits_takeover(db)? {
             return Ok(true);
         }
         let progress = Progress::default();
-        let old = schema::unchecked(db, |db| tables.set_aside(db))?;
+        let old = install::unchecked(db, |db| tables.set_aside(db))?;
         let mut run = Run { db, host, tables, old: &old, progress };
         for stage in stages(&old) {
             if !run.go_through(stage)? {
@@ -36,7 +37,7 @@ pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
 
 /// Those of every run so far, until the old tables are dropped.
 pub fn problems(tables: &OldTables) -> Result<Vec<Problem>> {
-    schema::unchecked(&mut Db::new(&tables.site), |db| problems::list(db, tables, PROBLEMS_LISTED))
+    install::unchecked(&mut Db::new(&tables.site), |db| problems::list(db, tables, PROBLEMS_LISTED))
 }
 
 /// One at a time, across processes. An error closes the connection, and so rolls back.
@@ -44,7 +45,7 @@ fn transact<T>(db: &mut Db, mut work: impl FnMut(&mut Db) -> Result<T>) -> Resul
     let mut tries = 0;
     loop {
         tries += 1;
-        let outcome = schema::unchecked(db, |db| {
+        let outcome = install::unchecked(db, |db| {
             db.begin()?;
             if !journal::lock(db)? {
                 refuse!("Another process has ended the conversion.");
@@ -86,7 +87,7 @@ impl Run<'_> {
             Ok((after, counts::up_to_id(db, old, table, after)?, counts::up_to_id(db, old, table, u64::MAX)?))
         })?;
         loop {
-            let ids = schema::unchecked(self.db, |db| legacy::next_ids(db, old, table, after))?;
+            let ids = install::unchecked(self.db, |db| legacy::next_ids(db, old, table, after))?;
             let Some(&last) = ids.last() else { return Ok(true) };
             self.convert(stage, &ids)?;
             (after, done) = (last, done + ids.len() as u64);

@@ -7,7 +7,7 @@ use crate::engine::signal_wait::matched;
 use crate::engine::{Signal, VisitId};
 use crate::model::{Mode, Result, SignalWait, Status, StepKind, Workflow};
 use crate::store::legacy::{PAST_VISIT, workflows};
-use crate::store::signals;
+use crate::store::tables::signals;
 
 pub fn mark_used(chunk: &mut Chunk, flows: &[Workflow]) -> Result<()> {
     let signalled = workflows::signalled(chunk.db, &chunk.slice)?;

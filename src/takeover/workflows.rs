@@ -12,10 +12,11 @@ use super::{history, signals};
 use crate::client::history::Subject;
 use crate::engine::VisitId;
 use crate::model::{Error, JobId, Plan, Position, Result, State, Status, StepKind, Workflow, WorkflowId, json, limits};
+use crate::store::Db;
 use crate::store::legacy::VISIT;
 use crate::store::legacy::step_jobs::{self, StepJob};
 use crate::store::legacy::workflows::{self as old_workflows, OldWorkflow};
-use crate::store::{Db, branches, definitions, undos, workflows};
+use crate::store::tables::{branches, definitions, undos, workflows};
 
 /// Returns it with its state as it was stored, bookkeeping included.
 fn converted(chunk: &mut Chunk, old: OldWorkflow) -> Result<(Workflow, State)> {

@@ -19,8 +19,9 @@ use crate::engine::{Ledger, gates};
 use crate::model::{
     Entry, Error, Fault, Job, JobId, Kind, Logged, Result, Time, WorkerId, Workflow, WorkflowId, json, same_queue,
 };
-use crate::store::workflows::{self, KnownStates, Lock};
-use crate::store::{Db, Session, jobs, logs};
+use crate::store::tables::workflows::{self, KnownStates, Lock};
+use crate::store::tables::{jobs, logs};
+use crate::store::{Db, Session};
 
 pub struct Exchange<'a> {
     pub orders: &'a Orders,

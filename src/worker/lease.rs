@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::Desk;
 use crate::model::{Result, WorkerId};
-use crate::store::workers::{self, Identity};
-use crate::store::{Db, server_status};
+use crate::store::Db;
+use crate::store::connection::server_status;
+use crate::store::tables::workers::{self, Identity};
 
 pub struct Lease {
     identity: Identity,

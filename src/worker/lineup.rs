@@ -14,7 +14,8 @@ use super::speeds::Speeds;
 use super::turnstile::Turnstile;
 use crate::engine::{Ledger, gates};
 use crate::model::{Claim, DELIVERY_PRIORITY, Job, Kind, Result, Settings, WorkerId, WorkflowId, same_queue};
-use crate::store::{Db, bell, jobs};
+use crate::store::tables::jobs;
+use crate::store::{Db, wake};
 
 /// A fast workflow's next step goes ahead of its equals in the queue, which spares a claim. After so many it queues.
 const LONGEST_STREAK: u32 = 32;
@@ -100,7 +101,7 @@ impl Lineup {
     pub fn expect_announced(&mut self, db: &Db) {
         for queue in db.announced() {
             self.expect_jobs();
-            self.may_have_callbacks |= bell::may_be_callbacks(queue);
+            self.may_have_callbacks |= wake::may_be_callbacks(queue);
         }
     }
 

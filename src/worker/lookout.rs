@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::model::Result;
 use crate::store::Db;
-use crate::store::jobs::{self, Front, Probe};
-use crate::store::queue_states::{self, Open};
+use crate::store::tables::jobs::{self, Front, Probe};
+use crate::store::tables::queue_states::{self, Open};
 
 /// A workflow that runs by itself takes its next steps for so long without a look at the queues.
 const EMPTINESS_LASTS: Duration = Duration::from_millis(5);

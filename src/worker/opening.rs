@@ -8,9 +8,10 @@ use super::lookout::{Fronts, Look};
 use super::task::Done;
 use crate::engine::Ledger;
 use crate::model::{JobId, Kind, Outcome, Report, Result, Workflow};
-use crate::store::workers::{self, Grip};
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Presumption, followers, jobs};
+use crate::store::tables::workers::{self, Grip};
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::tables::{followers, jobs};
+use crate::store::{Db, Presumption};
 
 /// A larger state may take several statements to write.
 const PRESUMABLE_BYTES: usize = 128 << 10;

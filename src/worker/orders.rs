@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::model::{DEFAULT_QUEUE, Result, Settings, WorkerId, limits};
 use crate::store::Site;
-use crate::store::workers::Identity;
+use crate::store::tables::workers::Identity;
 
 /// What a worker is to do.
 #[derive(Clone)]

@@ -11,7 +11,8 @@ use super::room::Room;
 use super::task::Done;
 use super::{Orders, narrator};
 use crate::model::{Error, Fault, Kind, Outcome, Result, Topics};
-use crate::store::{Db, server_status};
+use crate::store::Db;
+use crate::store::connection::server_status;
 
 /// A smaller share would not earn its own commit.
 const SMALLEST_SHARE: usize = 48;

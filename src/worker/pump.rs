@@ -17,7 +17,8 @@ use super::task::Done;
 use super::upkeep::Upkeep;
 use super::{Orders, Shift, identity, say};
 use crate::model::{Error, Fault, Result, WorkerId};
-use crate::store::{Db, jobs};
+use crate::store::Db;
+use crate::store::tables::jobs;
 
 /// How long a worker that is to end waits for the database. Its lease then covers what it held.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -16,7 +16,7 @@ use super::task::Task;
 use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
 use crate::model::{Error, Failure, Gate, Job, Notes, Outcome, Policy, Result};
-use crate::store::bell::Bell;
+use crate::store::wake::Bell;
 
 /// Unless `QUEUETY_WORKER_MAX_MEMORY` says otherwise, a worker may reach this, or grow by half of it.
 const USUAL_MEMORY: u64 = 128 << 20;

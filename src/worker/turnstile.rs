@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use crate::engine::gates::of_row;
 use crate::model::{Gate, Job, Result, Settings};
-use crate::store::{Db, gates};
+use crate::store::Db;
+use crate::store::tables::gates;
 
 pub struct Turnstile<'a> {
     settings: &'a Settings,

@@ -7,7 +7,7 @@ use super::lease::Lease;
 use super::{Deliveries, Orders, Shift};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
-use crate::store::{Db, pulse};
+use crate::store::{Db, next_due};
 
 pub struct Upkeep {
     pub due: Instant,
@@ -34,7 +34,7 @@ impl Upkeep {
         let settings = &orders.settings;
         // First, so that an error here can't keep results from being committed.
         self.due = Instant::now() + settings.poll;
-        let mut pulse = db.attempt(|db| pulse::take(db, &orders.queues))?;
+        let mut pulse = db.attempt(|db| next_due::take(db, &orders.queues))?;
         // A drain fires schedules once, or a frequent one could keep it from ever ending.
         if std::mem::replace(&mut self.has_run, true) && !matches!(orders.shift, Shift::Endless { .. }) {
             pulse.schedule = None;

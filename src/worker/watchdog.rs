@@ -7,7 +7,7 @@ use super::desk::{Desk, Rung};
 use super::process::{self, Sleeper};
 use super::{Orders, say};
 use crate::model::{Failure, Outcome, same_queue};
-use crate::store::bell::{self, Bell};
+use crate::store::wake::{self, Bell};
 
 const TICK: Duration = Duration::from_millis(100);
 /// A catch-all swallows the exception.
@@ -62,9 +62,9 @@ impl Watchdog {
     }
 
     fn heard(&self, queue: &str) {
-        if bell::may_be_callbacks(queue) {
+        if wake::may_be_callbacks(queue) {
             self.desk.ring(Rung::Callbacks);
-        } else if queue == bell::USERS_QUEUES || self.queues.iter().any(|ours| same_queue(ours, queue)) {
+        } else if queue == wake::USERS_QUEUES || self.queues.iter().any(|ours| same_queue(ours, queue)) {
             self.desk.ring(Rung::Jobs);
         }
     }

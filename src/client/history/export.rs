@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::trace::{self, Bundle};
 use crate::engine::Undo;
 use crate::model::{Definition, Progress, Result, State, Time, Tree, WorkflowId, json};
-use crate::store::{Db, undos};
+use crate::store::Db;
+use crate::store::tables::undos;
 
 /// What a replay needs beyond the keys that Queuety 0.22 exports. It travels as one string, which neither
 /// PHP's arrays nor an editor reshape.

@@ -1,7 +1,7 @@
 //! The way back from the events of a timeline to rows, which store only what changed.
 
 use crate::model::{Entry, Json, Logged, State, Time};
-use crate::store::history::Subject;
+use crate::store::tables::history::Subject;
 
 /// Takes one subject's events in order.
 pub struct Importer {

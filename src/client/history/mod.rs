@@ -12,9 +12,10 @@ use std::time::Duration;
 use self::events::Narrator;
 pub use self::import::Importer;
 use crate::model::{MachineId, Result, State, Status, Tree, WorkflowId};
-pub use crate::store::history::Subject;
-use crate::store::logs::Filter;
-use crate::store::{Db, history, jobs, workflows};
+use crate::store::Db;
+pub use crate::store::tables::history::Subject;
+use crate::store::tables::logs::Filter;
+use crate::store::tables::{history, jobs, workflows};
 
 /// How many rows one query reads.
 const ROWS: u64 = 2000;

@@ -7,13 +7,15 @@ use serde_json::json;
 
 use super::export::Inner;
 use super::{Importer, Subject};
-use crate::client::{self, aftermath};
+use crate::client;
+use crate::client::aftermath;
 use crate::engine::{Event, Undo, copy_of, workflow_wait};
 use crate::model::{
     Entry, Error, Failure, Json, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
 };
-use crate::store::artifacts::{self, Artifact};
-use crate::store::{Db, Session, logs, signals, undos, workflows};
+use crate::store::tables::artifacts::{self, Artifact};
+use crate::store::tables::{logs, signals, undos, workflows};
+use crate::store::{Db, Session};
 
 #[derive(Deserialize)]
 struct Document {

@@ -8,9 +8,10 @@ use crate::client::job_views::JobView;
 use crate::client::{log, machines};
 use crate::engine::workflow_wait;
 use crate::model::{JobId, Json, MachineId, Result, State, Status, Time, Tree, Workflow, WorkflowId};
-use crate::store::logs::Filter;
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, artifacts, chunks, jobs, signals};
+use crate::store::Db;
+use crate::store::tables::logs::Filter;
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::tables::{artifacts, chunks, jobs, signals};
 
 /// The parts that a trace and an export share.
 pub(super) struct Bundle {

@@ -1,11 +1,12 @@
 //! Rewinding a workflow, and forking one.
 
-use crate::client::{self, aftermath};
+use crate::client::aftermath;
 use crate::engine::{Command, Event, copy_of};
 use crate::model::{Entry, Error, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
-use crate::refuse;
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, Session, logs, signals};
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::tables::{logs, signals};
+use crate::store::{Db, Session};
+use crate::{client, refuse};
 
 pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Result<()> {
     db.transact(|db| {

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::timeline::{self, Stretch};
 use crate::model::{HumanWait, Plan, Result, SignalWait, Status, Step, StepKind, WorkflowId};
+use crate::store::Db;
 use crate::store::overview::activity;
 use crate::store::overview::lists::{self, WorkflowRow};
-use crate::store::{Db, jobs, logs};
+use crate::store::tables::{jobs, logs};
 
 /// How many of a workflow's latest log entries its timeline is made from.
 const ENTRIES: usize = 5000;

@@ -10,9 +10,10 @@ use itertools::Itertools;
 use self::needed::needed_workflows;
 use super::{CHUNK, jobs};
 use crate::model::{Error, Fault, Result, Settings, Status, Time, WorkflowId};
-use crate::store::keys::{self, Key};
 use crate::store::retention::{self as rows, Ended, LogPlace};
-use crate::store::{Db, gates, machines, receipts, webhooks};
+use crate::store::tables::keys::{self, Key};
+use crate::store::tables::{gates, machines, webhooks};
+use crate::store::{Db, receipts};
 
 /// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
 const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);

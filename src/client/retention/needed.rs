@@ -7,8 +7,9 @@ use itertools::Itertools;
 use crate::client::CHUNK;
 use crate::engine::workflow_wait::ids_in;
 use crate::model::{Definition, Result, StepKind, Time, Workflow, WorkflowId};
-use crate::store::workflows::{self, Lock};
-use crate::store::{Db, definitions, retention as rows};
+use crate::store::tables::definitions;
+use crate::store::tables::workflows::{self, Lock};
+use crate::store::{Db, retention as rows};
 
 /// The workflows that unfinished ones are children of, have started, wait for, or will wait for. The watches
 /// can't tell: they leave out what had completed when the wait began.

@@ -7,7 +7,7 @@ use crate::model::{State, WorkflowId, json as encoded, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::fail::Res;
 use crate::php::{invoke, json, notes, runtime, shift};
-use crate::store::artifacts::{self, Artifact};
+use crate::store::tables::artifacts::{self, Artifact};
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods =

@@ -7,7 +7,7 @@ use crate::invalid;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
 use crate::php::{invoke, runtime, streaming};
-use crate::store::chunks::{self, Chunk};
+use crate::store::tables::chunks::{self, Chunk};
 
 pub const FACADE: Methods = methods![chunk_store];
 pub const METHODS: Methods = methods![get_chunks, chunk_count, get_accumulated, clear_chunks, append_chunk];

@@ -6,7 +6,7 @@ use crate::model::limits;
 use crate::php::binding::{Call, Methods};
 use crate::php::fail::Res;
 use crate::php::{invoke, runtime, shift};
-use crate::store::jobs;
+use crate::store::tables::jobs;
 
 pub const METHODS: Methods = &[("beat", beat), ("current_job_id", super::execution_context::job_id)];
 

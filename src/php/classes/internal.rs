@@ -9,7 +9,7 @@ use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::fail::Res;
 use crate::php::launch::{self, Fresh};
 use crate::php::{constants, invoke, runtime, shift};
-use crate::store::schema;
+use crate::store::schema::install;
 use crate::worker::supervisor::{self, Pool};
 
 pub const METHODS: Methods = methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed];
@@ -41,7 +41,7 @@ fn supervise(call: &Call) -> Res<Zval> {
     let ((least, most), settings) =
         (Pool::sizes(call.int("min_workers"), call.int("max_workers"))?, constants::settings()?);
     let on_demand = call.flag("on_demand");
-    runtime::with_db(|db, _| if on_demand { schema::exists(db).map(drop) } else { db.read(|_| Ok(())) })?;
+    runtime::with_db(|db, _| if on_demand { install::exists(db).map(drop) } else { db.read(|_| Ok(())) })?;
     runtime::disconnect();
     let pool = Pool { least: if on_demand { 0 } else { least }, most, queues, settings };
     supervisor::supervise(pool, &mut Fresh { sites: call.value("sites") })?;
@@ -53,5 +53,5 @@ fn tables(call: &Call) -> Res<Zval> {
 }
 
 fn is_installed(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| schema::exists(db)).map(invoke::value)
+    runtime::with_db(|db, _| install::exists(db)).map(invoke::value)
 }

@@ -6,7 +6,7 @@ use crate::client::log;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::fail::Res;
 use crate::php::{invoke, json, runtime};
-use crate::store::logs::Filter;
+use crate::store::tables::logs::Filter;
 
 pub const FACADE: Methods = methods![logger];
 /// Each of the first five takes some of the parameters of `query`, under the same names.

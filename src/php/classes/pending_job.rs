@@ -10,7 +10,7 @@ use crate::model::{DEFAULT_QUEUE, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::fail::Res;
 use crate::php::{invoke, registry, runtime};
-use crate::store::keys::Key;
+use crate::store::tables::keys::Key;
 
 pub const FACADE: Methods = methods![dispatch, dispatch_sync, batch];
 pub const METHODS: Methods =

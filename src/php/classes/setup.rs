@@ -8,7 +8,7 @@ use crate::php::fail::Res;
 use crate::php::invoke::{self, Kept};
 use crate::php::runtime::{self, Initialized};
 use crate::php::{constants, wpdb};
-use crate::store::schema;
+use crate::store::schema::install;
 
 pub const FACADE: Methods = methods![init, ensure_schema, connection, reset, cli_command, with_wpdb];
 pub const SCHEMA: Methods = methods![install, table_exists];
@@ -19,16 +19,16 @@ fn init(call: &Call) -> Res<Zval> {
 }
 
 fn ensure_schema(_: &Call) -> Res<Zval> {
-    runtime::with_own_db(|db, _| schema::repair(db)).map(invoke::value)
+    runtime::with_own_db(|db, _| install::repair(db)).map(invoke::value)
 }
 
 fn install(call: &Call) -> Res<Zval> {
-    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, schema::repair).map(invoke::value)?)
+    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, install::repair).map(invoke::value)?)
 }
 
 fn table_exists(call: &Call) -> Res<Zval> {
     let table = call.text("table")?;
-    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, |db| schema::has_table(db, table))
+    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, |db| install::has_table(db, table))
         .map(invoke::value)?)
 }
 

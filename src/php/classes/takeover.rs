@@ -12,7 +12,7 @@ use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::fail::{Fail, Res};
 use crate::php::{invoke, json, policies, runtime};
 use crate::store::legacy::OldTables;
-use crate::store::schema;
+use crate::store::schema::install;
 use crate::takeover::{self, Host};
 
 pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, convert, problems, drop_old, revert, tables];
@@ -64,7 +64,7 @@ fn old_tables() -> Res<OldTables> {
 }
 
 fn is_pending(_: &Call) -> Res<Zval> {
-    runtime::with_own_db(|db, _| schema::awaits_takeover(db)).map(invoke::value)
+    runtime::with_own_db(|db, _| install::awaits_takeover(db)).map(invoke::value)
 }
 
 fn is_larger_than(call: &Call) -> Res<Zval> {

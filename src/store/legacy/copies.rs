@@ -7,7 +7,7 @@ use super::slice::utc;
 use super::{Found, Slice};
 use crate::model::Result;
 use crate::store::Db;
-use crate::store::keys::Key;
+use crate::store::tables::keys::Key;
 
 /// `values` are read from the old table.
 fn copy(db: &mut Db, slice: &Slice, target: &str, columns: &str, values: &str) -> Result<()> {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::slice::utc;
 use super::{PAST_VISIT, Slice};
 use crate::model::{Job, JobId, JobStatus, Kind, Limits, Place, Result, Time, json};
-use crate::store::sql::{At, Opt, Text, text_or_null};
-use crate::store::{Db, Row, jobs};
+use crate::store::connection::sql::{At, Opt, Text, text_or_null};
+use crate::store::tables::jobs;
+use crate::store::{Db, Row};
 
 /// A job with the columns that only its row has.
 pub struct OldJob {

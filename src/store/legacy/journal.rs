@@ -1,7 +1,8 @@
 //! How far a conversion has come, in rows of the meta table.
 
 use crate::model::Result;
-use crate::store::{Db, meta, schema};
+use crate::store::Db;
+use crate::store::schema::{install, meta};
 
 fn cursor_name(stage: &str) -> String {
     format!("{} {stage}", meta::TAKEOVER)
@@ -25,5 +26,5 @@ pub fn advance(db: &mut Db, stage: &str, last_id: u64) -> Result<()> {
 /// Opens our tables to everything else.
 pub fn finish(db: &mut Db) -> Result<()> {
     db.send(format!("DELETE FROM {} WHERE name LIKE '{}%'", db.tables.meta, meta::TAKEOVER))?;
-    meta::raise(db, meta::SCHEMA, schema::VERSION)
+    meta::raise(db, meta::SCHEMA, install::VERSION)
 }

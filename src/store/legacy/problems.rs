@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::OldTables;
 use crate::model::{Fault, Result};
 use crate::store::Db;
-use crate::store::sql::Text;
+use crate::store::connection::sql::Text;
 
 pub(super) const COLUMNS: &str = "source VARCHAR(64) NOT NULL, id BIGINT UNSIGNED NOT NULL, message TEXT NOT NULL, \
     position BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY";

@@ -6,7 +6,7 @@ use super::Slice;
 use super::slice::utc;
 use crate::model::{Result, Schedule, Terms, json};
 use crate::store::Db;
-use crate::store::sql::{At, Opt, Text};
+use crate::store::connection::sql::{At, Opt, Text};
 
 pub struct OldSchedule {
     /// Its terms have no timing, attempts or extras yet.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{PAST_VISIT, Slice, VISIT};
 use crate::model::{JobId, JobStatus, Kind, Result, SUPERSEDED, Time, WorkflowId};
 use crate::store::Db;
-use crate::store::sql::second;
+use crate::store::connection::sql::second;
 
 /// One of the jobs that were made since the workflow last came to its current step.
 #[derive(Clone, Debug)]

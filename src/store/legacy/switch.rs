@@ -7,8 +7,9 @@ use super::problems;
 use super::tables::{Found, OldTables, SUFFIX, kept_name, quote};
 use crate::model::Result;
 use crate::refuse;
-use crate::store::sql::Text;
-use crate::store::{Db, layout, meta, schema};
+use crate::store::Db;
+use crate::store::connection::sql::Text;
+use crate::store::schema::{definitions, install, meta};
 
 fn drop_tables(db: &mut Db, tables: impl IntoIterator<Item = String>) -> Result<()> {
     let tables = tables.into_iter().join(", ");
@@ -19,19 +20,19 @@ impl OldTables {
     /// Each statement can be run again after a kill.
     pub fn set_aside(&self, db: &mut Db) -> Result<Found> {
         let tables = db.tables.clone();
-        let definitions = layout::definitions(&tables);
+        let definitions = definitions::definitions(&tables);
         if let Some(found) = self.in_place(db)? {
             // Going back to 0.22 by hand leaves some of ours, which tell of work that it never saw.
             self.drop_ours(db)?;
             for (table, columns) in definitions.iter().filter(|(table, _)| *table == tables.meta) {
-                schema::create_table(db, table, columns)?;
+                install::create_table(db, table, columns)?;
             }
             meta::raise(db, meta::TAKEOVER, 1)?;
             let moves = found.iter().map(|(table, live)| format!("{live} TO {}", quote(&kept_name(&self.live[table]))));
             db.execute(format!("RENAME TABLE {}", moves.format(", ")))?;
         }
-        definitions.iter().try_for_each(|(table, columns)| schema::create_table(db, table, columns))?;
-        schema::create_table(db, &self.problems_table(), problems::COLUMNS)?;
+        definitions.iter().try_for_each(|(table, columns)| install::create_table(db, table, columns))?;
+        install::create_table(db, &self.problems_table(), problems::COLUMNS)?;
         let kept = self.kept(db)?;
         if !kept.contains_key("jobs") || !kept.contains_key("workflows") {
             refuse!("The conversion can't go on, since the tables that end in {SUFFIX} are gone.");
@@ -51,7 +52,7 @@ impl OldTables {
 
     fn drop_ours(&self, db: &mut Db) -> Result<()> {
         let tables = db.tables.clone();
-        let ours = schema::owners(db, &tables.names())?.into_iter().filter(|(_, ours)| *ours);
+        let ours = install::owners(db, &tables.names())?.into_iter().filter(|(_, ours)| *ours);
         drop_tables(db, ours.map(|(name, _)| quote(&name)).chain([self.problems_table()]))
     }
 
@@ -59,7 +60,7 @@ impl OldTables {
     pub fn alone<T>(&self, work: impl FnOnce(&mut Db) -> Result<T>) -> Result<T> {
         let name = Sha256::digest(format!("queuety takeover {} {}", self.site.server.database, self.problems));
         let (mut guard, query) = (Db::new(&self.site), format!("SELECT GET_LOCK({}, 2)", Text(hex::encode(name))));
-        if !schema::unchecked(&mut guard, |db| db.row(query))?.unwrap_or_default().flag() {
+        if !install::unchecked(&mut guard, |db| db.row(query))?.unwrap_or_default().flag() {
             refuse!("Another process is converting the tables of Queuety 0.22. Wait for it to end.");
         }
         work(&mut Db::new(&self.site))
@@ -68,10 +69,10 @@ impl OldTables {
     /// Returns how many there were.
     pub fn drop_kept(&self) -> Result<usize> {
         self.alone(|db| {
-            if schema::awaits_takeover(db)? {
+            if install::awaits_takeover(db)? {
                 refuse!("The old tables are still needed, since they have not been converted to the end.");
             }
-            schema::unchecked(db, |db| {
+            install::unchecked(db, |db| {
                 let kept = self.kept(db)?;
                 drop_tables(db, kept.values().cloned().chain([self.problems_table()])).map(|()| kept.len())
             })
@@ -81,7 +82,7 @@ impl OldTables {
     /// Drops our tables, and gives the old ones their names back.
     pub fn revert(&self) -> Result<()> {
         self.alone(|db| {
-            schema::unchecked(db, |db| {
+            install::unchecked(db, |db| {
                 let kept = self.kept(db)?;
                 if !kept.contains_key("jobs") {
                     refuse!("There is nothing to go back to: {} does not exist.", kept_name(&self.live["jobs"]));
@@ -90,7 +91,7 @@ impl OldTables {
                 let (mut moves, mut spent) = (Vec::new(), Vec::new());
                 for (table, old) in &kept {
                     let live = &self.live[table];
-                    match schema::owners(db, &[live])?.pop() {
+                    match install::owners(db, &[live])?.pop() {
                         Some((_, true)) => {
                             let aside = quote(&kept_name(&format!("{live}_spent")));
                             moves.push(format!("{} TO {aside}", quote(live)));

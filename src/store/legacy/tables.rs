@@ -7,7 +7,8 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{Fault, Result};
 use crate::refuse;
-use crate::store::{Db, Site, schema};
+use crate::store::schema::install;
+use crate::store::{Db, Site};
 
 /// Each with a column that its format in 0.22 has.
 const TABLES: [(&str, &str); 16] = [
@@ -71,7 +72,7 @@ impl OldTables {
 
     fn find(&self, db: &mut Db, name_of: fn(&str) -> String) -> Result<Found> {
         let names = self.live.iter().map(|(table, live)| (*table, name_of(live))).collect_vec();
-        let owners = schema::owners(db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
+        let owners = install::owners(db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
         let is_old = |name: &str| owners.iter().any(|(found, ours)| !ours && found.eq_ignore_ascii_case(name));
         Ok(names.into_iter().filter(|(_, name)| is_old(name)).map(|(table, name)| (table, quote(&name))).collect())
     }
@@ -84,7 +85,7 @@ impl OldTables {
     /// Those that still have their names. It refuses what it could not convert.
     pub fn in_place(&self, db: &mut Db) -> Result<Option<Found>> {
         let ours = db.tables.clone();
-        let owners = schema::owners(db, &ours.names())?;
+        let owners = install::owners(db, &ours.names())?;
         let Some((foreign, _)) = owners.iter().find(|(_, ours)| !ours) else { return Ok(None) };
         let found = self.find(db, str::to_owned)?;
         if !found.contains_key("jobs") || !found.contains_key("workflows") {

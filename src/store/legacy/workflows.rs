@@ -6,7 +6,7 @@ use super::Slice;
 use super::slice::utc;
 use crate::model::{JobId, Parent, Result, State, Status, Time, Workflow, WorkflowId};
 use crate::store::Db;
-use crate::store::sql::Text;
+use crate::store::connection::sql::Text;
 
 pub struct OldWorkflow {
     pub id: WorkflowId,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::model::{Entry, Failure, Result, State, Time, WorkflowId};
 use crate::store::Db;
-use crate::store::sql::At;
+use crate::store::connection::sql::At;
 
 /// A delay is a job too, but runs no handler.
 const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND NOT (kind <=> 'delay')";

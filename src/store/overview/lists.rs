@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::count_of;
 use crate::model::{BatchId, JobId, Plan, Progress, Result, Status, Time, WorkflowId};
-use crate::store::sql::{list, second};
-use crate::store::{Db, Row, definitions};
+use crate::store::connection::sql::{list, second};
+use crate::store::tables::definitions;
+use crate::store::{Db, Row};
 
 fn newest_first<T>(db: &mut Db, source: String, ids: &[u64], read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
     if ids.is_empty() {

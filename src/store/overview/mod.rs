@@ -11,7 +11,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Db;
-use super::sql::{Text, list};
+use super::connection::sql::{Text, list};
 use crate::model::Result;
 
 /// An expression that counts the rows of `source` up to one more than `most`, which tells "more" from "exactly".

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{count_of, numbers};
 use crate::model::{CALLBACK_QUEUE, Result};
 use crate::store::Db;
-use crate::store::sql::Text;
+use crate::store::connection::sql::Text;
 
 /// How many ids the first round of a search looks through.
 const FIRST_WINDOW: u64 = 8000;

@@ -4,9 +4,10 @@ use strum::VariantNames;
 
 use super::count_of;
 use crate::model::{CALLBACK_QUEUE, JobStatus, Result, Time};
-use crate::store::jobs::OPEN_LANES;
-use crate::store::sql::{At, Text, list};
-use crate::store::{Db, queue_states};
+use crate::store::Db;
+use crate::store::connection::sql::{At, Text, list};
+use crate::store::tables::jobs::OPEN_LANES;
+use crate::store::tables::queue_states;
 
 /// How many queues are looked for among the jobs of one status.
 const MOST_QUEUES: usize = 250;

@@ -8,8 +8,10 @@ use super::child::{Child, Ending};
 use super::{Launcher, Pool, Role};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
-use crate::store::pulse::{self, Pulse};
-use crate::store::{Db, Site, jobs, schema};
+use crate::store::next_due::{self, Pulse};
+use crate::store::schema::install;
+use crate::store::tables::jobs;
+use crate::store::{Db, Site};
 use crate::worker::say;
 
 /// Workers act within this time unless all of them are stuck.
@@ -156,10 +158,10 @@ impl Post {
 
     fn measure(&mut self, db: &mut Db, pool: &Pool) -> Result<()> {
         (self.wants_helper, self.wants_courier) = (false, false);
-        if pool.least == 0 && !schema::exists(db)? {
+        if pool.least == 0 && !install::exists(db)? {
             return Ok(());
         }
-        self.pulse = db.attempt(|db| pulse::take(db, &pool.queues))?;
+        self.pulse = db.attempt(|db| next_due::take(db, &pool.queues))?;
         let (pulse, now, unattended) = (self.pulse, db.now(), !self.has_children());
         let by = if unattended { now } else { now - GRACE };
         let neglected = |time: Option<Time>| time.is_some_and(|time| time <= by);

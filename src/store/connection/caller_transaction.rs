@@ -1,0 +1,78 @@
+//! Work on a connection that belongs to the caller, inside the caller's transaction.
+
+use crate::model::{Fault, Result};
+use crate::refuse;
+use crate::store::{Reply, Wire};
+
+/// Marks the caller's transaction, and where our present piece of work began in it.
+const MARK: &str = "queuety_loan";
+const PROBE: &str = "queuety_probe";
+
+/// Gives each round trip the session settings that our SQL needs, and puts the caller's back.
+pub struct Borrowed<W>(pub W);
+
+impl<W: Wire> Wire for Borrowed<W> {
+    fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
+        self.0.run(&[
+            "SET @queuety_mode = @@sql_mode, @queuety_client = @@character_set_client, @queuety_results = @@character_set_results, \
+             @queuety_collation = @@collation_connection, NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"
+                .into(),
+        ])?;
+        let replies = self.0.run(statements);
+        let restored = self.0.run(&[
+            "SET sql_mode = @queuety_mode, character_set_client = @queuety_client, character_set_results = @queuety_results, \
+             collation_connection = @queuety_collation"
+                .into(),
+        ]);
+        replies.and_then(|replies| restored.map(|_| replies))
+    }
+}
+
+/// Watches that the caller's transaction, once seen, is ended by nobody but the caller.
+#[derive(Default)]
+pub struct Loan {
+    /// The connection's id and its counts of statements that end transactions, as of when the mark was set.
+    marked: Option<Vec<String>>,
+    broken: bool,
+}
+
+impl Loan {
+    /// Whether the caller is inside a transaction, which is then marked at this point.
+    pub(in crate::store) fn mark(&mut self, wire: &mut dyn Wire) -> Result<bool> {
+        // Outside a transaction, a savepoint ends with its statement. Releasing the mark itself would take the
+        // caller's later savepoints with it.
+        let probe = [format!("SAVEPOINT {PROBE}"), format!("RELEASE SAVEPOINT {PROBE}"), format!("SAVEPOINT {MARK}")];
+        let inside = match wire.run(&probe) {
+            Err(error) if error.fault() == Some(Fault::Other) => false,
+            outcome => outcome.map(|_| true)?,
+        };
+        let now = (inside || self.marked.is_some()).then(|| fingerprint(wire)).transpose()?;
+        if let Some((before, now)) = self.marked.as_ref().zip(now.as_ref()) {
+            self.broken |= now.first() != before.first() || (!inside && now == before);
+        }
+        if self.broken {
+            refuse!(
+                "The transaction on $wpdb has been ended by a deadlock or a lost connection, and what was dispatched in it is gone."
+            );
+        }
+        self.marked = now.filter(|_| inside);
+        Ok(inside)
+    }
+
+    /// Undoes our piece of work, and none of the caller's.
+    pub(in crate::store) fn undo(&mut self, wire: &mut dyn Wire) {
+        let undone = wire.run(&[format!("ROLLBACK TO SAVEPOINT {MARK}")]).and_then(|_| fingerprint(wire));
+        self.broken = undone.is_err();
+        self.marked = undone.ok();
+    }
+}
+
+fn fingerprint(wire: &mut dyn Wire) -> Result<Vec<String>> {
+    let counters = "SHOW SESSION STATUS WHERE Variable_name IN ('Com_begin', 'Com_commit', 'Com_rollback')";
+    let replies = wire.run(&["SELECT 'id', CONNECTION_ID()".into(), counters.into()])?;
+    Ok(replies
+        .into_iter()
+        .flat_map(|reply| reply.rows)
+        .map(|mut row| format!("{}={}", row.name(), row.name()))
+        .collect())
+}

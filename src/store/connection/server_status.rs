@@ -1,0 +1,25 @@
+//! What the server says about itself.
+
+use std::time::Duration;
+
+use crate::model::Result;
+use crate::store::Db;
+
+fn counter(db: &mut Db, name: &str) -> Result<u64> {
+    let mut row = db.row(format!("SHOW GLOBAL STATUS LIKE '{name}'"))?.unwrap_or_default();
+    row.bytes();
+    Ok(row.get())
+}
+
+pub fn uptime(db: &mut Db) -> Result<Duration> {
+    counter(db, "Uptime").map(Duration::from_secs)
+}
+
+/// Whether one more connection will not be missed by a handler or a page. An account with a limit of its own, as on
+/// shared hosting, has none to spare.
+pub fn has_connections_to_spare(db: &mut Db) -> Result<bool> {
+    let limits = db.queue("SELECT @@max_user_connections, @@max_connections".into())?;
+    let open = counter(db, "Threads_connected")?;
+    let mut limits = db.reply(limits)?.rows.pop().unwrap_or_default();
+    Ok(limits.get::<i64>() == 0 && open < limits.get::<u64>() / 2)
+}

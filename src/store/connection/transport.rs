@@ -1,0 +1,109 @@
+//! The connection to the server.
+
+use std::time::Duration;
+
+use mysql::prelude::Queryable;
+use mysql::{Conn, OptsBuilder, SslOpts, Value};
+
+use crate::model::{Error, Fault, Result};
+use crate::store::{Address, Row, Server, Tls};
+
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub rows: Vec<Row>,
+    pub insert_id: u64,
+    pub changed: u64,
+}
+
+/// Whatever can run statements in order, and stop at the first error.
+pub trait Wire: Send {
+    fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>>;
+}
+
+pub fn connect(server: &Server, patience: Duration) -> Result<Conn> {
+    let options = OptsBuilder::new()
+        .db_name(Some(&server.database))
+        .user(Some(&server.user))
+        .pass(Some(&server.password))
+        .prefer_socket(false)
+        // Spares a round trip. The server's own limit is read with the clock.
+        .max_allowed_packet(Some(1 << 30))
+        .tcp_connect_timeout(Some(patience.min(Duration::from_secs(5))))
+        .tcp_user_timeout_ms(Some(10_000))
+        .tcp_keepalive_time_ms(Some(5_000))
+        .read_timeout(Some(patience))
+        .write_timeout(Some(patience))
+        .ssl_opts(match &server.tls {
+            Tls::Off => None,
+            Tls::Unverified => {
+                Some(SslOpts::default().with_danger_accept_invalid_certs(true).with_danger_skip_domain_validation(true))
+            }
+            Tls::Verified(roots) => Some(SslOpts::default().with_root_cert_path(roots.clone())),
+        });
+    let options = match &server.address {
+        Address::Socket(path) => options.socket(Some(path)),
+        Address::Tcp(host, port) if host.contains(':') => {
+            options.ip_or_hostname(Some(format!("[{host}]"))).tcp_port(*port)
+        }
+        Address::Tcp(host, port) => options.ip_or_hostname(Some(host)).tcp_port(*port),
+    };
+    Conn::new(options)
+        .map_err(|error| Error::Database(Fault::Unavailable, format!("Could not connect: {}", describe(&error))))
+}
+
+impl Wire for Conn {
+    fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
+        let mut sets = self.query_iter(statements.join(";")).map_err(convert)?;
+        let mut replies = Vec::with_capacity(statements.len());
+        // An error after the first statement shows only to one who reads every result set.
+        while let Some(set) = sets.iter() {
+            let (insert_id, changed) = (set.last_insert_id().unwrap_or(0), set.affected_rows());
+            let rows = set.map(|row| row.map(cells)).collect::<Result<_, _>>().map_err(convert)?;
+            replies.push(Reply { rows, insert_id, changed });
+        }
+        if replies.len() != statements.len() {
+            return Err(Error::Database(Fault::Unavailable, "The server's reply was cut short.".into()));
+        }
+        Ok(replies)
+    }
+}
+
+fn cells(row: mysql::Row) -> Row {
+    let cells = row.unwrap_raw().into_iter().map(|cell| match cell {
+        Some(Value::Bytes(bytes)) => Some(bytes),
+        _ => None,
+    });
+    Row::new(cells.collect())
+}
+
+fn describe(error: &mysql::Error) -> String {
+    match error {
+        mysql::Error::MySqlError(error) => format!("{} ({})", error.message, error.code),
+        mysql::Error::DriverError(error) => error.to_string(),
+        other => other.to_string(),
+    }
+}
+
+fn convert(error: mysql::Error) -> Error {
+    let fault = match &error {
+        mysql::Error::MySqlError(error) => fault_of(error.code),
+        _ => Fault::Unavailable,
+    };
+    Error::Database(fault, describe(&error))
+}
+
+/// By the numbers in MySQL's and MariaDB's error references.
+pub fn fault_of(code: u16) -> Fault {
+    match code {
+        // Record changed since read; lock wait timeout; deadlock; table definition changed.
+        1020 | 1205 | 1213 | 1412 => Fault::Contention,
+        // Node not ready; shutdown; network errors; error during commit; killed; idle for too long.
+        1047 | 1053 | 1152 | 1154..=1161 | 1180 | 1317 | 1927 | 2006 | 2013 | 4031 => Fault::Unavailable,
+        1290 | 1792 | 1836 => Fault::ReadOnly,
+        1146 => Fault::MissingTable,
+        1054 => Fault::MissingColumn,
+        1062 => Fault::DuplicateKey,
+        1690 => Fault::OutOfRange,
+        _ => Fault::Other,
+    }
+}

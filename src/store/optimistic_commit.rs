@@ -1,0 +1,47 @@
+//! Committing a step without reading first: the writes themselves check that the rows are as the worker left them.
+
+use super::Db;
+use super::connection::bulk::update;
+use super::connection::db::BATCH_BYTES;
+use super::connection::sql::{At, Opt};
+use super::tables::{jobs, workflows};
+use crate::model::{Error, Fault, Job, JobId, Position, Result, WorkerId, Workflow};
+
+/// Ends the round trip with `Fault::OutOfRange` unless the statement before it has changed a row. SQL has no
+/// conditional outside stored programs, but an unsigned number can't go below zero.
+const CHECK: &str = "SET @queuety_changed = CAST(ROW_COUNT() = 1 AS UNSIGNED) - 1";
+
+/// That this claim still stands, and that its workflow has not changed since it was made.
+pub struct Presumption {
+    pub job: Job,
+    pub worker: WorkerId,
+}
+
+impl Presumption {
+    /// Moves the workflow and completes the job. These must be the transaction's first writes, as they take its locks.
+    pub(super) fn write(self, db: &mut Db, moved: &[(&Workflow, &Position)], completed: &[JobId]) -> Result<()> {
+        let Self { job: Job { id, attempts, .. }, worker } = self;
+        let unfit = || Error::Database(Fault::Contention, "This result can't be committed unseen.".into());
+        let ([(flow, stored)], true) = (moved, completed == [id]) else { return Err(unfit()) };
+        let moving = format!(
+            "{} AND status = '{}' AND visit = {} AND state_version = {} \
+             AND deadline_at + INTERVAL deadline_us MICROSECOND <=> {} AND alarm_at <=> {} AND progress <=> {}",
+            update(&db.tables.workflows, &[workflows::changed_columns(flow, stored)]),
+            stored.status,
+            stored.visit,
+            stored.state_version,
+            Opt(stored.deadline.map(At)),
+            Opt(stored.alarm.map(At)),
+            workflows::progress(stored)
+        );
+        if moving.len() > BATCH_BYTES / 2 {
+            return Err(unfit());
+        }
+        let completing = format!(
+            "UPDATE {} SET {} WHERE id = {id} AND status = 'processing' AND worker_id = {worker} AND attempts = {attempts}",
+            db.tables.jobs,
+            jobs::completion(db)
+        );
+        [moving, CHECK.into(), completing, CHECK.into()].into_iter().try_for_each(|statement| db.send(statement))
+    }
+}

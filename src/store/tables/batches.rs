@@ -1,0 +1,66 @@
+//! The batches table.
+
+use crate::model::{Batch, BatchId, Result, Time, json};
+use crate::store::connection::sql::{Opt, Text, second, text_or_null};
+use crate::store::{Db, Row};
+
+const FIELDS: &str =
+    "id, name, total_jobs, pending_jobs, failed_jobs, options, cancelled_at, created_at, finished_at, caught";
+
+fn read(mut row: Row) -> Batch {
+    Batch {
+        id: row.get(),
+        name: row.string().map(Into::into),
+        total_jobs: row.get(),
+        pending_jobs: row.get(),
+        failed_jobs: row.get(),
+        options: row.json().unwrap_or_default(),
+        cancelled_at: row.time(),
+        created_at: row.time().unwrap_or_default(),
+        finished_at: row.time(),
+        caught: row.flag(),
+        failed_job_ids: Vec::new(),
+    }
+}
+
+pub fn create(db: &mut Db, batch: &Batch) -> Result<BatchId> {
+    let (name, total, options) = (text_or_null(batch.name.as_ref()), batch.total_jobs, json(&batch.options));
+    let statement = format!(
+        "INSERT INTO {} ({FIELDS}) VALUES (NULL, {name}, {total}, {total}, 0, {}, NULL, {}, NULL, 0)",
+        db.tables.batches,
+        Text(options.get()),
+        second(batch.created_at)
+    );
+    Ok(db.execute(statement)?.insert_id)
+}
+
+pub fn find(db: &mut Db, id: BatchId) -> Result<Option<Batch>> {
+    Ok(db.row(format!("SELECT {FIELDS} FROM {} WHERE id = {id}", db.tables.batches))?.map(read))
+}
+
+pub fn lock(db: &mut Db, id: BatchId) -> Result<Option<Batch>> {
+    Ok(db.row(format!("SELECT {FIELDS} FROM {} WHERE id = {id} FOR UPDATE", db.tables.batches))?.map(read))
+}
+
+pub fn update(db: &mut Db, batch: &Batch) -> Result<()> {
+    db.send(format!(
+        "UPDATE {} SET pending_jobs = {}, failed_jobs = {}, cancelled_at = {}, finished_at = {}, caught = {} WHERE id = {}",
+        db.tables.batches,
+        batch.pending_jobs,
+        batch.failed_jobs,
+        Opt(batch.cancelled_at.map(second)),
+        Opt(batch.finished_at.map(second)),
+        u8::from(batch.caught),
+        batch.id
+    ))
+}
+
+/// Spares a batch that has a job which is being retried.
+pub fn delete_finished(db: &mut Db, before: Time, most: usize) -> Result<u64> {
+    let statement = format!(
+        "DELETE FROM {} WHERE finished_at <= {} AND (pending_jobs = 0 OR cancelled_at IS NOT NULL) ORDER BY finished_at LIMIT {most}",
+        db.tables.batches,
+        second(before)
+    );
+    Ok(db.execute(statement)?.changed)
+}

@@ -1,0 +1,153 @@
+//! The log read as the history of one workflow or machine.
+
+use std::fmt::{self, Display};
+
+use super::logs::{self, CHANGES_STATE, FIELDS, SETS_STATE};
+use crate::model::{Entry, JobId, Logged, MachineId, Result, State, Time, WorkflowId};
+use crate::store::connection::sql::{At, Text};
+use crate::store::{Db, Row, Ticket};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    Workflow(WorkflowId),
+    Machine(MachineId),
+}
+
+/// As a condition on the index `of_subject`.
+impl Display for Subject {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Workflow(id) => write!(out, "workflow_id = {id} AND machine_id = 0"),
+            Self::Machine(id) => write!(out, "workflow_id IS NULL AND machine_id = {id}"),
+        }
+    }
+}
+
+fn from(db: &Db, subject: Subject) -> String {
+    format!("{} FORCE INDEX (of_subject) WHERE {subject}", db.tables.logs)
+}
+
+/// Naming `workflow_id` here too would make the server sort all of a machine's rows.
+const ORDER: &str = "ORDER BY id";
+const BACKWARDS: &str = "ORDER BY id DESC";
+
+/// Skips up to `events` events, reading only the index. Returns the last row passed, and the events still to skip.
+pub fn skip(db: &mut Db, subject: Subject, mut events: u64) -> Result<(u64, u64)> {
+    let mut after = 0;
+    // No row shows more than two events, so half as many rows never go too far.
+    while events >= 2 {
+        let rows = format!("SELECT id, shown FROM {} AND id > {after} {ORDER} LIMIT {}", from(db, subject), events / 2);
+        let mut passed = db.row(format!("SELECT MAX(id), SUM(shown) FROM ({rows}) passed"))?.unwrap_or_default();
+        let Some(last) = passed.maybe() else { break };
+        (after, events) = (last, events.saturating_sub(passed.get()));
+    }
+    Ok((after, events))
+}
+
+/// All that rebuilding a state needs.
+const EFFECT: &str = "merged, pruned, output, snapshot";
+
+fn with_effect(row: &mut Row, entry: Entry) -> Entry {
+    Entry {
+        merged: row.flag(),
+        pruned: row.json().unwrap_or_default(),
+        output: row.json(),
+        snapshot: row.json(),
+        ..entry
+    }
+}
+
+/// A query for rows, which can share a round trip with others.
+pub struct Rows(Ticket);
+
+/// The next rows that show an event or change the state.
+pub fn after(db: &mut Db, subject: Subject, id: u64, most: u64) -> Result<Rows> {
+    let query = format!(
+        "SELECT id, {FIELDS}, branch, notes, machine_id, shown, {EFFECT} FROM {} \
+         AND id > {id} AND (shown > 0 OR effect > 0) {ORDER} LIMIT {most}",
+        from(db, subject)
+    );
+    db.queue(query).map(Rows)
+}
+
+impl Rows {
+    pub fn read(self, db: &mut Db) -> Result<Vec<Entry>> {
+        let entries = db.reply(self.0)?.rows.into_iter().map(|mut row| {
+            let entry = logs::read(&mut row);
+            let (branch, notes, machine) = (row.maybe(), row.json(), row.maybe().filter(|&id| id != 0));
+            // One that has been pruned is left with a snapshot at most.
+            let event = if row.flag() { entry.event } else { Logged::Checkpoint };
+            with_effect(&mut row, Entry { event, branch, notes, machine, ..entry })
+        });
+        Ok(entries.collect())
+    }
+}
+
+/// The log of these jobs, in their order.
+pub fn of_jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<Entry>> {
+    let table = db.tables.logs.clone();
+    let rows = db.rows_for_ids(ids, |ids| {
+        format!("SELECT id, {FIELDS} FROM {table} FORCE INDEX (of_job) WHERE job_id IN ({ids}) ORDER BY job_id, id")
+    })?;
+    Ok(rows.into_iter().map(|mut row| logs::read(&mut row)).filter(|entry| !entry.event.is_history_only()).collect())
+}
+
+/// The state after a row, or `None` if history does not reach back far enough.
+pub fn state_after(db: &mut Db, subject: Subject, id: u64) -> Result<Option<State>> {
+    let rows = from(db, subject);
+    let base = db.row(format!("SELECT id FROM {rows} AND id <= {id} AND effect = {SETS_STATE} {BACKWARDS} LIMIT 1"))?;
+    let Some(base) = base.map(|mut row| row.get::<u64>()) else { return Ok(None) };
+    let changes =
+        format!("SELECT {EFFECT} FROM {rows} AND id BETWEEN {base} AND {id} AND effect >= {CHANGES_STATE} {ORDER}");
+    let mut state = State::default();
+    db.rows(changes, |mut row| with_effect(&mut row, Entry::default()).apply_to(&mut state))?;
+    Ok(Some(state))
+}
+
+/// The row that last ended a step.
+pub fn end_of_step(db: &mut Db, workflow: WorkflowId, step: u32) -> Result<Option<u64>> {
+    let query = format!(
+        "SELECT id FROM {} AND shown > 0 AND step_index = {step} AND (event IN ('step_completed', 'wait_ended') \
+         OR (event = 'completed' AND merged AND kind <> 'branch') \
+         OR (event = 'told' AND JSON_UNQUOTE(JSON_EXTRACT(notes, '$.event')) IN ('step_completed', 'workflow_resumed'))) \
+         {BACKWARDS} LIMIT 1",
+        from(db, Subject::Workflow(workflow))
+    );
+    Ok(db.row(query)?.map(|mut row| row.get()))
+}
+
+/// The row of a machine's event. One that was taken over has kept its own id.
+pub fn row_of_event(db: &mut Db, machine: MachineId, event: u64) -> Result<Option<u64>> {
+    let rows = format!("SELECT id FROM {} AND shown > 0", from(db, Subject::Machine(machine)));
+    let own = format!("{rows} AND id = {} AND JSON_EXTRACT(notes, '$.id') IS NULL", event / 2);
+    let own = if event.is_multiple_of(2) { db.row(own)? } else { None };
+    let found =
+        if own.is_some() { own } else { db.row(format!("{rows} AND JSON_EXTRACT(notes, '$.id') = {event} LIMIT 1"))? };
+    Ok(found.map(|mut row| row.get()))
+}
+
+/// The first subjects beyond `after` that have events from before `cutoff`: each with the last such row, and their number.
+pub fn older_than(db: &mut Db, after: Subject, cutoff: Time, most: usize) -> Result<Vec<(Subject, u64, u64)>> {
+    let (column, beyond, subject): (_, _, fn(u64) -> Subject) = match after {
+        Subject::Workflow(id) => ("workflow_id", format!("workflow_id > {id}"), Subject::Workflow),
+        Subject::Machine(id) => ("machine_id", format!("workflow_id IS NULL AND machine_id > {id}"), Subject::Machine),
+    };
+    let query = format!(
+        "SELECT {column}, MAX(id), SUM(shown) FROM {} FORCE INDEX (of_subject) WHERE {beyond} AND shown > 0 AND created_at < {} \
+         GROUP BY {column} ORDER BY {column} LIMIT {most}",
+        db.tables.logs,
+        At(cutoff)
+    );
+    db.rows(query, |mut row| (subject(row.get()), row.get(), row.get()))
+}
+
+/// Empties the history up to a row, and leaves the log. Later events go on from `state`.
+pub fn forget_until(db: &mut Db, subject: Subject, id: u64, state: Option<&State>) -> Result<()> {
+    let table = db.tables.logs.clone();
+    db.send(format!(
+        "UPDATE {table} FORCE INDEX (of_subject) SET shown = 0, effect = 0, pruned = NULL, output = NULL, snapshot = NULL, notes = NULL \
+         WHERE {subject} AND id <= {id}"
+    ))?;
+    let Some(state) = state else { return Ok(()) };
+    db.send(format!("UPDATE {table} SET effect = {SETS_STATE}, snapshot = {} WHERE id = {id}", Text(state.encode())))
+}

@@ -1,0 +1,170 @@
+//! Reading jobs for callers.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use strum::VariantNames;
+
+use super::{FIELDS, OPEN_LANES, of_batch, read};
+use crate::model::{BATCH_CANCELLED, BatchId, CALLBACK_QUEUE, Entry, Job, JobId, JobStatus, Logged, Result, Time};
+use crate::store::Db;
+use crate::store::connection::sql::{Text, list, second};
+use crate::store::overview::paging::{self, Listed};
+use crate::store::tables::logs::Filter;
+use crate::store::tables::queue_states;
+
+/// A job with all that its row says.
+pub struct Record {
+    pub job: Job,
+    pub status: JobStatus,
+    pub created_at: Time,
+    pub reserved_at: Option<Time>,
+    pub completed_at: Option<Time>,
+    pub failed_at: Option<Time>,
+    pub error: Option<String>,
+    pub heartbeat: Option<String>,
+    pub depends_on: Option<JobId>,
+}
+
+/// `lock` goes at the end of the query. The engine's callbacks are not found.
+fn records_with(db: &mut Db, ids: &[JobId], lock: &str) -> Result<Vec<Record>> {
+    let (jobs, followers) = (db.tables.jobs.clone(), db.tables.followers.clone());
+    let rows = db.rows_for_ids(ids, |ids| {
+        format!(
+            "SELECT {FIELDS}, status, created_at, IF(worker_id = 0, NULL, reserved_at), completed_at, failed_at, error_message, heartbeat_data, \
+             (SELECT job_id FROM {followers} WHERE follower_id = id LIMIT 1) \
+             FROM {jobs} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND queue <> '{CALLBACK_QUEUE}' {lock}"
+        )
+    })?;
+    let records = rows.into_iter().map(|mut row| Record {
+        job: read(&mut row),
+        status: row.get(),
+        created_at: row.time().unwrap_or_default(),
+        reserved_at: row.time(),
+        completed_at: row.time(),
+        failed_at: row.time(),
+        error: row.string(),
+        heartbeat: row.string(),
+        depends_on: row.maybe(),
+    });
+    Ok(records.sorted_by_key(|record| std::cmp::Reverse(record.job.id)).collect())
+}
+
+/// The newest first.
+pub fn records(db: &mut Db, ids: &[JobId]) -> Result<Vec<Record>> {
+    records_with(db, ids, "")
+}
+
+pub fn lock(db: &mut Db, ids: &[JobId]) -> Result<Vec<Record>> {
+    records_with(db, ids, "FOR UPDATE")
+}
+
+pub fn ids_of_workflow(db: &mut Db, workflow: crate::model::WorkflowId) -> Result<Vec<JobId>> {
+    db.rows(format!("SELECT id FROM {} WHERE workflow_id = {workflow}", db.tables.jobs), |mut row| row.get())
+}
+
+/// The newest first.
+pub fn ids(db: &mut Db, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobId>> {
+    let (queue, status) = (queue.map(Into::into), status.map(|status| status.to_string()));
+    paging::newest(db, Listed::Jobs, &paging::Filter { queue, status, ..Default::default() }, most)
+}
+
+pub fn failed_in(db: &mut Db, batch: BatchId) -> Result<Vec<JobId>> {
+    let query = format!(
+        "SELECT id FROM {} FORCE INDEX (by_owner) WHERE {} AND status = 'buried' AND error_message <> '{BATCH_CANCELLED}' ORDER BY id",
+        db.tables.jobs,
+        of_batch(batch)
+    );
+    db.rows(query, |mut row| row.get())
+}
+
+/// Whether a handler has a job that is queued or running.
+pub fn is_busy(db: &mut Db, handler: &str) -> Result<bool> {
+    let query = format!(
+        "SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND handler = {} AND kind = 'job' LIMIT 1",
+        db.tables.jobs,
+        Text(handler)
+    );
+    Ok(db.row(query)?.is_some())
+}
+
+/// One stretch of the table, for a purge that walks all of it.
+pub struct Stretch {
+    /// The jobs in it that completed by the cutoff.
+    pub old: Vec<JobId>,
+    /// Where to go on from, unless the table ends here.
+    pub last: Option<JobId>,
+    /// Whether it began before the cutoff. Ids rise with time, so if not, nothing later is old either.
+    pub began_before: bool,
+}
+
+pub fn stretch(db: &mut Db, after: JobId, cutoff: Time, most: usize) -> Result<Stretch> {
+    let cutoff = second(cutoff);
+    let query = format!(
+        "SELECT id, status = 'completed' AND completed_at <= {cutoff}, created_at <= {cutoff} FROM {} WHERE id > {after} ORDER BY id LIMIT {most}",
+        db.tables.jobs
+    );
+    let rows = db.rows(query, |mut row| (row.get::<JobId>(), row.flag(), row.flag()))?;
+    Ok(Stretch {
+        old: rows.iter().filter(|(_, old, _)| *old).map(|(id, _, _)| *id).collect(),
+        last: rows.last().filter(|_| rows.len() == most).map(|(id, _, _)| *id),
+        began_before: rows.iter().any(|(_, _, before)| *before),
+    })
+}
+
+/// A `started` entry for each attempt that is known to be under way.
+pub fn running(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
+    let since = filter.since.map(|since| format!("reserved_at >= {}", second(since)));
+    let conditions = filter.conditions("id").chain(since).map(|condition| format!(" AND {condition}")).join("");
+    let query = format!(
+        "SELECT id, workflow_id, step_index, kind, handler, queue, attempts, reserved_at FROM {} FORCE INDEX (by_turn) \
+         WHERE status = 'processing' AND NOT grouped AND queue <> '{CALLBACK_QUEUE}'{conditions}",
+        db.tables.jobs
+    );
+    db.rows(query, |mut row| Entry {
+        event: Logged::Started,
+        job: row.maybe(),
+        workflow: row.maybe(),
+        step: row.maybe(),
+        kind: row.maybe(),
+        handler: row.name(),
+        queue: row.name(),
+        attempt: row.maybe(),
+        at: row.time().unwrap_or_default(),
+        ..Entry::default()
+    })
+}
+
+/// How many jobs of users' queues have each status.
+pub fn count_by_status(db: &mut Db, queue: Option<&str>) -> Result<HashMap<String, i64>> {
+    let jobs = &db.tables.jobs;
+    let count = |sign: &str, filter: &str| {
+        format!("SELECT status, {sign}COUNT(*) FROM {jobs} FORCE INDEX (by_turn) {filter} GROUP BY status")
+    };
+    let statuses = list(JobStatus::VARIANTS.iter().map(Text));
+    let of_queue = |queue| format!("WHERE status IN ({statuses}) AND queue = {}", Text(queue));
+    let query = match queue {
+        Some(queue) => count("", &format!("{} AND queue <> '{CALLBACK_QUEUE}'", of_queue(queue))),
+        // Taking the callbacks off again is quicker than comparing the queue of every row.
+        None => format!("{} UNION ALL {}", count("", ""), count("-", &of_queue(CALLBACK_QUEUE))),
+    };
+    let counts = db.rows(query, |mut row| (row.get::<String>(), row.get::<i64>()))?;
+    Ok(counts.into_iter().into_grouping_map().sum())
+}
+
+/// How many jobs of these queues are due or running, up to `most`.
+pub fn backlog(db: &mut Db, queues: &[Arc<str>], most: usize) -> Result<usize> {
+    let counts = queues.iter().map(|queue| {
+        format!(
+            "(SELECT COUNT(*) FROM (SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND queue = {} \
+             AND lane IN ({}) AND available_at <= UTC_TIMESTAMP(6) AND {} LIMIT {most}) AS due)",
+            db.tables.jobs,
+            Text(queue),
+            list(OPEN_LANES),
+            queue_states::is_open(db, queue)
+        )
+    });
+    let query = format!("SELECT {}", counts.format(" + "));
+    Ok(db.row(query)?.unwrap_or_default().get())
+}

@@ -1,0 +1,58 @@
+//! Keys that only one workflow, job or machine can have at a time.
+
+use sha2::{Digest, Sha256};
+
+use crate::model::Result;
+use crate::store::Db;
+use crate::store::connection::sql::Id;
+
+/// A hash, since no collation compares exactly as these must.
+#[derive(Clone)]
+pub struct Key(pub String);
+
+impl Key {
+    pub fn of(text: &str) -> Self {
+        Self(hex::encode(Sha256::digest(text)))
+    }
+
+    /// Idempotency keys ignore letter case, and nothing else.
+    pub fn idempotent(owner: &str, key: &str) -> Self {
+        Self::of(&format!("{owner}:{}", key.to_lowercase()))
+    }
+
+    /// What a `unique()` job shares with its twins.
+    pub fn unique_job(handler: &str, payload: &str) -> Self {
+        Self::of(&format!("job:{handler}\0{payload}"))
+    }
+
+    pub fn literal(&self) -> String {
+        format!("X'{}'", hex::encode(hex::decode(&self.0).unwrap_or_default()))
+    }
+}
+
+/// Returns the id of the key's owner. If it has none, the key stays locked until the caller has given it one.
+pub fn lock(db: &mut Db, key: &Key) -> Result<Option<u64>> {
+    let (table, key) = (db.tables.workflow_dispatch_keys.clone(), key.literal());
+    db.send(format!("INSERT INTO {table} VALUES ({key}, 0) ON DUPLICATE KEY UPDATE owner_id = owner_id"))?;
+    Ok(db
+        .row(format!("SELECT owner_id FROM {table} WHERE key_hash = {key} FOR UPDATE"))?
+        .and_then(|mut row| row.maybe())
+        .filter(|&id| id != 0))
+}
+
+pub fn give(db: &mut Db, key: &Key, owner: u64) -> Result<()> {
+    db.send(format!(
+        "UPDATE {} SET owner_id = {} WHERE key_hash = {}",
+        db.tables.workflow_dispatch_keys,
+        Id(owner),
+        key.literal()
+    ))
+}
+
+pub fn free(db: &mut Db, key: &Key, owner: u64) -> Result<()> {
+    db.send(format!(
+        "DELETE FROM {} WHERE key_hash = {} AND owner_id = {owner}",
+        db.tables.workflow_dispatch_keys,
+        key.literal()
+    ))
+}

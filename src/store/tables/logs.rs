@@ -1,0 +1,185 @@
+use std::fmt::Write;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use strum::{VariantArray, VariantNames};
+
+use crate::model::{Entry, Failure, JobId, Kind, Logged, Result, State, Time, WorkflowId, json};
+use crate::store::connection::sql::{At, Id, Opt, Text, list, one_of, text_or_null};
+use crate::store::{Db, Row};
+
+/// The `effect` of a row whose output is merged into the state.
+pub const CHANGES_STATE: u8 = 1;
+/// The `effect` of a row that has a snapshot.
+pub const SETS_STATE: u8 = 2;
+
+/// `shown` counts a row's events. It and `effect` are in the index, so that a page of history is found from that alone.
+pub fn columns() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        event {} NOT NULL,
+        workflow_id BIGINT UNSIGNED,
+        machine_id BIGINT UNSIGNED NOT NULL DEFAULT 0,
+        step_index INT UNSIGNED,
+        branch INT UNSIGNED,
+        job_id BIGINT UNSIGNED,
+        kind {},
+        handler VARCHAR(255) NOT NULL,
+        queue VARCHAR(64) NOT NULL,
+        attempt SMALLINT UNSIGNED,
+        duration_ms INT UNSIGNED,
+        memory_peak_kb INT UNSIGNED,
+        created_at DATETIME(6) NOT NULL,
+        error_message TEXT,
+        error_class VARCHAR(255),
+        error_trace TEXT,
+        context LONGTEXT,
+        shown TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        effect TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        merged BOOL NOT NULL DEFAULT 0,
+        pruned LONGTEXT,
+        output LONGTEXT,
+        snapshot LONGTEXT,
+        notes LONGTEXT,
+        INDEX of_subject (workflow_id, machine_id, id, shown, effect),
+        INDEX of_job (job_id),
+        INDEX of_handler (handler),
+        INDEX by_event (event),
+        INDEX by_time (created_at)",
+        one_of(<Logged as VariantNames>::VARIANTS),
+        one_of(Kind::VARIANTS)
+    )
+}
+
+pub const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
+    error_message, error_class, error_trace, context";
+
+/// Even a `NULL` takes the server time, so a group of columns is named only when one of the entries uses it.
+pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
+    let any_history = entries.iter().any(|entry| entry.workflow.is_some() || entry.machine.is_some());
+    let any_rare = entries.iter().any(|entry| {
+        let texts = entry.failure.is_some() || entry.context.is_some() || entry.notes.is_some();
+        texts || entry.machine.is_some() || !entry.pruned.is_empty()
+    });
+    let head = format!(
+        "INSERT INTO {} (event, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at{}{})",
+        db.tables.logs,
+        if any_history { ", workflow_id, step_index, branch, shown, effect, merged, output, snapshot" } else { "" },
+        if any_rare { ", machine_id, error_message, error_class, error_trace, context, pruned, notes" } else { "" }
+    );
+    let room = db.data_bytes() / 2;
+    db.insert(&head, "", entries, |out, entry| {
+        let kind = text_or_null(entry.kind.map(|kind| kind.to_string()));
+        write!(out, "'{}',{},{kind},{},{},", entry.event, Opt(entry.job), Text(&entry.handler), Text(&entry.queue))?;
+        write!(out, "{},{},{},{}", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
+        // Beside an output, a snapshot is only a shortcut, and is left out where both would not fit a packet.
+        let fits = |state: &&State| entry.output.as_ref().is_none_or(|output| output.size() + state.size() < room);
+        let snapshot = entry.snapshot.as_ref().filter(fits);
+        if any_history {
+            write_history(out, entry, snapshot)?;
+        }
+        let spare = room.saturating_sub(entry.output.iter().chain(snapshot).map(State::size).sum());
+        if any_rare { write_rare(out, entry, spare) } else { Ok(()) }
+    })
+}
+
+fn write_history(out: &mut String, entry: &Entry, snapshot: Option<&State>) -> std::fmt::Result {
+    let effect = if snapshot.is_some() { SETS_STATE } else { u8::from(entry.changes_state()) * CHANGES_STATE };
+    write!(out, ",{},{},{},", Opt(entry.workflow.map(Id)), Opt(entry.step), Opt(entry.branch))?;
+    write!(out, "{},{effect},{},", entry.shown(), u8::from(entry.merged))?;
+    write!(
+        out,
+        "{},{}",
+        text_or_null(entry.output.as_ref().map(State::encode)),
+        text_or_null(snapshot.map(State::encode))
+    )
+}
+
+fn write_rare(out: &mut String, entry: &Entry, spare_bytes: usize) -> std::fmt::Result {
+    let failure = entry.failure.as_ref();
+    write!(out, ",{},{},", entry.machine.unwrap_or(0), text_or_null(failure.map(|failure| &failure.message)))?;
+    write!(out, "{},", text_or_null(failure.and_then(|failure| failure.class.as_ref())))?;
+    write!(out, "{},", text_or_null(failure.and_then(|failure| failure.trace.as_ref())))?;
+    let pruned = (!entry.pruned.is_empty()).then(|| json(&entry.pruned));
+    let (context, pruned) = (entry.context.as_deref().map(RawValue::get), pruned.as_deref().map(RawValue::get));
+    // Notes are no reason to lose the row.
+    let notes = entry.notes.as_ref().filter(|notes| notes.size() < spare_bytes.max(1024));
+    write!(out, "{},{},{}", text_or_null(context), text_or_null(pruned), text_or_null(notes.map(State::encode)))
+}
+
+pub fn read(row: &mut Row) -> Entry {
+    let (id, event, workflow, step, job, kind) =
+        (row.get(), row.get(), row.maybe(), row.maybe(), row.maybe(), row.maybe());
+    let (handler, queue, attempt, duration_ms, memory_kb) =
+        (row.name(), row.name(), row.maybe(), row.maybe(), row.maybe());
+    let at = row.time().unwrap_or_default();
+    let (message, class, trace) = (row.string(), row.string(), row.string());
+    let failure = message.map(|message| Failure { message, class, trace });
+    let context = row.string().and_then(|text| RawValue::from_string(text).ok()).map(Arc::from);
+    Entry {
+        id,
+        event,
+        workflow,
+        step,
+        job,
+        kind,
+        handler,
+        queue,
+        attempt,
+        duration_ms,
+        memory_kb,
+        failure,
+        context,
+        at,
+        ..Entry::default()
+    }
+}
+
+/// Every condition that is given must hold.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub job: Option<JobId>,
+    pub workflow: Option<WorkflowId>,
+    pub handler: Option<String>,
+    /// Any of these.
+    pub events: Vec<Logged>,
+    pub since: Option<Time>,
+    pub newest_first: bool,
+    pub limit: Option<u64>,
+}
+
+impl Filter {
+    /// Those that the jobs table can answer too.
+    pub fn conditions(&self, job_column: &str) -> impl Iterator<Item = String> {
+        let job = self.job.map(|id| format!("{job_column} = {id}"));
+        let workflow = self.workflow.map(|id| format!("workflow_id = {id}"));
+        let handler = self.handler.as_ref().map(|handler| format!("handler = {}", Text(handler)));
+        [job, workflow, handler].into_iter().flatten()
+    }
+}
+
+/// Entries without their outputs and snapshots.
+pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
+    let events = if filter.events.is_empty() { <Logged as VariantArray>::VARIANTS } else { &filter.events };
+    let events = events.iter().filter(|event| !event.is_history_only()).map(|event| format!("'{event}'"));
+    let mut conditions = vec![format!("event IN ({})", list(events))];
+    // A row that was imported is one line, and implies no others.
+    if let [implied @ (Logged::Started | Logged::Retried), ..] = filter.events[..] {
+        conditions.push(format!("(event = '{implied}' OR kind IS NOT NULL)"));
+    }
+    conditions.extend(filter.conditions("job_id"));
+    conditions.extend(filter.since.map(|since| format!("created_at >= {}", At(since))));
+    let direction = if filter.newest_first { "DESC" } else { "ASC" };
+    // The order of an index that the conditions can use, so that a limit ends the read.
+    let by_time = filter.since.is_some() && filter.job.is_none() && filter.workflow.is_none();
+    let order = if by_time { format!("created_at {direction}, id {direction}") } else { format!("id {direction}") };
+    let limit = filter.limit.map_or_default(|limit| format!("LIMIT {limit}"));
+    db.rows(
+        format!(
+            "SELECT id, {FIELDS} FROM {} WHERE {} ORDER BY {order} {limit}",
+            db.tables.logs,
+            conditions.join(" AND ")
+        ),
+        |mut row| read(&mut row),
+    )
+}
