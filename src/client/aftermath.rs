@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::engine::{Ledger, batch};
+use crate::engine::Ledger;
+use crate::engine::jobs::batch;
 use crate::model::{BatchId, Job, JobStatus, Result};
 use crate::store::Session;
 use crate::store::tables::keys::{self, Key};

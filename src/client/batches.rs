@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use super::control::{self, Handover};
 use super::enqueue::{self, Order};
-use crate::engine::batch;
+use crate::engine::jobs::batch;
 use crate::model::{Batch, BatchId, Error, Result};
 use crate::store::tables::workers::Identity;
 use crate::store::tables::{batches, jobs};

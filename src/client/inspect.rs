@@ -10,7 +10,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use crate::engine::{Signal, Standing, signal_wait, workflow_wait};
+use crate::engine::steps::{signal_wait, workflow_wait};
+use crate::engine::{Signal, Standing};
 use crate::model::{
     JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };

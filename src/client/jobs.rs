@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use super::aftermath;
 use super::progress::Progress;
-use crate::engine::{Command, batch};
+use crate::engine::Command;
+use crate::engine::jobs::batch;
 use crate::model::{Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, Status, Time, Workflow};
 use crate::refuse;
 use crate::store::tables::jobs::{self, Record};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::engine::schedule;
+use crate::engine::jobs::schedule;
 use crate::invalid;
 use crate::model::{Overlap, Result, Schedule, State, Terms, Time, Timing, json, limits};
 use crate::store::Db;

@@ -3,8 +3,10 @@ use std::mem::take;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::jobs::standalone;
+use super::steps::for_each;
 use super::turn::{Need, Outbox, Page, Turn};
-use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId, for_each, lone_jobs};
+use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId};
 use crate::model::{
     Entry, Error, Job, Kind, Outcome, Position, Report, Result, Time, UNNUMBERED, Workflow, WorkflowId,
 };
@@ -68,7 +70,7 @@ impl Ledger {
             .streamed
             .extend((streamed && matches!(report.outcome, Outcome::Returned(_))).then_some(report.job.id));
         match Self::needed_for(report) {
-            None if report.job.place.is_none() => lone_jobs::reported(report, self.now, self.rules, &mut self.out),
+            None if report.job.place.is_none() => standalone::reported(report, self.now, self.rules, &mut self.out),
             None => for_each::record_success(report, self.now, &mut self.out),
             Some(id) => {
                 if self.turn(id, |turn| turn.reported(report)).is_none() {

@@ -4,45 +4,25 @@
 //! [`Turn`](turn::Turn), which changes the record and adds to the [`Changes`]. A turn that needs more facts leaves an
 //! [`Ask`], and gets its [`Answer`] in the next round of the same transaction.
 
-mod advance;
-mod attempts;
-pub mod batch;
-mod budget;
 mod changes;
-mod children;
-mod compare;
-mod control;
-mod cycles;
-mod deadline;
-mod ending;
 mod events;
-mod for_each;
-pub mod gates;
+pub mod jobs;
 mod ledger;
-mod lone_jobs;
+mod lifecycle;
 pub mod machine;
-mod parallel;
-mod prune;
-mod repeat;
-mod reply;
-pub mod schedule;
-pub mod signal_wait;
-mod time_out;
-mod time_travel;
+pub mod steps;
 pub mod turn;
-mod unwinding;
-pub mod workflow_wait;
 
 #[cfg(test)]
 mod tests;
 
-pub use budget::check_start;
-pub use changes::*;
-pub use cycles::{OpenWait, Upstream};
-pub use events::*;
-pub use ledger::{Ledger, Records};
-pub use reply::Reply;
-pub use time_travel::copy_of;
+pub use self::changes::*;
+pub use self::events::*;
+pub use self::ledger::{Ledger, Records};
+pub use self::lifecycle::budget::check_start;
+pub use self::lifecycle::rewind::copy_of;
+pub use self::steps::cycles::{OpenWait, Upstream};
+pub use self::steps::reply::Reply;
 
 use crate::model::{Job, Status, Strategy, Time, Topics, Workflow};
 

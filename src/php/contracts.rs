@@ -14,7 +14,7 @@ use super::{
     invoke, job_class, json, machine_hooks, notes, outcomes, passage, policies, registry, runtime, shift, streaming,
 };
 use crate::client::{batches, job_views, machines};
-use crate::engine::gates;
+use crate::engine::jobs::gates;
 use crate::model::{Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
 use crate::store::Site;
 use crate::worker::{Desk, Task};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::engine::workflow_wait::ids_in;
+use crate::engine::steps::workflow_wait::ids_in;
 use crate::engine::{BranchResult, Undo};
 use crate::model::{
     ForEach, JobId, JobStatus, Json, Kind, Mode, Plan, Progress, State, Status, StepKind, Workflow, WorkflowId,

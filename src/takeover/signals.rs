@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::chunk::Chunk;
-use crate::engine::signal_wait::matched;
+use crate::engine::steps::signal_wait::matched;
 use crate::engine::{Signal, VisitId};
 use crate::model::{Mode, Result, SignalWait, Status, StepKind, Workflow};
 use crate::store::legacy::{PAST_VISIT, workflows};

@@ -15,7 +15,8 @@ use super::speeds::Speeds;
 use super::task::{Done, Task};
 use super::{Orders, Shift};
 use crate::client;
-use crate::engine::{Ledger, gates};
+use crate::engine::Ledger;
+use crate::engine::jobs::gates;
 use crate::model::{
     Entry, Error, Fault, Job, JobId, Kind, Logged, Result, Time, WorkerId, Workflow, WorkflowId, json, same_queue,
 };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use crate::engine::gates::of_row;
+use crate::engine::jobs::gates::of_row;
 use crate::model::{Gate, Job, Result, Settings};
 use crate::store::Db;
 use crate::store::tables::gates;

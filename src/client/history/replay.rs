@@ -9,7 +9,8 @@ use super::export::Inner;
 use super::{Importer, Subject};
 use crate::client;
 use crate::client::aftermath;
-use crate::engine::{Event, Undo, copy_of, workflow_wait};
+use crate::engine::steps::workflow_wait;
+use crate::engine::{Event, Undo, copy_of};
 use crate::model::{
     Entry, Error, Failure, Json, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
 };

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Subject;
 use crate::client::job_views::JobView;
 use crate::client::{log, machines};
-use crate::engine::workflow_wait;
+use crate::engine::steps::workflow_wait;
 use crate::model::{JobId, Json, MachineId, Result, State, Status, Time, Tree, Workflow, WorkflowId};
 use crate::store::Db;
 use crate::store::tables::logs::Filter;

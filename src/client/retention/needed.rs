@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use crate::client::CHUNK;
-use crate::engine::workflow_wait::ids_in;
+use crate::engine::steps::workflow_wait::ids_in;
 use crate::model::{Definition, Result, StepKind, Time, Workflow, WorkflowId};
 use crate::store::tables::definitions;
 use crate::store::tables::workflows::{self, Lock};

@@ -5,9 +5,9 @@ use std::iter::successors;
 
 use itertools::Itertools;
 
+use crate::engine::steps::workflow_wait::awaited;
 use crate::engine::tests::memory::current_visit;
 use crate::engine::tests::world::World;
-use crate::engine::workflow_wait::awaited;
 use crate::model::{JobId, JobStatus, Kind, Mode, Status, StepKind, Time, Workflow, WorkflowId};
 
 /// What a transaction was for, where that allows or demands more of it.

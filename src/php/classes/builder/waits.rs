@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::steps::add;
 use super::{count, key, required_key};
-use crate::engine::workflow_wait::ids_in;
+use crate::engine::steps::workflow_wait::ids_in;
 use crate::invalid;
 use crate::model::{Draft, HumanWait, Mode, SignalWait, StepKind, TimeOut, WorkflowWait, limits};
 use crate::php::binding::{Call, Methods, methods};

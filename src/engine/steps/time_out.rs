@@ -1,7 +1,7 @@
 //! Beginning to wait, and `or_time_out()`.
 
-use super::Write;
-use super::turn::Turn;
+use crate::engine::Write;
+use crate::engine::turn::Turn;
 use crate::model::{Entry, Logged, Status, Time, json};
 
 impl Turn<'_> {

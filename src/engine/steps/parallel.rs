@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::turn::Turn;
+use crate::engine::turn::Turn;
 use crate::model::{Entry, Failure, Job, Kind, Logged, State};
 
 impl Turn<'_> {

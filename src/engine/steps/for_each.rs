@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::turn::{Outbox, Turn};
-use super::{Ask, BranchResult, Tally, VisitId, Write};
+use crate::engine::turn::{Outbox, Turn};
+use crate::engine::{Ask, BranchResult, Tally, VisitId, Write};
 use crate::model::{
     BULKY_BYTES, Entry, Failure, ForEach, Job, JobId, Json, Kind, Logged, Mode, Outcome, Report, State, Step, StepKind,
     Time, json,
 };
 
 /// Notes an item's success without its workflow, which hears of it only when the tally runs out.
-pub(super) fn record_success(report: &Report, now: Time, out: &mut Outbox) {
+pub fn record_success(report: &Report, now: Time, out: &mut Outbox) {
     let Outcome::Returned(output) = &report.outcome else { return };
     out.changes.completed.push(report.job.id);
     out.changes

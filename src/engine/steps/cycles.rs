@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::turn::Turn;
-use super::{Event, VisitId};
+use crate::engine::turn::Turn;
+use crate::engine::{Event, VisitId};
 use crate::model::{Status, WorkflowId};
 
 /// The workflows that wait for one, however indirectly, and with no time-out.
@@ -26,7 +26,7 @@ pub struct OpenWait {
 
 impl Upstream {
     /// The workflow itself, and all that are known to be unable to complete before it does.
-    pub(super) fn stuck_behind(&self, workflow: WorkflowId) -> HashSet<WorkflowId> {
+    pub fn stuck_behind(&self, workflow: WorkflowId) -> HashSet<WorkflowId> {
         let mut stuck: HashSet<_> = self.waits.iter().map(|wait| wait.at.workflow).chain([workflow]).collect();
         loop {
             let before = stuck.len();

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::compare::{contains, members, same};
-use super::turn::Turn;
-use super::{Ask, Signal, Write};
+use crate::engine::turn::Turn;
+use crate::engine::{Ask, Signal, Write};
 use crate::model::{HumanWait, Logged, Mode, SignalWait, State, Status, StepKind};
 
 /// For each of the wait's names, in their order, the oldest signal that suits it.

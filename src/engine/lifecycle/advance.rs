@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::turn::Turn;
+use crate::engine::turn::Turn;
 use crate::model::{Entry, Failure, Job, Kind, Logged, State, Status, StepKind, Time, Visit, limits};
 
 /// A loop of steps that run no PHP would otherwise never leave its transaction.

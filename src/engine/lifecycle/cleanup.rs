@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::turn::Turn;
-use super::{Ask, Event, Undo, Write};
+use crate::engine::turn::Turn;
+use crate::engine::{Ask, Event, Undo, Write};
 use crate::model::{Extras, Job, Kind, Place, State, Status, StepKind};
 
 impl Turn<'_> {

@@ -1,7 +1,7 @@
 //! Taking a workflow back to an earlier step, and going on from a copy of one.
 
-use super::turn::Turn;
-use super::{Event, Write};
+use crate::engine::turn::Turn;
+use crate::engine::{Event, Write};
 use crate::model::{
     Entry, Logged, Patch, Progress, Result, SUPERSEDED, State, Status, Time, Unwinding, Workflow, json, limits,
 };

@@ -1,8 +1,8 @@
 //! The three ways in which a workflow ends.
 
 use super::deadline::DEADLINE_EXCEEDED;
-use super::turn::Turn;
-use super::{Event, Tally, Write};
+use crate::engine::turn::Turn;
+use crate::engine::{Event, Tally, Write};
 use crate::model::{Entry, Failure, JobId, Logged, SUPERSEDED, Status, StepKind};
 
 impl Turn<'_> {

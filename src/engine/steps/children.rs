@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use super::Event;
-use super::turn::{Need, Turn};
+use crate::engine::Event;
+use crate::engine::turn::{Need, Turn};
 use crate::model::{Definition, Logged, Parent, Plan, Start, State, Status, StepKind, Workflow, WorkflowId};
 
 impl Turn<'_> {

@@ -1,6 +1,6 @@
 //! The guardrails that a definition sets on its own runs.
 
-use super::turn::Turn;
+use crate::engine::turn::Turn;
 use crate::model::{Definition, Failure, Result, State, Time, Usage};
 use crate::{invalid, refuse};
 

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use super::turn::Turn;
+use crate::engine::turn::Turn;
 use crate::model::{State, StepKind};
 
 pub(crate) struct Pruning {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::lone_jobs::next_callback;
+use super::standalone::next_callback;
 use crate::model::{Batch, Extras, Job, Kind, Time};
 
 /// Returns the job that runs the callbacks now due, one after another.

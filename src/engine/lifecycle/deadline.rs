@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::turn::Turn;
+use crate::engine::turn::Turn;
 use crate::model::limits::LONGEST_SECONDS;
 use crate::model::{Entry, Failure, Kind, Logged, Result, Status, Time};
 use crate::{invalid, refuse};
 
-pub(super) const DEADLINE_EXCEEDED: &str = "Deadline exceeded";
+pub const DEADLINE_EXCEEDED: &str = "Deadline exceeded";
 
 impl Turn<'_> {
     pub fn tick(&mut self) {

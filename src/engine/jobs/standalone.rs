@@ -1,11 +1,11 @@
 //! Jobs that belong to no workflow, and the callbacks about them.
 
-use super::Rules;
-use super::attempts::{Fate, retry_or_bury, settle_callback};
-use super::turn::Outbox;
+use crate::engine::Rules;
+use crate::engine::lifecycle::attempts::{Fate, retry_or_bury, settle_callback};
+use crate::engine::turn::Outbox;
 use crate::model::{Entry, Extras, Failure, Job, JobStatus, Kind, Logged, Outcome, Report, Time};
 
-pub(super) fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
+pub fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
     let job = &report.job;
     if job.kind.is_callback() {
         if settle_callback(report, now, rules, out) {
@@ -33,7 +33,7 @@ pub(super) fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbo
 }
 
 /// The first of `extras.callbacks` as a job, which carries the rest.
-pub(super) fn next_callback(mut extras: Extras, after: &Job, now: Time) -> Option<Job> {
+pub fn next_callback(mut extras: Extras, after: &Job, now: Time) -> Option<Job> {
     let (kind, handler) = (!extras.callbacks.is_empty()).then(|| extras.callbacks.remove(0))?;
     Some(Job { payload: after.payload.clone(), extras: extras.stored(), ..Job::callback(kind, handler, now) })
 }

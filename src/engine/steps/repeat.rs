@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::compare::same;
-use super::turn::Turn;
+use crate::engine::turn::Turn;
 use crate::model::{Entry, Failure, Kind, Logged, Repeat, RepeatMode, State, StepKind};
 
 impl Turn<'_> {

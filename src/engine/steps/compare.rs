@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 /// A PHP array's keys and values, whichever way JSON spells it.
-pub(super) fn members(value: &Value) -> Option<Vec<(String, &Value)>> {
+pub fn members(value: &Value) -> Option<Vec<(String, &Value)>> {
     match value {
         Value::Array(list) => Some(list.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect()),
         Value::Object(map) => Some(map.iter().map(|(key, value)| (key.clone(), value)).collect()),
@@ -12,7 +12,7 @@ pub(super) fn members(value: &Value) -> Option<Vec<(String, &Value)>> {
 }
 
 /// Whether `actual` has all that `expected` has, at any depth.
-pub(super) fn contains(actual: &Value, expected: &Value) -> bool {
+pub fn contains(actual: &Value, expected: &Value) -> bool {
     let Some(wanted) = members(expected) else { return actual == expected };
     let member = |key: &str| actual.get(key).or_else(|| actual.get(key.parse::<usize>().ok()?));
     (actual.is_array() || actual.is_object())
@@ -20,6 +20,6 @@ pub(super) fn contains(actual: &Value, expected: &Value) -> bool {
 }
 
 /// Strict equality: `1`, `1.0` and `"1"` all differ.
-pub(super) fn same(one: &Value, other: &Value) -> bool {
+pub fn same(one: &Value, other: &Value) -> bool {
     contains(one, other) && contains(other, one)
 }

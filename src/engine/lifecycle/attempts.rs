@@ -1,18 +1,18 @@
 //! What the end of an attempt means for its job and its workflow.
 
-use super::turn::{Outbox, Turn};
-use super::{Requeue, Rules};
+use crate::engine::turn::{Outbox, Turn};
+use crate::engine::{Requeue, Rules};
 use crate::model::{Backoff, Entry, Failure, Job, Kind, Logged, Outcome, Report, State, Status, Time};
 
 /// What became of a job that did not succeed.
 #[derive(PartialEq)]
-pub(super) enum Fate {
+pub enum Fate {
     Requeued,
     Buried,
 }
 
 /// Sends a job that did not succeed back to its queue, if it has attempts left, and buries it otherwise.
-pub(super) fn retry_or_bury(report: &Report, held: bool, now: Time, rules: Rules, out: &mut Outbox) -> Fate {
+pub fn retry_or_bury(report: &Report, held: bool, now: Time, rules: Rules, out: &mut Outbox) -> Fate {
     let mut job = report.job.clone();
     let policy = report.policy.as_deref();
     job.max_attempts = policy.and_then(|policy| policy.max_attempts).unwrap_or(job.max_attempts);
@@ -45,7 +45,7 @@ fn bury(job: Job, report: &Report, now: Time, out: &mut Outbox) {
 
 /// Apart from a delivery, a callback is tried again only if its worker died. What it throws goes only to the log.
 /// Says whether it has ended.
-pub(super) fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> bool {
+pub fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> bool {
     let has_attempts = report.job.attempts < report.job.max_attempts;
     let runs_again = match report.outcome {
         Outcome::NotRun => true,

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::turn::Turn;
-use super::{Ask, Standing, Tally, Upstream, Write};
+use crate::engine::turn::Turn;
+use crate::engine::{Ask, Standing, Tally, Upstream, Write};
 use crate::model::{Failure, Logged, State, Status, StepKind, Workflow, WorkflowId, WorkflowWait, whole_number};
 
 /// The workflows that the current step waits for, each once.

@@ -1,7 +1,7 @@
 //! What callers may do to a workflow, and in which status.
 
-use super::turn::Turn;
-use super::{Ask, Command, Write};
+use crate::engine::turn::Turn;
+use crate::engine::{Ask, Command, Write};
 use crate::model::{Entry, Logged, Result, Status, StepKind, Unwinding};
 use crate::refuse;
 

@@ -1,0 +1,6 @@
+//! Decisions about jobs that need no workflow: options, retries, gates, batches and schedules.
+
+pub mod batch;
+pub mod gates;
+pub mod schedule;
+pub mod standalone;

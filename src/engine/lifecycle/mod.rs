@@ -1,0 +1,11 @@
+//! What applies to every workflow whatever its steps, from its start to its end.
+
+mod advance;
+pub mod attempts;
+pub mod budget;
+mod cleanup;
+mod control;
+mod deadline;
+mod ending;
+mod prune;
+pub mod rewind;
