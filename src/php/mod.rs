@@ -6,35 +6,16 @@
 
 mod binding;
 mod classes;
-mod constants;
-mod contracts;
-mod decoded;
-mod fail;
-mod files;
-mod forked;
+mod execute;
 mod handlers;
-mod interrupt;
-mod invoke;
-mod job_class;
-mod json;
-mod launch;
-mod machine_hooks;
-mod notes;
-mod outcomes;
-mod passage;
-mod policies;
-mod registry;
-mod runtime;
-mod shift;
-mod streaming;
-mod throwable;
-mod wpdb;
+mod request;
+mod zend;
 
 use ext_php_rs::prelude::*;
 
 extern "C" fn start_module(_kind: i32, _number: i32) -> i32 {
-    launch::note_start();
-    interrupt::install();
+    execute::launch::note_start();
+    execute::interrupt::install();
     match binding::register(classes::ALL) {
         Ok(()) => 0,
         Err(error) => {
@@ -46,8 +27,8 @@ extern "C" fn start_module(_kind: i32, _number: i32) -> i32 {
 
 extern "C" fn end_request(_kind: i32, _number: i32) -> i32 {
     // Under FPM the process outlives a fatal error, and must be left with no thread and no claim.
-    shift::abandon_all();
-    runtime::end_request();
+    execute::worker::abandon_all();
+    request::runtime::end_request();
     0
 }
 

@@ -11,14 +11,13 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{ClassEntry, ExecuteData, ExecutorGlobals};
 use serde::de::DeserializeOwned;
 
-use super::ffi;
 use super::object::{self, Data};
 use super::register::{REGISTRY, mask};
 use super::stub::{Method, Parameter, Stub, Type};
 use crate::invalid;
 use crate::model::{Error, Span, State};
-use crate::php::fail::{Fail, Res};
-use crate::php::{invoke, json};
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{ffi, invoke, json};
 
 /// Its arguments have been checked and coerced as those of a function written in PHP, and defaults filled in.
 pub struct Call {

@@ -4,18 +4,17 @@
 //! property. So the stubs are the one declaration of each class, and this module gives them to its builders.
 
 mod call;
-pub mod ffi;
 mod object;
 mod register;
 mod stub;
 
-pub use call::Call;
-pub use object::{data_of, new_object, value_object, value_objects};
-pub use register::register;
+pub use self::call::Call;
+pub use self::object::{data_of, new_object, value_object, value_objects};
+pub use self::register::register;
 
 use ext_php_rs::types::Zval;
 
-use super::fail::Res;
+use super::zend::fail::Res;
 
 pub type Handler = fn(&Call) -> Res<Zval>;
 pub type Methods = &'static [(&'static str, Handler)];

@@ -10,10 +10,9 @@ use ext_php_rs::types::{ZendObject, Zval};
 use ext_php_rs::zend::ClassEntry;
 use serde::Serialize;
 
-use super::ffi;
 use super::register::REGISTRY;
-use crate::php::fail::{Fail, Res};
-use crate::php::{invoke, json};
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{ffi, invoke, json};
 
 pub trait Data: Any {
     fn duplicate(&self) -> Box<dyn Data>;

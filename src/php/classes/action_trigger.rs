@@ -7,9 +7,9 @@ use ext_php_rs::types::Zval;
 use super::templates;
 use crate::model::{Draft, State, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object};
-use crate::php::fail::{Fail, Res};
-use crate::php::invoke::{self, Kept};
-use crate::php::json;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods = methods![on_action];

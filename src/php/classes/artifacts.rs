@@ -5,8 +5,10 @@ use ext_php_rs::types::Zval;
 use crate::client::artifacts as use_case;
 use crate::model::{State, WorkflowId, json as encoded, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, notes, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::{notes, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 use crate::store::tables::artifacts::{self, Artifact};
 use crate::{invalid, refuse};
 
@@ -32,7 +34,7 @@ fn put_artifact(call: &Call) -> Res<Zval> {
 }
 
 fn put_current_artifact(call: &Call) -> Res<Zval> {
-    let Some((place, site)) = shift::current().and_then(|(job, site)| Some((job.place?, site))) else {
+    let Some((place, site)) = worker::current().and_then(|(job, site)| Some((job.place?, site))) else {
         refuse!("put_current_artifact() works only inside a step. Elsewhere, use put_artifact() with a workflow's id.")
     };
     let artifact = described(call, place.workflow, Some(place.step))?;

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::fake;
-use super::order::{Described, orders};
+use super::job_spec::{Described, orders};
 use crate::client::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
-use crate::php::fail::Res;
-use crate::php::invoke::{self, Kept};
-use crate::php::{json, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 
 pub const FACADE: Methods = methods![create_batch, find_batch, batch_manager, chain];
 pub const BUILDER: Methods = methods![name, on_queue, then, catch, finally, allow_failures, dispatch];
@@ -130,7 +132,7 @@ fn batch_manager(_: &Call) -> Res<Zval> {
 }
 
 fn cancel(call: &Call) -> Res<Zval> {
-    shift::clean_up(|db, _, caller| batches::cancel(db, call.natural("batch_id"), caller))
+    worker::clean_up(|db, _, caller| batches::cancel(db, call.natural("batch_id"), caller))
 }
 
 fn prune(call: &Call) -> Res<Zval> {

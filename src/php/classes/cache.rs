@@ -3,9 +3,9 @@
 use ext_php_rs::types::Zval;
 
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::invoke::{self, Kept};
-use crate::php::runtime;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
 
 pub const FACADE: Methods = methods![cache, set_cache];
 

@@ -5,8 +5,10 @@ use ext_php_rs::types::Zval;
 use crate::client::streams;
 use crate::invalid;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime, streaming};
+use crate::php::execute::streaming;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::store::tables::chunks::{self, Chunk};
 
 pub const FACADE: Methods = methods![chunk_store];

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{constants, invoke};
+use crate::php::request::constants;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::store::{Address, Server, Site, Tables, Tls};
 
 pub const METHODS: Methods = methods![__construct, prefix, table_prefix, table, has_available_driver];

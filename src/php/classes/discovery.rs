@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use crate::model::limits;
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::files::{declares_class, php_files};
-use crate::php::{invoke, job_class, json, registry};
+use crate::php::handlers::files::{declares_class, php_files};
+use crate::php::handlers::{job_class, registry};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 
 pub const FACADE: Methods = methods![register, discover_handlers];
 pub const INTERNAL: Methods = methods![discover];
@@ -20,7 +21,7 @@ const TYPES: [(&str, &str); 5] = [
     (job_class::CONTRACT, "job"),
     ("Queuety\\Step", "step"),
     ("Queuety\\Contracts\\ForEachHandler", "step"),
-    (crate::php::streaming::CONTRACT, "step"),
+    (crate::php::execute::streaming::CONTRACT, "step"),
 ];
 
 #[derive(Serialize)]

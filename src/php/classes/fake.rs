@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::order::Described;
+use super::job_spec::Described;
 use crate::model::{Plan, State};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::invoke::{self, Kept};
-use crate::php::{json, runtime};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 
 pub const FACADE: Methods = methods![fake];
 

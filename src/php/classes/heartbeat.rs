@@ -4,15 +4,17 @@ use ext_php_rs::types::Zval;
 
 use crate::model::limits;
 use crate::php::binding::{Call, Methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::store::tables::jobs;
 
 pub const METHODS: Methods = &[("beat", beat), ("current_job_id", super::execution_context::job_id)];
 
 fn beat(call: &Call) -> Res<Zval> {
     let progress = call.state("progress")?;
-    let Some((job, site)) = shift::current() else { return Ok(Zval::null()) };
+    let Some((job, site)) = worker::current() else { return Ok(Zval::null()) };
     let worker = job.claim.map_or(0, |claim| claim.worker);
     let written = runtime::on_site(&site, |db| {
         db.attempt(|db| {

@@ -6,8 +6,10 @@ use crate::client::history::replay::Replay;
 use crate::client::history::{self, Subject, export, trace, travel};
 use crate::model::{Json, Tree};
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, notes, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::{notes, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 use crate::takeover;
 
 pub const FACADE: Methods = methods![
@@ -102,7 +104,7 @@ fn trace_context(call: &Call) -> Res<Zval> {
 
 fn rewind_workflow(call: &Call) -> Res<Zval> {
     runtime::with_db(|db, settings| travel::rewind(db, settings, call.natural("workflow_id"), call.int("to_step")))?;
-    shift::recall_claims();
+    worker::recall_claims();
     Ok(Zval::null())
 }
 

@@ -6,9 +6,11 @@ use ext_php_rs::types::Zval;
 
 use super::workers::queues;
 use crate::php::binding::{self, Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::launch::{self, Fresh};
-use crate::php::{constants, invoke, runtime, shift};
+use crate::php::execute::launch::{self, Fresh};
+use crate::php::execute::worker;
+use crate::php::request::{constants, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::store::schema::install;
 use crate::worker::supervisor::{self, Pool};
 
@@ -26,7 +28,7 @@ fn check_settings(_: &Call) -> Res<Zval> {
 
 fn drain(call: &Call) -> Res<Zval> {
     let time = Duration::try_from_secs_f64(call.value("seconds").double().unwrap_or_default()).unwrap_or_default();
-    shift::drain(queues(call, "queue")?, time).map(invoke::value)
+    worker::drain(queues(call, "queue")?, time).map(invoke::value)
 }
 
 fn is_supervised(_: &Call) -> Res<Zval> {

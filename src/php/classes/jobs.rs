@@ -5,9 +5,11 @@ use ext_php_rs::types::Zval;
 use crate::client::{admission, inspect, job_views, jobs, queues};
 use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
-use crate::php::fail::Res;
-use crate::php::registry::{self, Registry};
-use crate::php::{constants, invoke, json, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::handlers::registry::{self, Registry};
+use crate::php::request::{constants, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 
 pub const FACADE: Methods = methods![
     stats,
@@ -49,13 +51,13 @@ fn find_job(call: &Call) -> Res<Zval> {
 fn bury_job(call: &Call) -> Res<Zval> {
     runtime::with_db(|db, settings| jobs::bury(db, settings, call.natural("job_id")))
         .map(invoke::value)
-        .inspect(|_| shift::recall_claims())
+        .inspect(|_| worker::recall_claims())
 }
 
 fn delete_job(call: &Call) -> Res<Zval> {
     runtime::with_db(|db, settings| jobs::delete(db, settings, call.natural("job_id")))
         .map(invoke::value)
-        .inspect(|_| shift::recall_claims())
+        .inspect(|_| worker::recall_claims())
 }
 
 fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
@@ -80,7 +82,7 @@ fn purge(call: &Call) -> Res<Zval> {
 
 fn pause(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_db(|db, _| queues::pause(db, &queue)).map(invoke::value).inspect(|_| shift::recall_claims())
+    runtime::with_db(|db, _| queues::pause(db, &queue)).map(invoke::value).inspect(|_| worker::recall_claims())
 }
 
 fn resume(call: &Call) -> Res<Zval> {

@@ -4,8 +4,9 @@ use ext_php_rs::types::Zval;
 
 use crate::client::log;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, runtime};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 use crate::store::tables::logs::Filter;
 
 pub const FACADE: Methods = methods![logger];

@@ -8,8 +8,11 @@ use super::fake;
 use crate::client::machines;
 use crate::model::{Chart, Error, Hook, MachineStatus, Phase, Result, Ruling, State, Stimulus, Transition, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, machine_hooks, policies, runtime, throwable};
+use crate::php::execute::machine_hooks;
+use crate::php::handlers::policies;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json, throwable};
 
 pub const FACADE: Methods =
     methods![machine, dispatch_state_machine_definition, machine_status, machine_event, list_machines];

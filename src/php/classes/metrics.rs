@@ -7,8 +7,9 @@ use ext_php_rs::types::Zval;
 use crate::client::overview;
 use crate::model::Span;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::{json, runtime};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::json;
 
 pub const FACADE: Methods = methods![metrics];
 pub const METHODS: Methods = methods![handler_stats];

@@ -9,9 +9,11 @@ use crate::client::admission;
 use crate::invalid;
 use crate::model::{Gate, Job, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::{Fail, Res};
-use crate::php::invoke::{self, Kept};
-use crate::php::{passage, runtime, shift, throwable};
+use crate::php::execute::{runtime_gates, worker};
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::throwable;
 
 pub const NEXT: Methods = methods![__invoke];
 pub const RATE_LIMITED: Methods = &[("__construct", new_rate_limit), ("handle", limit_rate)];
@@ -62,7 +64,7 @@ fn job_class(call: &Call) -> &'static str {
 
 /// The running job, or a stand-in where middleware is called outside a worker.
 fn holder() -> Job {
-    shift::current().map_or_else(|| Job { id: fastrand::u64(1 << 62..1 << 63), ..Job::default() }, |(job, _)| job)
+    worker::current().map_or_else(|| Job { id: fastrand::u64(1 << 62..1 << 63), ..Job::default() }, |(job, _)| job)
 }
 
 fn new_rate_limit(call: &Call) -> Res<Zval> {
@@ -71,7 +73,7 @@ fn new_rate_limit(call: &Call) -> Res<Zval> {
 
 fn limit_rate(call: &Call) -> Res<Zval> {
     let (rate, class) = (call.own::<Rate>()?, job_class(call));
-    if passage::enter_or_park(&holder(), vec![Gate::rate(class, rate)])? {
+    if runtime_gates::enter_or_park(&holder(), vec![Gate::rate(class, rate)])? {
         return next(call);
     }
     Err(Fail::Throw(
@@ -89,7 +91,7 @@ fn throttle(call: &Call) -> Res<Zval> {
     let (rate, class) = (call.own::<Rate>()?, job_class(call));
     let gate = Gate::windowed("exceptions", class, rate);
     if !runtime::with_own_db(|db, _| admission::has_room(db, &gate))? {
-        passage::park(gate);
+        runtime_gates::park(gate);
         return Err(Fail::Throw(
             "RuntimeException",
             format!("{class} is throttled after {} exceptions in {} seconds.", rate.most, rate.seconds),
@@ -97,7 +99,7 @@ fn throttle(call: &Call) -> Res<Zval> {
     }
     let site = runtime::site()?;
     next(call).inspect_err(|_| {
-        if !passage::is_parked() && !throwable::pending_is_exit() {
+        if !runtime_gates::is_parked() && !throwable::pending_is_exit() {
             // The job's own exception is the one to report.
             let _ = runtime::on_site(&site, |db| admission::count(db, &gate));
         }
@@ -109,7 +111,7 @@ fn new_timeout(call: &Call) -> Res<Zval> {
 }
 
 fn limit_time(call: &Call) -> Res<Zval> {
-    let (seconds, Some(desk)) = (call.own::<u64>()?, shift::desk()) else { return next(call) };
+    let (seconds, Some(desk)) = (call.own::<u64>()?, worker::desk()) else { return next(call) };
     let outer = desk.lift_limit();
     desk.limit_time(seconds, None);
     let result = next(call);
@@ -141,7 +143,7 @@ fn lock(call: &Call) -> Res<Zval> {
         key.as_deref().unwrap_or(job_class(call))
     );
     let frees_after = seconds.or(holder.claim.is_none().then_some(LOOSE_LOCK_SECONDS));
-    if passage::enter(&holder, vec![Gate { frees_after, ..Gate::concurrent(name, 1, 1) }])?.is_some() {
+    if runtime_gates::enter(&holder, vec![Gate { frees_after, ..Gate::concurrent(name, 1, 1) }])?.is_some() {
         return Ok(Zval::null());
     }
     if holder.claim.is_some() {

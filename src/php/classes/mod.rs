@@ -7,24 +7,24 @@ mod builder;
 mod cache;
 mod chunk_store;
 pub mod connection;
+mod conversion;
 mod discovery;
 mod execution_context;
 mod fake;
 mod heartbeat;
 mod history;
 mod internal;
+mod job_spec;
 mod jobs;
 mod logger;
 mod machines;
 mod metrics;
 pub mod middleware;
-mod order;
 mod overview;
 pub mod pending;
 mod pending_job;
 mod schedules;
 mod setup;
-mod takeover;
 mod templates;
 mod webhooks;
 mod workers;
@@ -72,7 +72,7 @@ pub const ALL: &[Class] = &[
     ),
     class!("Internal/Next", middleware::NEXT),
     class!("Internal/Overview", overview::METHODS),
-    class!("Internal/Takeover", takeover::METHODS),
+    class!("Internal/Takeover", conversion::METHODS),
     class!("Middleware/RateLimited", middleware::RATE_LIMITED),
     class!("Middleware/ThrottlesExceptions", middleware::THROTTLES),
     class!("Middleware/Timeout", middleware::TIMEOUT),

@@ -3,11 +3,13 @@
 use ext_php_rs::types::Zval;
 use serde::Serialize;
 
-use crate::client::overview::{self, activity as chart, workflows as flows};
+use crate::client::overview;
+use crate::client::overview::{activity as chart, workflows as flows};
 use crate::model::Result;
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{json, runtime};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::json;
 use crate::store::overview::paging::{Filter, Listed};
 use crate::store::overview::{lists, table_sizes};
 use crate::store::{self, Db};

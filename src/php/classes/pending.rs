@@ -5,12 +5,14 @@ use std::rc::{Rc, Weak};
 
 use ext_php_rs::types::Zval;
 
-use super::order::Described;
+use super::job_spec::Described;
 use super::schedules::Recurrence;
 use crate::model::{Error, Result};
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::{Fail, Res};
-use crate::php::{invoke, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke;
 use crate::store::Site;
 
 pub const METHODS: Methods = methods![id, __destruct];
@@ -47,7 +49,7 @@ pub fn create(class: &str, job: Described, send: fn(Draft) -> Res<u64>) -> Res<Z
     let draft = Box::new(Draft { job, recurrence: Recurrence::default(), site, send });
     let pending = Pending(Rc::new(RefCell::new(Stage::Unsent(draft))));
     runtime::lasting_slot(|scope: &mut Scope| scope.0.iter_mut().for_each(|made| made.push(Rc::downgrade(&pending.0))));
-    if shift::is_forked() {
+    if worker::is_forked() {
         runtime::lasting_slot(|made: &mut OfFork| made.0.push(Rc::downgrade(&pending.0)));
     }
     new_object(class, pending)

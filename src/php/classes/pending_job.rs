@@ -3,13 +3,15 @@
 use ext_php_rs::types::Zval;
 
 use super::fake;
-use super::order::{Described, orders};
+use super::job_spec::{Described, orders};
 use super::pending::{self, Draft, change};
 use crate::client::enqueue;
 use crate::model::{DEFAULT_QUEUE, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, registry, runtime};
+use crate::php::handlers::registry;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::store::tables::keys::Key;
 
 pub const FACADE: Methods = methods![dispatch, dispatch_sync, batch];

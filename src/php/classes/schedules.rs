@@ -3,14 +3,15 @@
 use ext_php_rs::types::Zval;
 use serde_json::Value;
 
-use super::order::Described;
+use super::job_spec::Described;
 use super::pending::{self, Draft, change};
 use super::pending_job::on_queue;
 use crate::client::schedules;
 use crate::model::{DEFAULT_QUEUE, Overlap, Span, Terms, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, runtime};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods = methods![schedule, scheduler];

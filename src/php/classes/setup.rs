@@ -4,10 +4,10 @@ use ext_php_rs::types::Zval;
 
 use super::connection::Connection;
 use crate::php::binding::{Call, Methods, data_of, methods};
-use crate::php::fail::Res;
-use crate::php::invoke::{self, Kept};
-use crate::php::runtime::{self, Initialized};
-use crate::php::{constants, wpdb};
+use crate::php::request::runtime::{self, Initialized};
+use crate::php::request::{constants, wpdb};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
 use crate::store::schema::install;
 
 pub const FACADE: Methods = methods![init, ensure_schema, connection, reset, cli_command, with_wpdb];

@@ -12,10 +12,12 @@ use serde_json::json;
 use super::builder;
 use crate::model::{Draft, Error, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
-use crate::php::fail::Res;
-use crate::php::files::php_files;
-use crate::php::invoke::{self, Kept};
-use crate::php::{json, policies, runtime};
+use crate::php::handlers::files::php_files;
+use crate::php::handlers::policies;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 use crate::takeover;
 
 pub const FACADE: Methods = &[

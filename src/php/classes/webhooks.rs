@@ -4,8 +4,9 @@ use ext_php_rs::types::Zval;
 
 use crate::client::webhooks;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, runtime};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 
 pub const FACADE: Methods = methods![webhook_notifier];
 pub const METHODS: Methods = methods![register, list, remove];

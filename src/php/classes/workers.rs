@@ -7,9 +7,11 @@ use ext_php_rs::types::Zval;
 
 use crate::client::{progress, recover};
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::launch::Forked;
-use crate::php::{constants, invoke, runtime, shift};
+use crate::php::execute::launch::Forked;
+use crate::php::execute::worker;
+use crate::php::request::{constants, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::refuse;
 use crate::worker::supervisor::{self, Pool};
 use crate::worker::{Shift, parse_queues};
@@ -40,7 +42,7 @@ fn run_on(call: &Call, parameter: &str) -> Res<Zval> {
     } else {
         Shift::Endless { loaded: Instant::now() }
     };
-    shift::work(shift::orders(queues(call, parameter)?, shift)?, Vec::new()).map(|_| Zval::null())
+    worker::work(worker::orders(queues(call, parameter)?, shift)?, Vec::new()).map(|_| Zval::null())
 }
 
 fn run_worker(call: &Call) -> Res<Zval> {
@@ -52,13 +54,13 @@ fn run(call: &Call) -> Res<Zval> {
 }
 
 fn flush(call: &Call) -> Res<Zval> {
-    shift::work(shift::orders(queues(call, "queue_name")?, Shift::Drain { jobs: None, until: None })?, Vec::new())
+    worker::work(worker::orders(queues(call, "queue_name")?, Shift::Drain { jobs: None, until: None })?, Vec::new())
         .map(invoke::value)
 }
 
 fn run_pool(call: &Call, least: i64, most: i64) -> Res<Zval> {
     let ((least, most), queues, settings) = (Pool::sizes(least, most)?, queues(call, "queue")?, constants::settings()?);
-    if shift::current().is_some() || !shift::is_cli() {
+    if worker::current().is_some() || !worker::is_cli() {
         refuse!("A worker pool forks, so it can be started only from the command line, and not from a job.");
     }
     runtime::with_db(|db, _| db.read(|_| Ok(())))?;

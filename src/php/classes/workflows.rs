@@ -6,8 +6,10 @@ use crate::client::{control, inspect};
 use crate::engine::{Command, Reply};
 use crate::model::{Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 
 pub const FACADE: Methods = methods![
     workflow_status,
@@ -43,7 +45,7 @@ fn command(call: &Call, command: Command) -> Res<Zval> {
 }
 
 fn pause_workflow(call: &Call) -> Res<Zval> {
-    command(call, Command::Pause).inspect(|_| shift::recall_claims())
+    command(call, Command::Pause).inspect(|_| worker::recall_claims())
 }
 
 fn resume_workflow(call: &Call) -> Res<Zval> {
@@ -55,7 +57,7 @@ fn retry_workflow(call: &Call) -> Res<Zval> {
 }
 
 fn cancel_workflow(call: &Call) -> Res<Zval> {
-    shift::clean_up(|db, settings, caller| control::cancel(db, settings, call.natural("workflow_id"), caller))
+    worker::clean_up(|db, settings, caller| control::cancel(db, settings, call.natural("workflow_id"), caller))
 }
 
 fn extend_deadline(call: &Call) -> Res<Zval> {
@@ -63,7 +65,7 @@ fn extend_deadline(call: &Call) -> Res<Zval> {
 }
 
 fn time_left(_: &Call) -> Res<Zval> {
-    let Some((workflow, site)) = shift::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
+    let Some((workflow, site)) = worker::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
         return Ok(Zval::null());
     };
     let left = runtime::on_site(&site, |db| inspect::time_left(db, workflow))?;

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use crate::client::schedules;
 use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, Terms, Time, Timing};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::registry::CRON_PREFIX;
-use crate::php::{invoke, runtime};
+use crate::php::handlers::registry::CRON_PREFIX;
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::refuse;
 
 pub const FACADE: Methods = methods![replace_wp_cron, restore_wp_cron];

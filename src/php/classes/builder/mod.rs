@@ -16,8 +16,10 @@ use crate::client::dispatch as use_case;
 use crate::invalid;
 use crate::model::{Draft, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, policies, runtime, wpdb};
+use crate::php::handlers::policies;
+use crate::php::request::{runtime, wpdb};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 
 pub const DISPATCH: Methods = methods![dispatch, dispatch_many, build_runtime_definition];
 

@@ -6,8 +6,8 @@ use super::{count, required_key};
 use crate::invalid;
 use crate::model::{Budget, Definition, Draft, Warning, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::invoke;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 
 pub const OPTIONS: Methods = methods![
     on_queue,

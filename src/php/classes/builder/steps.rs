@@ -7,8 +7,8 @@ use ext_php_rs::types::Zval;
 use super::{count, key, required_key};
 use crate::model::{Draft, ForEach, Repeat, RepeatMode, Start, StepKind, limits};
 use crate::php::binding::{Call, Methods, data_of, methods};
-use crate::php::fail::Res;
-use crate::php::invoke;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::{invalid, refuse};
 
 pub const STEPS: Methods = methods![

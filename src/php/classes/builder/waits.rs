@@ -12,8 +12,8 @@ use crate::engine::steps::workflow_wait::ids_in;
 use crate::invalid;
 use crate::model::{Draft, HumanWait, Mode, SignalWait, StepKind, TimeOut, WorkflowWait, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::invoke;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 
 pub const WAITS: Methods = methods![
     wait_for_signal,

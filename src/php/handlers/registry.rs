@@ -6,9 +6,11 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ClassEntry;
 
-use super::fail::{Fail, Res};
-use super::{invoke, job_class, json, policies, runtime};
+use super::{job_class, policies};
 use crate::model::{Error, Policy, Rate, State};
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{invoke, json};
 use crate::refuse;
 
 pub const ATTRIBUTE: &str = "Queuety\\Attributes\\QueuetyHandler";

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ClassEntry;
 
-use super::binding::value_object;
-use super::classes::middleware;
-use super::decoded::Decoded;
-use super::fail::Res;
-use super::{
-    invoke, job_class, json, machine_hooks, notes, outcomes, passage, policies, registry, runtime, shift, streaming,
-};
+use super::state_cache::Decoded;
+use super::{machine_hooks, notifications, runtime_gates, streaming, worker};
 use crate::client::{batches, job_views, machines};
 use crate::engine::jobs::gates;
 use crate::model::{Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
+use crate::php::binding::value_object;
+use crate::php::classes::middleware;
+use crate::php::handlers::{job_class, policies, registry};
+use crate::php::request::{notes, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 use crate::store::Site;
 use crate::worker::{Desk, Task};
 use crate::{invalid, refuse};
@@ -38,7 +39,7 @@ fn hook_payload(job: &Job) -> Res<Option<Zval>> {
 
 /// Not the site that a handler has switched to.
 fn site_of_job() -> Res<Site> {
-    shift::current().map_or_else(runtime::site, |(_, site)| Ok(site))
+    worker::current().map_or_else(runtime::site, |(_, site)| Ok(site))
 }
 
 /// It looks before anything is constructed, since a row must not be able to name just any class.
@@ -119,10 +120,10 @@ impl Contracts {
                 return invoke::method(&handler, "failed", [self.exception(job)?]);
             }
             Kind::Webhook => {
-                self.policy = Some(outcomes::delivery_policy());
-                return outcomes::deliver(job).map(invoke::value);
+                self.policy = Some(notifications::delivery_policy());
+                return notifications::deliver(job).map(invoke::value);
             }
-            Kind::Actions => return outcomes::fire_actions(job).map(invoke::value),
+            Kind::Actions => return notifications::fire_actions(job).map(invoke::value),
             Kind::ChainCatch => match runtime::with_own_db(|db, _| job_views::find(db, about))? {
                 Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
                 None => refuse!("Job {about} has been deleted."),
@@ -218,7 +219,7 @@ impl Contracts {
         let known = gates::of_row(job, &self.settings);
         let mut wanted = gates::of(job, &job.extras().limits.clone().or(&own), &self.settings);
         wanted.retain(|gate| known.iter().all(|known| known.name != gate.name));
-        passage::enter_or_park(job, wanted)
+        runtime_gates::enter_or_park(job, wanted)
     }
 
     fn output(&self, returned: &Zval, class: &str, method: &str) -> Res<State> {

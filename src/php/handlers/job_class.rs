@@ -6,11 +6,12 @@ use std::rc::Rc;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::ClassEntry;
 
-use super::fail::{Fail, Res};
-use super::{invoke, json, runtime};
 use crate::invalid;
 use crate::model::limits::DATA_NESTING;
 use crate::model::{Error, Policy};
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{invoke, json};
 
 pub const CONTRACT: &str = "Queuety\\Contracts\\Job";
 

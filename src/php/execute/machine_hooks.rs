@@ -5,11 +5,12 @@ use std::time::Instant;
 use ext_php_rs::types::Zval;
 
 use super::contracts::handler_with;
-use super::fail::{Fail, Res};
-use super::{invoke, json, notes, throwable};
 use crate::engine::machine::{self, EMITTED};
 use crate::invalid;
 use crate::model::{Entrance, Failure, Hook, Machine, Ruling, State, Stimulus, limits, millis};
+use crate::php::request::notes;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{invoke, json, throwable};
 
 /// Guards see the state with `update` merged into it. What one threw comes beside the ruling, to be thrown again.
 pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> (Ruling, Res<()>) {

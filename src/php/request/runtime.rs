@@ -7,11 +7,13 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::classes::connection::Connection;
-use super::fail::Res;
-use super::invoke::{self, Kept};
-use super::{binding, constants, shift, wpdb};
+use super::{constants, wpdb};
 use crate::model::{Result, Settings};
+use crate::php::binding;
+use crate::php::classes::connection::Connection;
+use crate::php::execute::worker;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
 use crate::refuse;
 use crate::store::{Db, Server, Site};
 
@@ -93,7 +95,7 @@ pub fn with_db<T>(work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> 
 /// Inside `with_wpdb()` it runs on WordPress's connection.
 pub fn with_db_of<T>(site: &Site, work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
     let settings = constants::caller_settings()?;
-    shift::await_commits();
+    worker::await_commits();
     if wpdb::is_lent() {
         on_site(site, |db| db.read(|_| Ok(())))?;
     }

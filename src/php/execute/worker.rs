@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::SapiModule;
 
-use super::fail::{Fail, Res};
-use super::handlers::PhpHandlers;
-use super::{constants, interrupt, runtime, throwable, wpdb};
+use super::attempt::PhpHandlers;
+use super::interrupt;
 use crate::client::control::Handover;
 use crate::client::webhooks;
 use crate::model::{Failure, Job, Result, Settings};
+use crate::php::request::{constants, runtime, wpdb};
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::throwable;
 use crate::store::tables::workers::Identity;
 use crate::store::{Db, Site};
 use crate::worker::process::{self, StopSignals};

@@ -3,9 +3,9 @@
 use ext_php_rs::types::Zval;
 use serde_json::Value;
 
-use super::binding::ffi;
-use super::{json, outcomes};
 use crate::model::{Result, Settings};
+use crate::php::execute::notifications;
+use crate::php::zend::{ffi, json};
 
 pub fn raw(name: &str) -> Option<&'static Zval> {
     // SAFETY: a constant lives until the request ends, and no caller keeps it.
@@ -33,5 +33,5 @@ pub fn caller_settings() -> Result<Settings> {
 }
 
 fn read(constant: impl Fn(&str) -> Option<Value>) -> Result<Settings> {
-    Ok(Settings { actions: outcomes::listened(), ..Settings::read(constant)? })
+    Ok(Settings { actions: notifications::listened(), ..Settings::read(constant)? })
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::fail::{Fail, Res};
-use super::{invoke, json, runtime, throwable};
 use crate::model::{Definition, Error, Plan, Policy};
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{invoke, json, throwable};
 
 #[derive(Default)]
 struct Known(HashMap<String, Policy>);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::fail::Res;
-use super::handlers::memory_in_use;
-use super::json;
+use super::attempt::memory_in_use;
 use crate::model::{Json, State};
+use crate::php::zend::fail::Res;
+use crate::php::zend::json;
 
 /// A smaller value is decoded faster than it is looked up.
 const LARGE_BYTES: usize = 2048;

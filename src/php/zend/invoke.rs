@@ -7,8 +7,8 @@ use ext_php_rs::ffi as zend;
 use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
 
-use super::binding::ffi;
 use super::fail::{Fail, Res};
+use super::ffi;
 use crate::model::{Error, Time};
 
 /// A PHP value that Rust keeps. A clone shares it, as an assignment in PHP does.

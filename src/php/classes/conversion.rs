@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use ext_php_rs::types::Zval;
 
 use super::connection::Connection;
-use super::order::Described;
+use super::job_spec::Described;
 use super::schedules;
 use crate::model::{Job, Policy, Result, Timing};
 use crate::php::binding::{self, Call, Methods, methods};
-use crate::php::fail::{Fail, Res};
-use crate::php::{invoke, json, policies, runtime};
+use crate::php::handlers::policies;
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{invoke, json};
 use crate::store::legacy::OldTables;
 use crate::store::schema::install;
 use crate::takeover::{self, Host};

@@ -8,9 +8,8 @@ use ext_php_rs::types::Zval;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::binding::ffi;
 use super::fail::{Fail, Res};
-use super::{invoke, throwable};
+use super::{ffi, invoke, throwable};
 use crate::invalid;
 use crate::model::limits::DATA_NESTING;
 use crate::model::{Error, Job, Json, State, Tree};

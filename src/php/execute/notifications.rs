@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use ext_php_rs::types::Zval;
 use strum::VariantNames;
 
-use super::fail::{Fail, Res};
-use super::{invoke, json, runtime, throwable};
 use crate::client::webhooks;
 use crate::model::{Backoff, Job, Policy, Topic, Topics};
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::{invoke, json, throwable};
 use crate::refuse;
 
 /// A delivery that fails after this long has met an endpoint that hangs.

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::fail::Res;
-use super::{runtime, shift};
+use super::worker;
 use crate::client::admission;
 use crate::model::{Gate, Job};
+use crate::php::request::runtime;
+use crate::php::zend::fail::Res;
 
 /// A long line of jobs is parked without asking about each. Parking has the gate looked at anyway.
 const STAYS_FULL: Duration = Duration::from_millis(50);
@@ -37,9 +38,9 @@ pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
     if wanted.is_empty() {
         return Ok(None);
     }
-    let full = match shift::current() {
+    let full = match worker::current() {
         Some((_, site)) => {
-            shift::await_commits();
+            worker::await_commits();
             runtime::on_site(&site, |db| admission::pass(db, holder, &wanted))?
         }
         None => runtime::with_own_db(|db, _| admission::pass(db, holder, &wanted))?,

@@ -11,11 +11,13 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::{SapiGlobals, try_catch};
 use nix::unistd::Pid;
 
-use super::binding;
-use super::classes::connection::Connection;
-use super::fail::{Fail, Res};
-use super::{invoke, runtime, shift};
+use super::worker;
 use crate::model::{Error, Result};
+use crate::php::binding;
+use crate::php::classes::connection::Connection;
+use crate::php::request::runtime;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke;
 use crate::store::Site;
 use crate::worker::supervisor::{Launcher, Role};
 use crate::worker::{Deliveries, Orders, Shift, process, say};
@@ -55,11 +57,11 @@ pub fn brief() -> Option<(Role, u64)> {
 pub fn work_as(role: Role, token: u64, queues: Vec<Arc<str>>, loaded: Option<Instant>) -> Res<()> {
     let endless = Shift::Endless { loaded: loaded.or(START.get().map(|start| start.at)).unwrap_or_else(Instant::now) };
     let (orders, deliveries) = match role {
-        Role::Worker => (shift::orders(queues, endless)?, Deliveries::Never),
-        Role::Helper => (shift::orders(Vec::new(), Shift::Drain { jobs: None, until: None })?, Deliveries::Never),
-        Role::Courier => (shift::orders(Vec::new(), endless)?, Deliveries::Only),
+        Role::Worker => (worker::orders(queues, endless)?, Deliveries::Never),
+        Role::Helper => (worker::orders(Vec::new(), Shift::Drain { jobs: None, until: None })?, Deliveries::Never),
+        Role::Courier => (worker::orders(Vec::new(), endless)?, Deliveries::Only),
     };
-    shift::work(Orders { supervised: Some(token), deliveries, ..orders }, Vec::new()).map(drop)
+    worker::work(Orders { supervised: Some(token), deliveries, ..orders }, Vec::new()).map(drop)
 }
 
 /// Runs the same PHP, with the same options and script, on the arguments that a callback gives for each site.
@@ -140,7 +142,7 @@ impl Launcher for Forked {
         process::fork(|| match try_catch(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Fail::Fatal)) {
             Ok(()) => 0,
             Err(Fail::Fatal) => {
-                shift::abandon_all();
+                worker::abandon_all();
                 255
             }
             Err(fail) => {

@@ -2,11 +2,12 @@
 
 use ext_php_rs::types::Zval;
 
-use super::classes::pending;
-use super::fail::{Fail, Res};
-use super::invoke::{self, Kept};
-use super::{runtime, throwable};
+use super::runtime;
 use crate::model::{Error, Fault, Result};
+use crate::php::classes::pending;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::throwable;
 use crate::refuse;
 use crate::store::{Db, Reply, Row, Wire, fault_of};
 

@@ -3,15 +3,16 @@
 
 use ext_php_rs::zend::{ExecutorGlobals, try_catch};
 
-use super::classes::pending;
-use super::{shift, throwable};
+use super::worker;
+use crate::php::classes::pending;
+use crate::php::zend::throwable;
 use crate::worker::{process, say};
 
 const FAILED: i32 = 255;
 
 /// Returns only in the worker's own process.
 pub fn end_with_handler() {
-    if !shift::is_forked() {
+    if !worker::is_forked() {
         return;
     }
     let mut status = 0;
@@ -31,7 +32,7 @@ pub fn end_with_handler() {
 
 /// Likewise.
 pub fn end_after_fatal() {
-    if shift::is_forked() {
+    if worker::is_forked() {
         end(FAILED);
     }
 }

@@ -2,10 +2,11 @@
 
 use ext_php_rs::types::Zval;
 
-use super::fail::Res;
-use super::{invoke, notes, runtime};
 use crate::client::streams;
 use crate::model::Job;
+use crate::php::request::{notes, runtime};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::store::Site;
 use crate::store::tables::chunks::Chunk;
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use ext_php_rs::zend::try_catch;
 
-use super::binding::ffi;
 use super::contracts::Contracts;
-use super::fail::{Fail, Res};
-use super::invoke::{self, Kept};
-use super::passage::{self, Passage};
-use super::{forked, interrupt, notes, shift, throwable};
+use super::runtime_gates::{self, Passage};
+use super::{forked, interrupt, worker};
 use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
+use crate::php::request::notes;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::{ffi, throwable};
 use crate::worker::{Desk, Handlers, Ran, Task, say};
 
 pub struct PhpHandlers {
@@ -29,8 +30,8 @@ pub fn memory_in_use() -> u64 {
 
 impl Handlers for PhpHandlers {
     fn run(&mut self, task: &Task, desk: &Desk) -> Ran {
-        shift::set_current(task);
-        let outer = passage::swap(Passage { passed: task.gates.clone(), parked: None });
+        worker::set_current(task);
+        let outer = runtime_gates::swap(Passage { passed: task.gates.clone(), parked: None });
         let outer_notes = notes::swap(Some(Notes::default()));
         let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
         let (outcome, torn) = guarded.unwrap_or_else(|_| {
@@ -39,7 +40,7 @@ impl Handlers for PhpHandlers {
             interrupt::settle();
             (self.die(Fail::Fatal), false)
         });
-        let Passage { passed, parked } = passage::swap(outer);
+        let Passage { passed, parked } = runtime_gates::swap(outer);
         let parked = parked.filter(|_| self.death.is_none());
         Ran {
             outcome: if parked.is_some() { Outcome::NotRun } else { outcome },

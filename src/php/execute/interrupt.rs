@@ -8,10 +8,9 @@ use ext_php_rs::ffi as zend;
 use ext_php_rs::zend::{ExecuteData, ExecutorGlobals};
 use parking_lot::Mutex;
 
-use super::binding::ffi;
-use super::fail::Fail;
-use super::throwable;
 use crate::model::{Failure, TIMEOUT_EXCEPTION};
+use crate::php::zend::fail::Fail;
+use crate::php::zend::{ffi, throwable};
 use crate::worker::{Interrupt, Interrupter};
 
 type Hook = unsafe extern "C" fn(*mut ExecuteData);

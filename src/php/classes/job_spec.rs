@@ -9,9 +9,10 @@ use crate::invalid;
 use crate::model::{
     BULKY_BYTES, DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Extras, Job, Kind, Policy, Result, Span, limits, whole_number,
 };
-use crate::php::fail::{Fail, Res};
-use crate::php::invoke::{self, Kept};
-use crate::php::{job_class, json, registry};
+use crate::php::handlers::{job_class, registry};
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 
 const ITEM_KEYS: [&str; 6] = ["handler", "payload", "queue", "priority", "delay", "max_attempts"];
 

@@ -1,0 +1,7 @@
+//! Working with PHP's engine: calls, JSON and exceptions. It knows nothing of jobs.
+
+pub mod fail;
+pub mod ffi;
+pub mod invoke;
+pub mod json;
+pub mod throwable;
