@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::progress::Progress;
+use super::console::Progress;
 use super::retention;
 use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
 use crate::store::Db;

@@ -1,28 +1,18 @@
 //! One use case per file: load, let the engine decide, write.
 
-pub mod admission;
-pub mod aftermath;
-mod announce;
-pub mod artifacts;
-pub mod batches;
-pub mod control;
-pub mod dispatch;
-pub mod enqueue;
+pub mod console;
+pub mod follow_up;
 pub mod history;
-pub mod inspect;
-pub mod job_views;
 pub mod jobs;
 pub mod log;
 pub mod machines;
+mod notify;
 pub mod overview;
-pub mod progress;
-pub mod queues;
 pub mod recover;
 pub mod retention;
-pub mod schedules;
-pub mod streams;
 pub mod sweep;
 pub mod webhooks;
+pub mod workflows;
 
 use std::time::Duration;
 

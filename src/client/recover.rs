@@ -49,7 +49,7 @@ fn take_over(
         let mut ledger = super::ledger(db, settings);
         ledger.open(flows);
         reports.iter().for_each(|report| ledger.report(report));
-        super::aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+        super::follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
         db.commit()?;
         Ok(reports.len())
     })

@@ -1,6 +1,7 @@
 //! Acting on what has come due by the clock alone.
 
-use super::{aftermath, schedules};
+use super::follow_up;
+use super::jobs::schedules;
 use crate::engine::Event;
 use crate::model::{Result, Settings, Time};
 use crate::store::next_due::Pulse;
@@ -39,6 +40,6 @@ fn tick_workflows(db: &mut Db, settings: &Settings) -> Result<bool> {
     let mut ledger = super::ledger(db, settings);
     ledger.open(flows);
     ids.iter().for_each(|&id| ledger.apply(id, Event::Tick));
-    aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+    follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
     Ok(!ids.is_empty())
 }

@@ -2,7 +2,7 @@
 
 use super::chunk::Chunk;
 use crate::client;
-use crate::client::aftermath;
+use crate::client::follow_up;
 use crate::engine::turn::{Need, Turn};
 use crate::engine::{Ask, Ledger, Write};
 use crate::model::{Result, Settings, Status, StepKind, WorkflowId};
@@ -20,7 +20,7 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
         start_the_rest(&mut ledger, &mut session, id)?;
         ledger.turn(id, reopen);
     }
-    aftermath::settle(&mut ledger, &mut session)
+    follow_up::settle(&mut ledger, &mut session)
 }
 
 fn reopen(turn: &mut Turn) {

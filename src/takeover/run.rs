@@ -3,7 +3,7 @@
 use super::chunk::Chunk;
 use super::stages::{Stage, stages};
 use super::{Host, PROBLEMS_LISTED};
-use crate::client::progress::Progress;
+use crate::client::console::Progress;
 use crate::model::{Error, Fault, Result};
 use crate::refuse;
 use crate::store::Db;

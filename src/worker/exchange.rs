@@ -96,7 +96,7 @@ impl<'a> Exchange<'a> {
         jobs::unblock(db, &opening.released)?;
         let mut session = Session::new(db, (self.is_undoing() && !self.closing).then_some(self.worker));
         session.presumed = opening.presumed.take();
-        client::aftermath::settle(&mut ledger, &mut session)?;
+        client::follow_up::settle(&mut ledger, &mut session)?;
         // The next link of a chain, or the next compensation, has only now come to be. Claiming it here spares a commit.
         let is_empty_handed = self.idle && picked.queued.is_empty() && !session.has_claims();
         if is_empty_handed && self.may_claim(&opening) && !session.db.announced().is_empty() {

@@ -28,10 +28,9 @@ mod turnstile;
 mod upkeep;
 mod watchdog;
 
-pub use desk::Desk;
-pub use orders::{Deliveries, Orders, Shift, identity, parse_queues};
-pub use runner::{Crew, Handlers, Ran};
-pub use task::Task;
-pub use watchdog::{Interrupt, Interrupter};
-
-pub use crate::client::progress::say;
+pub use self::desk::Desk;
+pub use self::orders::{Deliveries, Orders, Shift, identity, parse_queues};
+pub use self::runner::{Crew, Handlers, Ran};
+pub use self::task::Task;
+pub use self::watchdog::{Interrupt, Interrupter};
+pub use crate::client::console::say;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::say;
 use super::task::Done;
-use crate::client::progress::{Progress, is_narrating};
+use crate::client::console::{Progress, is_narrating};
 use crate::model::{Entry, Kind, Logged, Outcome};
 use crate::store::Db;
 

@@ -4,8 +4,8 @@ mod events;
 pub mod export;
 mod import;
 pub mod replay;
+pub mod rewind;
 pub mod trace;
-pub mod travel;
 
 use std::time::Duration;
 

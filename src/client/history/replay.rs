@@ -8,7 +8,7 @@ use serde_json::json;
 use super::export::Inner;
 use super::{Importer, Subject};
 use crate::client;
-use crate::client::aftermath;
+use crate::client::follow_up;
 use crate::engine::steps::workflow_wait;
 use crate::engine::{Event, Undo, copy_of};
 use crate::model::{
@@ -122,7 +122,7 @@ impl Replay {
                 let mut ledger = client::ledger(db, settings);
                 ledger.open([flow]);
                 ledger.apply(id, Event::Copied);
-                aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+                follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
             }
             Ok(id)
         })
@@ -169,7 +169,7 @@ impl Replay {
             let content = row.read("content").or_else(|| row.get("content").map(|content| content.get().to_owned()));
             let (metadata, step) = (row.child("metadata").unwrap_or_default(), row.read("step_index"));
             let artifact = Artifact { workflow, key, kind, content, metadata, step, ..Artifact::default() };
-            client::artifacts::check(db, &artifact)?;
+            client::workflows::artifacts::check(db, &artifact)?;
             artifacts::put(db, &artifact)?;
         }
         Ok(())

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Subject;
-use crate::client::job_views::JobView;
+use crate::client::jobs::views::JobView;
 use crate::client::{log, machines};
 use crate::engine::steps::workflow_wait;
 use crate::model::{JobId, Json, MachineId, Result, State, Status, Time, Tree, Workflow, WorkflowId};

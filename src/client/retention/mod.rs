@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 
 use self::needed::needed_workflows;
-use super::{CHUNK, jobs};
+use super::CHUNK;
+use super::jobs::manage;
 use crate::model::{Error, Fault, Result, Settings, Status, Time, WorkflowId};
 use crate::store::retention::{self as rows, Ended, LogPlace};
 use crate::store::tables::keys::{self, Key};
@@ -91,7 +92,7 @@ fn flagged(stretch: &[(u64, bool)]) -> impl Iterator<Item = u64> {
 
 /// The engine never reads a completed job again, so none needs sparing.
 fn old_jobs(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
-    let stretch = jobs::purge_stretch(db, after, cutoff)?;
+    let stretch = manage::purge_stretch(db, after, cutoff)?;
     Ok(stretch.last.filter(|_| stretch.began_before || !stretch.old.is_empty()))
 }
 

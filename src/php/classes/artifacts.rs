@@ -2,7 +2,7 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::artifacts as use_case;
+use crate::client::workflows::artifacts as use_case;
 use crate::model::{State, WorkflowId, json as encoded, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::execute::worker;

@@ -7,7 +7,7 @@ use ext_php_rs::types::Zval;
 
 use super::fake;
 use super::job_spec::{Described, orders};
-use crate::client::{batches, enqueue};
+use crate::client::jobs::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::execute::worker;

@@ -2,7 +2,7 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::streams;
+use crate::client::workflows::streams;
 use crate::invalid;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::execute::streaming;

@@ -3,7 +3,7 @@
 use ext_php_rs::types::Zval;
 
 use crate::client::history::replay::Replay;
-use crate::client::history::{self, Subject, export, trace, travel};
+use crate::client::history::{self, Subject, export, rewind, trace};
 use crate::model::{Json, Tree};
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::execute::worker;
@@ -103,13 +103,13 @@ fn trace_context(call: &Call) -> Res<Zval> {
 }
 
 fn rewind_workflow(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| travel::rewind(db, settings, call.natural("workflow_id"), call.int("to_step")))?;
+    runtime::with_db(|db, settings| rewind::rewind(db, settings, call.natural("workflow_id"), call.int("to_step")))?;
     worker::recall_claims();
     Ok(Zval::null())
 }
 
 fn fork_workflow(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| travel::fork(db, settings, call.natural("workflow_id"))).map(invoke::value)
+    runtime::with_db(|db, settings| rewind::fork(db, settings, call.natural("workflow_id"))).map(invoke::value)
 }
 
 fn export_workflow(call: &Call) -> Res<Zval> {

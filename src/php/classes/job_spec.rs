@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use crate::client::enqueue::Order;
+use crate::client::jobs::enqueue::Order;
 use crate::invalid;
 use crate::model::{
     BULKY_BYTES, DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Extras, Job, Kind, Policy, Result, Span, limits, whole_number,

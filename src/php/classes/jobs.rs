@@ -2,7 +2,8 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::{admission, inspect, job_views, jobs, queues};
+use crate::client::jobs::{admission, manage, queues, views};
+use crate::client::workflows::inspect;
 use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
 use crate::php::execute::worker;
@@ -36,33 +37,33 @@ fn stats(call: &Call) -> Res<Zval> {
 }
 
 fn retry(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| jobs::retry(db, settings, call.natural("job_id"))).map(invoke::value)
+    runtime::with_db(|db, settings| manage::retry(db, settings, call.natural("job_id"))).map(invoke::value)
 }
 
 fn retry_buried(_: &Call) -> Res<Zval> {
-    runtime::with_db(jobs::retry_buried).map(invoke::value)
+    runtime::with_db(manage::retry_buried).map(invoke::value)
 }
 
 fn find_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| job_views::find(db, call.natural("job_id")))?
+    runtime::with_db(|db, _| views::find(db, call.natural("job_id")))?
         .map_or(Ok(Zval::null()), |job| value_object(CLASS, &job))
 }
 
 fn bury_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| jobs::bury(db, settings, call.natural("job_id")))
+    runtime::with_db(|db, settings| manage::bury(db, settings, call.natural("job_id")))
         .map(invoke::value)
         .inspect(|_| worker::recall_claims())
 }
 
 fn delete_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| jobs::delete(db, settings, call.natural("job_id")))
+    runtime::with_db(|db, settings| manage::delete(db, settings, call.natural("job_id")))
         .map(invoke::value)
         .inspect(|_| worker::recall_claims())
 }
 
 fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
-    value_objects(CLASS, &runtime::with_db(|db, _| job_views::list(db, queue, status, most))?)
+    value_objects(CLASS, &runtime::with_db(|db, _| views::list(db, queue, status, most))?)
 }
 
 fn buried(call: &Call) -> Res<Zval> {
@@ -77,7 +78,7 @@ fn purge(call: &Call) -> Res<Zval> {
     // The default must not stand in for a retention that can't be read: it may delete far more.
     let age =
         if call.has("older_than_days") { call.age("older_than_days")? } else { constants::settings()?.job_retention };
-    runtime::with_own_db(|db, _| jobs::purge(db, age)).map(invoke::value)
+    runtime::with_own_db(|db, _| manage::purge(db, age)).map(invoke::value)
 }
 
 fn pause(call: &Call) -> Res<Zval> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use crate::client::admission;
+use crate::client::jobs::admission;
 use crate::invalid;
 use crate::model::{Gate, Job, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods, new_object};

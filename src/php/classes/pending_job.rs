@@ -5,7 +5,7 @@ use ext_php_rs::types::Zval;
 use super::fake;
 use super::job_spec::{Described, orders};
 use super::pending::{self, Draft, change};
-use crate::client::enqueue;
+use crate::client::jobs::enqueue;
 use crate::model::{DEFAULT_QUEUE, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::registry;

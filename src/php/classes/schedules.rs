@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::job_spec::Described;
 use super::pending::{self, Draft, change};
 use super::pending_job::on_queue;
-use crate::client::schedules;
+use crate::client::jobs::schedules;
 use crate::model::{DEFAULT_QUEUE, Overlap, Span, Terms, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
 use crate::php::request::runtime;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ext_php_rs::types::Zval;
 
-use crate::client::{progress, recover};
+use crate::client::{console, recover};
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::execute::launch::Forked;
 use crate::php::execute::worker;
@@ -89,6 +89,6 @@ fn recover_stale_jobs(_: &Call) -> Res<Zval> {
 }
 
 fn narrate(call: &Call) -> Res<Zval> {
-    progress::narrate(call.flag("on"));
+    console::narrate(call.flag("on"));
     Ok(Zval::null())
 }

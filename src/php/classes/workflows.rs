@@ -2,7 +2,7 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::{control, inspect};
+use crate::client::workflows::{control, inspect};
 use crate::engine::{Command, Reply};
 use crate::model::{Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 use serde::Deserialize;
 
-use crate::client::schedules;
+use crate::client::jobs::schedules;
 use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, Terms, Time, Timing};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::registry::CRON_PREFIX;

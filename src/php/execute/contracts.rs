@@ -8,7 +8,8 @@ use ext_php_rs::zend::ClassEntry;
 
 use super::state_cache::Decoded;
 use super::{machine_hooks, notifications, runtime_gates, streaming, worker};
-use crate::client::{batches, job_views, machines};
+use crate::client::jobs::{batches, views};
+use crate::client::machines;
 use crate::engine::jobs::gates;
 use crate::model::{Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
 use crate::php::binding::value_object;
@@ -124,7 +125,7 @@ impl Contracts {
                 return notifications::deliver(job).map(invoke::value);
             }
             Kind::Actions => return notifications::fire_actions(job).map(invoke::value),
-            Kind::ChainCatch => match runtime::with_own_db(|db, _| job_views::find(db, about))? {
+            Kind::ChainCatch => match runtime::with_own_db(|db, _| views::find(db, about))? {
                 Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
                 None => refuse!("Job {about} has been deleted."),
             },

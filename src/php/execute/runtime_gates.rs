@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::worker;
-use crate::client::admission;
+use crate::client::jobs::admission;
 use crate::model::{Gate, Job};
 use crate::php::request::runtime;
 use crate::php::zend::fail::Res;

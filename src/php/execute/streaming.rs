@@ -2,7 +2,7 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::streams;
+use crate::client::workflows::streams;
 use crate::model::Job;
 use crate::php::request::{notes, runtime};
 use crate::php::zend::fail::Res;

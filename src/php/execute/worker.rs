@@ -10,8 +10,8 @@ use ext_php_rs::zend::SapiModule;
 
 use super::attempt::PhpHandlers;
 use super::interrupt;
-use crate::client::control::Handover;
 use crate::client::webhooks;
+use crate::client::workflows::control::Handover;
 use crate::model::{Failure, Job, Result, Settings};
 use crate::php::request::{constants, runtime, wpdb};
 use crate::php::zend::fail::{Fail, Res};

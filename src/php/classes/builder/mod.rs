@@ -12,7 +12,7 @@ pub use self::options::OPTIONS;
 pub use self::steps::STEPS;
 pub use self::waits::WAITS;
 use super::fake;
-use crate::client::dispatch as use_case;
+use crate::client::workflows::dispatch as use_case;
 use crate::invalid;
 use crate::model::{Draft, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};

@@ -14,7 +14,7 @@ pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     ledger.settle(session)?;
     super::machines::follow_actions(session.db, &std::mem::take(&mut session.acted))?;
     let logged = std::mem::take(&mut session.logged);
-    super::announce::announce(session, &logged, ledger.rules.actions, ledger.now)?;
+    super::notify::announce(session, &logged, ledger.rules.actions, ledger.now)?;
     if let Some(failures) = &mut session.db.failures {
         failures.extend(logged.into_iter().flatten().filter(|entry| entry.failure.is_some()));
     }

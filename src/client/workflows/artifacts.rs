@@ -21,7 +21,7 @@ pub fn put(db: &mut Db, artifact: &Artifact) -> Result<()> {
     stored
 }
 
-pub(super) fn check(db: &Db, artifact: &Artifact) -> Result<()> {
+pub fn check(db: &Db, artifact: &Artifact) -> Result<()> {
     let metadata = artifact.metadata.encode();
     limits::data("artifact's metadata", &metadata, db.data_bytes() / 2)?;
     let room = db.data_bytes().saturating_sub(metadata.len() * 2);

@@ -103,7 +103,7 @@ pub fn tick(db: &mut Db) -> Result<usize> {
     if db.read(schedules::lock_due)?.is_empty() { Ok(0) } else { db.transact(fire_due) }
 }
 
-pub(super) fn fire_due(db: &mut Db) -> Result<usize> {
+pub fn fire_due(db: &mut Db) -> Result<usize> {
     let mut fired = Vec::new();
     for mut due in schedules::lock_due(db)? {
         let busy = due.terms.overlap != Overlap::Allow && jobs::is_busy(db, &due.handler)?;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::aftermath;
-use super::progress::Progress;
+use crate::client::console::Progress;
+use crate::client::follow_up;
 use crate::engine::Command;
 use crate::engine::jobs::batch;
 use crate::model::{Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, Status, Time, Workflow};
@@ -35,12 +35,12 @@ pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
             (JobStatus::Pending, _) => jobs::make_due(db, id),
             _ if can_run_again(&record) && revive(db, &[record])? == 1 => Ok(()),
             (JobStatus::Buried, Some(flow)) if flow.at.status == Status::Failed => {
-                let (workflow, mut ledger) = (flow.id, super::ledger(db, settings));
+                let (workflow, mut ledger) = (flow.id, crate::client::ledger(db, settings));
                 ledger.open([flow]);
                 ledger.command(workflow, Command::Retry)?;
                 // A new job takes its place.
                 jobs::delete(db, &[id])?;
-                aftermath::settle(&mut ledger, &mut Session::new(db, None))
+                follow_up::settle(&mut ledger, &mut Session::new(db, None))
             }
             _ => refuse!("Job {id} can't be retried: what it belonged to has been cancelled or has moved on."),
         }
@@ -134,10 +134,10 @@ fn stop(db: &mut Db, settings: &Settings, id: JobId, reason: &str) -> Result<Job
     if matches!(status, JobStatus::Pending | JobStatus::Processing) {
         // Its handler has not failed, so no failure hook is called.
         job.extras.iter_mut().for_each(|extras| Arc::make_mut(extras).callbacks.clear());
-        let mut ledger = super::ledger(db, settings);
+        let mut ledger = crate::client::ledger(db, settings);
         ledger.open(flow);
         ledger.report(&Report { holds: true, ..Report::new(job, Outcome::Unusable(Failure::new(reason))) });
-        aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+        follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
     }
     Ok(status)
 }
@@ -154,7 +154,7 @@ pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
     Ok(total)
 }
 
-pub(super) fn purge_stretch(db: &mut Db, after: JobId, cutoff: Time) -> Result<jobs::Stretch> {
-    let stretch = jobs::stretch(db, after, cutoff, super::CHUNK)?;
+pub fn purge_stretch(db: &mut Db, after: JobId, cutoff: Time) -> Result<jobs::Stretch> {
+    let stretch = jobs::stretch(db, after, cutoff, crate::client::CHUNK)?;
     jobs::delete_completed(db, &stretch.old).map(|()| stretch)
 }

@@ -1,6 +1,6 @@
 //! Rewinding a workflow, and forking one.
 
-use crate::client::aftermath;
+use crate::client::follow_up;
 use crate::engine::{Command, Event, copy_of};
 use crate::model::{Entry, Error, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
 use crate::store::tables::workflows::{self, Lock};
@@ -21,7 +21,7 @@ pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Re
         let mut ledger = client::ledger(db, settings);
         ledger.open([flow]);
         ledger.command(id, Command::Rewind { step: step as u32, state })?;
-        aftermath::settle(&mut ledger, &mut Session::new(db, None))
+        follow_up::settle(&mut ledger, &mut Session::new(db, None))
     })
 }
 
@@ -59,6 +59,6 @@ pub fn fork(db: &mut Db, settings: &Settings, id: WorkflowId) -> Result<Workflow
         logs::insert(db, &[entry(&source, "forked_workflow_id", fork), first])?;
         ledger.open([flow]);
         ledger.apply(fork, Event::Copied);
-        aftermath::settle(&mut ledger, &mut Session::new(db, None)).map(|()| fork)
+        follow_up::settle(&mut ledger, &mut Session::new(db, None)).map(|()| fork)
     })
 }

@@ -21,7 +21,7 @@ impl Order {
     }
 }
 
-pub(super) fn checked(db: &Db, orders: &[Order]) -> Result<Vec<Job>> {
+pub fn checked(db: &Db, orders: &[Order]) -> Result<Vec<Job>> {
     let now = db.now();
     orders.iter().map(|order| order.checked(db, now)).collect()
 }

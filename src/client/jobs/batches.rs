@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use super::control::{self, Handover};
 use super::enqueue::{self, Order};
+use crate::client::workflows::control::{self, Handover};
 use crate::engine::jobs::batch;
 use crate::model::{Batch, BatchId, Error, Result};
 use crate::store::tables::workers::Identity;
@@ -51,5 +51,5 @@ pub fn cancel(db: &mut Db, id: BatchId, caller: &Identity) -> Result<Option<Hand
 
 /// Returns how many went.
 pub fn prune(db: &mut Db, older_than: Duration) -> Result<u64> {
-    super::delete_in_chunks(db, older_than, batches::delete_finished)
+    crate::client::delete_in_chunks(db, older_than, batches::delete_finished)
 }

@@ -27,7 +27,7 @@ pub fn cancel(db: &mut Db, settings: &Settings, id: WorkflowId, caller: &Identit
 }
 
 /// `work` is a transaction that returns the jobs it has claimed for the given worker.
-pub(super) fn with_handover(
+pub fn with_handover(
     db: &mut Db,
     caller: &Identity,
     work: impl Fn(&mut Db, WorkerId) -> Result<Vec<Job>>,
@@ -54,10 +54,10 @@ fn apply(
     if let Command::Signal { payload, .. } = &command {
         limits::state("signal's data", payload, db.data_bytes())?;
     }
-    let mut ledger = super::ledger(db, settings);
+    let mut ledger = crate::client::ledger(db, settings);
     ledger.open([flow]);
     ledger.command(id, command)?;
     let mut session = Session::new(db, undoer);
-    super::aftermath::settle(&mut ledger, &mut session)?;
+    crate::client::follow_up::settle(&mut ledger, &mut session)?;
     session.claimed_jobs()
 }

@@ -19,7 +19,7 @@ pub fn one(
         if let Some(existing) = hash.as_ref().map(|hash| keys::lock(db, hash)).transpose()?.flatten() {
             return Ok(existing);
         }
-        let ledger = super::ledger(db, settings);
+        let ledger = crate::client::ledger(db, settings);
         let flow = Workflow { idempotency_key: key.cloned(), ..checked(&ledger, plan, state)? };
         let id = start_one(db, ledger, flow)?;
         hash.as_ref().map(|hash| keys::give(db, hash, id)).transpose()?;
@@ -38,7 +38,7 @@ pub fn many(db: &mut Db, settings: &Settings, plan: &Arc<Plan>, states: &[State]
     // In parts, so that memory is spent on the payloads alone.
     db.transact(|db| {
         states.chunks(2000).try_fold(Vec::new(), |mut ids, part| {
-            let ledger = super::ledger(db, settings);
+            let ledger = crate::client::ledger(db, settings);
             let flows = part.iter().map(|state| checked(&ledger, plan, state)).collect::<Result<_>>()?;
             ids.extend(start(db, ledger, flows)?);
             Ok(ids)
@@ -66,6 +66,6 @@ fn start_one(db: &mut Db, ledger: Ledger, mut flow: Workflow) -> Result<Workflow
 fn start(db: &mut Db, mut ledger: Ledger, flows: Vec<Workflow>) -> Result<Vec<WorkflowId>> {
     let mut session = Session::new(db, None);
     let ids = ledger.start(&mut session, flows)?;
-    super::aftermath::settle(&mut ledger, &mut session)?;
+    crate::client::follow_up::settle(&mut ledger, &mut session)?;
     Ok(ids)
 }
