@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Error, Limits, Rate, Result, Span, State, is_default, limits};
 use crate::invalid;
+use crate::model::{Error, Limits, Rate, Result, Span, State, is_default, limits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Definition, Error, HumanWait, Mode, Result, Span, Step, StepKind, WorkflowWait, limits};
+use crate::model::{Definition, Error, HumanWait, Mode, Result, Span, Step, StepKind, WorkflowWait, limits};
 use crate::{invalid, refuse};
 
 /// `depth` counts the outermost workflow too.

@@ -8,7 +8,7 @@ use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule, Seconds, Year};
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Extras, Result, Time};
+use crate::model::{Error, Extras, Result, Time};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]

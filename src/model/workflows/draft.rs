@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::checks::check_step;
-use super::{Definition, HumanWait, Result, Step, StepKind, TimeOut, WorkflowWait, limits};
+use crate::model::{Definition, HumanWait, Result, Step, StepKind, TimeOut, WorkflowWait, limits};
 use crate::refuse;
 
 #[derive(Clone, Debug, Default)]

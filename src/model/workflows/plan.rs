@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Definition, Result, Step, hash_of};
+use crate::model::{Definition, Result, Step, hash_of};
 
 #[derive(Debug, Default)]
 pub struct Plan {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Patch, Plan, Progress, State, Step, Time, WorkflowId};
+use crate::model::{Patch, Plan, Progress, State, Step, Time, WorkflowId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BatchId, JobId, Time, is_default};
+use crate::model::{BatchId, JobId, Time, is_default};
 
 /// Serializes as `Queuety\Batch`.
 #[derive(Clone, Debug, Default, Serialize)]

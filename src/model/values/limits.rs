@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{CALLBACK_QUEUE, Result, State};
 use crate::invalid;
+use crate::model::{CALLBACK_QUEUE, Result, State};
 
 pub const NAME_CHARS: usize = 255;
 pub const QUEUE_CHARS: usize = 64;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{Json, State, json};
+use crate::model::{Json, State, json};
 
 /// A value for callers, whose parts are shared and not copied: one state may show in it a thousand times.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{BatchId, Failure, JobId, Limits, Policy, Time, WorkerId, WorkflowId, is_default};
+use crate::model::{BatchId, Failure, JobId, Limits, Policy, Time, WorkerId, WorkflowId, is_default};
 
 pub const DEFAULT_QUEUE: &str = "default";
 pub const DEFAULT_ATTEMPTS: u32 = 3;

@@ -8,7 +8,7 @@ use chrono::format::{Item, Parsed, StrftimeItems};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::limits::LONGEST_SECONDS;
+use crate::model::limits::LONGEST_SECONDS;
 
 const MICROS: i64 = 1_000_000;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Span, Time, is_default, limits};
+use crate::model::{Result, Span, Time, is_default, limits};
 
 /// A job starts a moment after its claim, and that must not bring two windows closer than they may be.
 const START_MARGIN: Duration = Duration::from_millis(25);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{
+use crate::model::{
     DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Json, MachineStatus, Policy, Result, State, hash_of, is_default, json, limits,
 };
 use crate::{invalid, refuse};

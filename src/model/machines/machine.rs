@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chart, Error, Failure, MachineId, Phase, State, Time};
+use crate::model::{Chart, Error, Failure, MachineId, Phase, State, Time};
 
 #[derive(
     Clone,

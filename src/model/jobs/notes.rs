@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Json, State};
+use crate::model::{Json, State};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Notes {

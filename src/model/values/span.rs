@@ -1,8 +1,7 @@
 //! Durations as callers give them.
 
-use super::Result;
-use super::limits::LONGEST_SECONDS;
 use crate::invalid;
+use crate::model::{Result, limits::LONGEST_SECONDS};
 
 /// Parts that are added up, any of which may be negative.
 #[derive(Clone, Copy, Debug, Default)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::{Error, Result};
+use crate::model::{Error, Result};
 
 /// One value as PHP encoded it. It is carried as text, so that nothing about it changes.
 pub type Json = Arc<RawValue>;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Time, WorkflowId, is_default};
+use crate::model::{Time, WorkflowId, is_default};
 
 /// It stays empty, and so costs nothing, for a plain chain of steps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

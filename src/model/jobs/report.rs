@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Job, Notes, Policy, State, limits, millis};
+use crate::model::{Gate, Job, Notes, Policy, State, limits, millis};
 
 pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
 

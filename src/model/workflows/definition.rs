@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::checks::check_definition;
-use super::{DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Policy, Result, Step, StepKind, Time, is_default};
+use crate::model::{DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Policy, Result, Step, StepKind, Time, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::State;
+use crate::model::State;
 
 /// A smaller state is simply written whole.
 const LARGE_BYTES: usize = 4096;

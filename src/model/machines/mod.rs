@@ -1,0 +1,4 @@
+//! State machines and their definitions.
+
+pub mod definition;
+pub mod machine;
