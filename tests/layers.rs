@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Each may import only those after it.
-const LAYERS: [&str; 7] = ["php", "takeover", "worker", "client", "store", "engine", "model"];
+const LAYERS: [&str; 7] = ["php", "conversion", "worker", "client", "store", "engine", "model"];
 /// Defined in `model`, and exported from the crate's root.
 const MACROS: [&str; 2] = ["invalid", "refuse"];
 const SQL_OPENINGS: [&str; 11] =

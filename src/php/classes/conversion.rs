@@ -7,6 +7,7 @@ use ext_php_rs::types::Zval;
 use super::connection::Connection;
 use super::job_spec::Described;
 use super::schedules;
+use crate::conversion::{self, Host};
 use crate::model::{Job, Policy, Result, Timing};
 use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::handlers::policies;
@@ -15,7 +16,6 @@ use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};
 use crate::store::legacy::OldTables;
 use crate::store::schema::install;
-use crate::takeover::{self, Host};
 
 pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, convert, problems, drop_old, revert, tables];
 
@@ -70,19 +70,19 @@ fn is_pending(_: &Call) -> Res<Zval> {
 }
 
 fn is_larger_than(call: &Call) -> Res<Zval> {
-    Ok(invoke::value(takeover::is_larger_than(&old_tables()?, call.natural("rows"))?))
+    Ok(invoke::value(conversion::is_larger_than(&old_tables()?, call.natural("rows"))?))
 }
 
 fn survey(_: &Call) -> Res<Zval> {
-    json::to_php(&takeover::survey(&old_tables()?, &mut Php::new(None))?)
+    json::to_php(&conversion::survey(&old_tables()?, &mut Php::new(None))?)
 }
 
 fn convert(call: &Call) -> Res<Zval> {
-    invoke::checked(invoke::value(takeover::convert(&old_tables()?, &mut Php::new(Some(call.value("go_on"))))?))
+    invoke::checked(invoke::value(conversion::convert(&old_tables()?, &mut Php::new(Some(call.value("go_on"))))?))
 }
 
 fn problems(_: &Call) -> Res<Zval> {
-    json::to_php(&takeover::problems(&old_tables()?)?)
+    json::to_php(&conversion::problems(&old_tables()?)?)
 }
 
 fn drop_old(_: &Call) -> Res<Zval> {

@@ -4,13 +4,13 @@ use ext_php_rs::types::Zval;
 
 use crate::client::history::replay::Replay;
 use crate::client::history::{self, Subject, export, rewind, trace};
+use crate::conversion;
 use crate::model::{Json, Tree};
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::execute::worker;
 use crate::php::request::{notes, runtime};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
-use crate::takeover;
 
 pub const FACADE: Methods = methods![
     workflow_events,
@@ -117,7 +117,7 @@ fn export_workflow(call: &Call) -> Res<Zval> {
 }
 
 fn replay(text: &str) -> Res<Zval> {
-    let replay = Replay::parse(text, takeover::read_exported)?;
+    let replay = Replay::parse(text, conversion::read_exported)?;
     runtime::with_db(|db, settings| replay.run(db, settings)).map(invoke::value)
 }
 

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::builder;
+use crate::conversion;
 use crate::model::{Draft, Error, Plan, State, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
 use crate::php::handlers::files::php_files;
@@ -18,7 +19,6 @@ use crate::php::request::runtime;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::json;
-use crate::takeover;
 
 pub const FACADE: Methods = &[
     ("workflow", workflow),
@@ -79,7 +79,7 @@ pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> 
 fn start_serialized(definition: &Zval, call: &Call) -> Res<Zval> {
     let serialized: serde_json::Value = json::parse(definition, "The definition")?;
     let idempotency_key = limits::idempotency_key(serialized.get("idempotency_key"))?;
-    let draft = Draft { definition: takeover::read_definition(serialized)?, idempotency_key };
+    let draft = Draft { definition: conversion::read_definition(serialized)?, idempotency_key };
     start(draft, &call.state("payload")?, &call.state("options")?).map(invoke::value)
 }
 

@@ -70,8 +70,8 @@ fn seconds(value: &Value) -> u64 {
 mod tests {
     use serde_json::json;
 
+    use crate::conversion::read_definition;
     use crate::model::{Definition, json};
-    use crate::takeover::read_definition;
 
     #[test]
     fn each_spelling_is_read_and_what_comes_out_reads_as_itself() {
