@@ -5,23 +5,23 @@ use itertools::Itertools;
 use crate::engine::Ledger;
 use crate::engine::jobs::batch;
 use crate::model::{BatchId, Job, JobStatus, Result};
-use crate::store::Session;
+use crate::store::SqlRecords;
 use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{batches, jobs};
 
 /// Writes the ledger's decisions, and all that follows from them.
-pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
-    ledger.settle(session)?;
-    super::machines::follow_actions(session.db, &std::mem::take(&mut session.acted))?;
-    let logged = std::mem::take(&mut session.logged);
-    super::notify::announce(session, &logged, ledger.rules.actions, ledger.now)?;
-    if let Some(failures) = &mut session.db.failures {
+pub fn settle(ledger: &mut Ledger, records: &mut SqlRecords) -> Result<()> {
+    ledger.settle(records)?;
+    super::machines::follow_actions(records.db, &std::mem::take(&mut records.acted))?;
+    let logged = std::mem::take(&mut records.logged);
+    super::notify::announce(records, &logged, ledger.rules.actions, ledger.now)?;
+    if let Some(failures) = &mut records.db.failures {
         failures.extend(logged.into_iter().flatten().filter(|entry| entry.failure.is_some()));
     }
 
-    let settled = std::mem::take(&mut session.settled);
+    let settled = std::mem::take(&mut records.settled);
     for (job, _) in settled.iter().filter(|(_, status)| *status != JobStatus::Pending) {
-        job.extras().unique.clone().map(|key| keys::free(session.db, &Key(key), job.id)).transpose()?;
+        job.extras().unique.clone().map(|key| keys::free(records.db, &Key(key), job.id)).transpose()?;
     }
 
     // Last, since every worker of a batch needs its row.
@@ -29,17 +29,17 @@ pub fn settle(ledger: &mut Ledger, session: &mut Session) -> Result<()> {
     by_batch
         .into_iter()
         .sorted_by_key(|(id, _)| *id)
-        .try_for_each(|(id, settled)| count_in_batch(session, id, &settled))
+        .try_for_each(|(id, settled)| count_in_batch(records, id, &settled))
 }
 
-fn count_in_batch(session: &mut Session, id: BatchId, settled: &[&(Job, JobStatus)]) -> Result<()> {
-    let Some(mut batch) = batches::lock(session.db, id)? else { return Ok(()) };
+fn count_in_batch(records: &mut SqlRecords, id: BatchId, settled: &[&(Job, JobStatus)]) -> Result<()> {
+    let Some(mut batch) = batches::lock(records.db, id)? else { return Ok(()) };
     let those = |wanted: JobStatus| settled.iter().filter(move |(_, status)| *status == wanted).map(|(job, _)| job.id);
     if batch.cancelled_at.is_some() {
-        jobs::drop_from_batch(session.db, &those(JobStatus::Pending).collect_vec())?;
+        jobs::drop_from_batch(records.db, &those(JobStatus::Pending).collect_vec())?;
     }
     let (succeeded, failed) = (those(JobStatus::Completed).count() as u64, those(JobStatus::Buried).count() as u64);
-    let callback = batch::count(&mut batch, succeeded, failed, session.db.now());
-    batches::update(session.db, &batch)?;
-    session.insert_jobs(callback.into_iter().collect())
+    let callback = batch::count(&mut batch, succeeded, failed, records.db.now());
+    batches::update(records.db, &batch)?;
+    records.insert_jobs(callback.into_iter().collect())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::console::Progress;
+use super::console::ProgressLog;
 use super::retention;
 use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
 use crate::store::Db;
@@ -97,7 +97,7 @@ pub(super) fn of_jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<Line>> {
 /// Returns how many rows went. It spares what retention spares.
 pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
     let cutoff = db.read(|db| Ok(db.now() - older_than))?;
-    let (mut after, mut total, mut progress) = (Some(Default::default()), 0, Progress::default());
+    let (mut after, mut total, mut progress) = (Some(Default::default()), 0, ProgressLog::default());
     while let Some(place) = after {
         let (next, deleted) = db.read(|db| retention::old_logs(db, place, cutoff))?;
         (after, total) = (next, total + deleted);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::engine::machine::Move;
+use crate::engine::machine::MachineUpdate;
 use crate::model::{
-    Chart, Entrance, JobStatus, Machine, MachineId, MachineStatus, Report, Result, Ruling, State, Stimulus, Time,
-    limits,
+    ActionPayload, GuardResult, JobStatus, Machine, MachineDefinition, MachineEvent, MachineId, MachineStatus, Report,
+    Result, State, Time, limits,
 };
 use crate::store::Db;
 use crate::store::tables::keys::{self, Key};
@@ -16,8 +16,13 @@ use crate::store::tables::workflows::Lock;
 use crate::store::tables::{jobs, logs, machines};
 
 /// Returns the machine that has the idempotency key already, if one has.
-pub fn dispatch(db: &mut Db, chart: &Arc<Chart>, state: &State, key: Option<&Arc<str>>) -> Result<MachineId> {
-    let (hash, key_hash) = (chart.hash(), key.map(|key| Key::idempotent("machine", key)));
+pub fn dispatch(
+    db: &mut Db,
+    definition: &Arc<MachineDefinition>,
+    state: &State,
+    key: Option<&Arc<str>>,
+) -> Result<MachineId> {
+    let (hash, key_hash) = (definition.hash(), key.map(|key| Key::idempotent("machine", key)));
     db.transact(|db| {
         if let Some(existing) = key_hash.as_ref().map(|key| keys::lock(db, key)).transpose()?.flatten() {
             return Ok(existing);
@@ -25,9 +30,9 @@ pub fn dispatch(db: &mut Db, chart: &Arc<Chart>, state: &State, key: Option<&Arc
         // Its first event holds it twice.
         limits::state("state", state, db.data_bytes() / 2)?;
         let mut machine = Machine {
-            chart: chart.clone(),
+            definition: definition.clone(),
             hash: hash.clone(),
-            current_state: chart.initial_state.clone().unwrap_or_default(),
+            current_state: definition.initial_state.clone().unwrap_or_default(),
             state: state.clone(),
             idempotency_key: key.cloned(),
             started_at: db.now(),
@@ -35,7 +40,7 @@ pub fn dispatch(db: &mut Db, chart: &Arc<Chart>, state: &State, key: Option<&Arc
             ..Machine::default()
         };
         machine.id = machines::insert(db, &machine)?;
-        let (id, mut first) = (machine.id, Move::new(machine, db.now()));
+        let (id, mut first) = (machine.id, MachineUpdate::new(machine, db.now()));
         first.start();
         store(db, vec![first])?;
         key_hash.as_ref().map(|key| keys::give(db, key, id)).transpose()?;
@@ -48,7 +53,7 @@ pub fn one(db: &mut Db, id: MachineId) -> Result<Machine> {
 }
 
 /// Applies a ruling that was made on `seen`. Says whether the machine still stood there.
-pub fn send(db: &mut Db, seen: &Machine, event: &Stimulus, ruling: &Ruling) -> Result<bool> {
+pub fn send(db: &mut Db, seen: &Machine, event: &MachineEvent, guard_result: &GuardResult) -> Result<bool> {
     db.transact(|db| {
         let machine = machines::one(db, seen.id, Lock::Wait)?;
         if machine.visit != seen.visit {
@@ -56,8 +61,8 @@ pub fn send(db: &mut Db, seen: &Machine, event: &Stimulus, ruling: &Ruling) -> R
         }
         // Its history holds it three times in one row.
         limits::state("event's payload", &event.payload, db.data_bytes() / 4)?;
-        let mut next = Move::new(machine, db.now());
-        let received = next.receive(event, ruling);
+        let mut next = MachineUpdate::new(machine, db.now());
+        let received = next.receive(event, guard_result);
         limits::state("state", &next.machine.state, db.data_bytes())?;
         store(db, vec![next]).map(|()| received.map(|()| true))
     })?
@@ -65,21 +70,21 @@ pub fn send(db: &mut Db, seen: &Machine, event: &Stimulus, ruling: &Ruling) -> R
 
 /// Moves the machines whose actions have had an attempt.
 pub(super) fn follow_actions(db: &mut Db, acted: &[(Report, JobStatus)]) -> Result<()> {
-    let entrance = |report: &Report| serde_json::from_str::<Entrance>(report.job.payload.as_deref()?).ok();
-    let acted = acted.iter().filter_map(|(report, status)| Some((entrance(report)?, report, *status)));
-    let acted = acted.into_group_map_by(|(entrance, ..)| entrance.machine_id);
+    let action_payload = |report: &Report| serde_json::from_str::<ActionPayload>(report.job.payload.as_deref()?).ok();
+    let acted = acted.iter().filter_map(|(report, status)| Some((action_payload(report)?, report, *status)));
+    let acted = acted.into_group_map_by(|(action_payload, ..)| action_payload.machine_id);
     let locked = machines::load(db, &acted.keys().copied().sorted().collect_vec(), Lock::Wait)?;
     let moves = locked.into_iter().map(|machine| {
         let attempts = acted.get(&machine.id).into_iter().flatten();
-        let mut next = Move::new(machine, db.now());
-        attempts.for_each(|(entrance, report, status)| next.acted(entrance, report, *status));
+        let mut next = MachineUpdate::new(machine, db.now());
+        attempts.for_each(|(action_payload, report, status)| next.acted(action_payload, report, *status));
         next
     });
     let moves = moves.collect();
     store(db, moves)
 }
 
-fn store(db: &mut Db, mut moves: Vec<Move>) -> Result<()> {
+fn store(db: &mut Db, mut moves: Vec<MachineUpdate>) -> Result<()> {
     machines::update(db, moves.iter().map(|next| &next.machine))?;
     let ids = jobs::add_for_ids(db, &moves.iter().filter_map(|next| next.job.clone()).collect_vec())?;
     moves.iter_mut().filter(|next| next.job.is_some()).zip(ids).for_each(|(next, id)| next.job_stored(id));
@@ -105,15 +110,15 @@ pub struct MachineView {
 
 pub fn status(db: &mut Db, id: MachineId) -> Result<Option<MachineView>> {
     Ok(db.read(|db| machines::load(db, &[id], Lock::None))?.pop().map(|machine| MachineView {
-        available_events: machine.phase().transitions.iter().map(|to| to.event.clone()).unique().collect(),
-        current_action: machine.phase().action_class.clone(),
-        terminal_status: machine.phase().terminal_status,
+        available_events: machine.state_definition().transitions.iter().map(|to| to.event.clone()).unique().collect(),
+        current_action: machine.state_definition().action_class.clone(),
+        terminal_status: machine.state_definition().terminal_status,
         machine_id: machine.id,
-        name: machine.chart.name.clone(),
+        name: machine.definition.name.clone(),
         status: machine.status,
         current_state: machine.current_state,
         state: machine.state,
-        definition_version: machine.chart.definition_version.clone(),
+        definition_version: machine.definition.definition_version.clone(),
         definition_hash: machine.hash,
         idempotency_key: machine.idempotency_key,
         error_message: machine.error,
@@ -122,7 +127,7 @@ pub fn status(db: &mut Db, id: MachineId) -> Result<Option<MachineView>> {
 
 /// As lists and traces show it.
 #[derive(Serialize)]
-pub struct Summary {
+pub struct MachineSummary {
     id: MachineId,
     name: Arc<str>,
     status: MachineStatus,
@@ -136,15 +141,15 @@ pub struct Summary {
     failed_at: Option<String>,
 }
 
-pub(super) fn summary(machine: &Machine) -> Summary {
+pub(super) fn summary(machine: &Machine) -> MachineSummary {
     let ended =
         |failed| machine.ended_at.filter(|_| (machine.status == MachineStatus::Failed) == failed).map(Time::text);
-    Summary {
+    MachineSummary {
         id: machine.id,
-        name: machine.chart.name.clone(),
+        name: machine.definition.name.clone(),
         status: machine.status,
         current_state: machine.current_state.clone(),
-        definition_version: machine.chart.definition_version.clone(),
+        definition_version: machine.definition.definition_version.clone(),
         definition_hash: machine.hash.clone(),
         idempotency_key: machine.idempotency_key.clone(),
         started_at: machine.started_at.text(),
@@ -155,6 +160,6 @@ pub(super) fn summary(machine: &Machine) -> Summary {
 }
 
 /// The newest first.
-pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Summary>> {
+pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<MachineSummary>> {
     Ok(db.read(|db| machines::list(db, status, most))?.iter().map(summary).collect())
 }

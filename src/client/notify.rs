@@ -8,12 +8,12 @@ use super::webhooks::BACKOFF;
 use crate::model::{
     BULKY_BYTES, DELIVERY_PRIORITY, Entry, Extras, Job, Kind, Logged, Notice, Result, State, Time, Topic, Topics, json,
 };
-use crate::store::Session;
+use crate::store::SqlRecords;
 use crate::store::tables::webhooks::{self, Webhook};
 
 /// Stores the jobs that tell of what these entries record. With no webhook and no listener it does nothing.
-pub(super) fn announce(session: &mut Session, entries: &[Vec<Entry>], actions: Topics, now: Time) -> Result<()> {
-    let hooked = session.db.hooked;
+pub(super) fn announce(records: &mut SqlRecords, entries: &[Vec<Entry>], actions: Topics, now: Time) -> Result<()> {
+    let hooked = records.db.hooked;
     let wanted = |topic: &Topic| hooked.has(*topic) || actions.has(*topic);
     let told = entries.iter().flatten().filter_map(|entry| Some((Topic::of(entry).filter(wanted)?, entry)));
     let told = told.collect_vec();
@@ -29,13 +29,13 @@ pub(super) fn announce(session: &mut Session, entries: &[Vec<Entry>], actions: T
 
     let mut jobs = action_jobs(notices.iter().filter(|notice| actions.has(notice.topic)), now);
     if notices.iter().any(|notice| hooked.has(notice.topic)) {
-        for webhook in webhooks::find(session.db, None)? {
+        for webhook in webhooks::find(records.db, None)? {
             let topic = webhook.event.parse().ok();
             let own = notices.iter().filter(|notice| Some(notice.topic) == topic);
             jobs.extend(own.map(|notice| delivery(&webhook, notice, now)));
         }
     }
-    session.insert_jobs(jobs)
+    records.insert_jobs(jobs)
 }
 
 fn delivery(webhook: &Webhook, notice: &Notice, now: Time) -> Job {

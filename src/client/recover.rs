@@ -10,7 +10,7 @@ use crate::store::connection::server_status;
 use crate::store::schema::meta;
 use crate::store::tables::workflows::{self, Lock};
 use crate::store::tables::{jobs, workers};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 
 /// Returns how many jobs were taken back. The caller must know that those workers could have reached the server.
 pub fn expired_workers(db: &mut Db, settings: &Settings) -> Result<usize> {
@@ -49,7 +49,7 @@ fn take_over(
         let mut ledger = super::ledger(db, settings);
         ledger.open(flows);
         reports.iter().for_each(|report| ledger.report(report));
-        super::follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
+        super::follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))?;
         db.commit()?;
         Ok(reports.len())
     })

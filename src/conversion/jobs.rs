@@ -9,7 +9,7 @@ use super::chunk::{Chunk, parse};
 use super::{Host, step_options};
 use crate::invalid;
 use crate::model::{
-    BATCH_CANCELLED, BULKY_BYTES, Entrance, Extras, JobStatus, Kind, Machine, MachineId, MachineStatus, Result,
+    ActionPayload, BATCH_CANCELLED, BULKY_BYTES, Extras, JobStatus, Kind, Machine, MachineId, MachineStatus, Result,
     SUPERSEDED, State, json, limits,
 };
 use crate::store::legacy::jobs::{self as old_jobs, OldJob};
@@ -85,7 +85,8 @@ fn machine_of(old: &OldJob) -> Option<MachineId> {
 
 fn make_action(old: &mut OldJob, payload: &State, machine: Option<&Machine>) -> Result<Extras> {
     let state_name: Arc<str> = payload.read("state_name").unwrap_or_default();
-    let found = machine.and_then(|machine| Some((machine, machine.chart.states.get(&state_name)?.action.as_ref()?)));
+    let found =
+        machine.and_then(|machine| Some((machine, machine.definition.states.get(&state_name)?.action.as_ref()?)));
     let Some((machine, action)) = found else {
         invalid!("Its machine is missing, or has no action in '{state_name}'.")
     };
@@ -98,15 +99,16 @@ fn make_action(old: &mut OldJob, payload: &State, machine: Option<&Machine>) -> 
     if !is_current && old.status == JobStatus::Pending {
         bury(old, SUPERSEDED);
     }
-    let entrance = Entrance {
+    let action_payload = ActionPayload {
         machine_id: machine.id,
         visit: if is_current { machine.visit } else { PAST_VISIT },
         state_name,
         event_name: payload.read("event_name"),
         event_payload: payload.child("event_payload").unwrap_or_default(),
     };
-    let (job, policy) = (&mut old.job, machine.chart.policies.get(&action.class).cloned().unwrap_or_default());
-    (job.kind, job.handler, job.payload) = (Kind::Action, action.class.clone(), Some(json(&entrance).get().into()));
+    let (job, policy) = (&mut old.job, machine.definition.policies.get(&action.class).cloned().unwrap_or_default());
+    (job.kind, job.handler, job.payload) =
+        (Kind::Action, action.class.clone(), Some(json(&action_payload).get().into()));
     job.alone |= policy.alone;
     Ok(Extras { limits: old.limits.clone().or(&policy.limits), ..Extras::default() })
 }

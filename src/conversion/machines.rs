@@ -6,7 +6,7 @@ use super::chunk::{Chunk, parse};
 use super::definition::may_keep_hash;
 use super::history;
 use crate::client::history::Subject;
-use crate::model::{Chart, Error, Machine, MachineStatus, Result, json, limits};
+use crate::model::{Error, Machine, MachineDefinition, MachineStatus, Result, json, limits};
 use crate::store::legacy::copies;
 use crate::store::legacy::machines::{self as old_machines, OldMachine};
 use crate::store::tables::keys::Key;
@@ -14,12 +14,12 @@ use crate::store::tables::machines;
 
 fn converted(chunk: &mut Chunk, old: OldMachine) -> Result<Machine> {
     let damaged = |error| Error::Invalid(format!("Its definition is damaged: {error}."));
-    let chart: Chart = serde_json::from_str(&old.definition).map_err(damaged)?;
-    let mut chart = Chart { name: old.name, ..chart }.checked()?;
-    chart.resolve_policies(|class| Ok::<_, Error>(chunk.host.policy(class)))?;
+    let definition: MachineDefinition = serde_json::from_str(&old.definition).map_err(damaged)?;
+    let mut definition = MachineDefinition { name: old.name, ..definition }.checked()?;
+    definition.resolve_policies(|class| Ok::<_, Error>(chunk.host.policy(class)))?;
     let state = parse("state", &old.state)?;
     limits::state("state", &state, chunk.db.data_bytes())?;
-    Ok(Machine { chart: Arc::new(chart), state, ..old.machine })
+    Ok(Machine { definition: Arc::new(definition), state, ..old.machine })
 }
 
 fn load(chunk: &mut Chunk) -> Result<Vec<Machine>> {
@@ -34,8 +34,8 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
     let mut all = load(chunk)?;
     for machine in &mut all {
-        if !may_keep_hash(chunk.db, &machine.hash, json(&machine.chart).get())? {
-            machine.hash = machine.chart.hash();
+        if !may_keep_hash(chunk.db, &machine.hash, json(&machine.definition).get())? {
+            machine.hash = machine.definition.hash();
         }
         machines::insert(chunk.db, machine)?;
     }

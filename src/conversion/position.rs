@@ -36,11 +36,11 @@ fn members(state: &State, key: &str) -> State {
 /// What holds across steps: budgets, loops, groups and pruning. `here` is the current step, if that is known.
 pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
     let mut progress = Progress { usage: stored.read("_workflow_counters").unwrap_or_default(), ..Progress::default() };
-    progress.unwinding.compensated = stored.read("_compensated") == Some(true);
+    progress.cleanup.compensated = stored.read("_compensated") == Some(true);
 
     let (repeats, groups) = (members(stored, "_repeat_steps"), members(stored, "_workflow_groups"));
     let ids = |state: &State, key: &str| state.read(key).and_then(|ids| ids_in(&ids));
-    progress.groups = groups.keys().filter_map(|group| Some((group.clone(), ids(&groups, group)?))).collect();
+    progress.workflow_groups = groups.keys().filter_map(|group| Some((group.clone(), ids(&groups, group)?))).collect();
     for (index, step) in (0..).zip(&plan.steps) {
         match &step.kind {
             // A loop that has been left starts a fresh count here.
@@ -53,7 +53,9 @@ pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
             // In 0.22 a group that no step starts is a key of the state, or else empty.
             StepKind::WaitForWorkflows(wait) => {
                 let unstarted = wait.workflow_group_key.iter().filter(|group| !plan.starts_group(group));
-                progress.groups.extend(unstarted.map(|group| (group.clone(), ids(stored, group).unwrap_or_default())));
+                progress
+                    .workflow_groups
+                    .extend(unstarted.map(|group| (group.clone(), ids(stored, group).unwrap_or_default())));
             }
             _ => {}
         }

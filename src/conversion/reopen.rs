@@ -7,7 +7,7 @@ use crate::engine::turn::{Need, Turn};
 use crate::engine::{Ask, Ledger, Write};
 use crate::model::{Result, Settings, Status, StepKind, WorkflowId};
 use crate::store::tables::workflows::{self, Lock};
-use crate::store::{Session, legacy};
+use crate::store::{SqlRecords, legacy};
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
     let ids = legacy::workflows::to_reopen(chunk.db, &chunk.slice)?;
@@ -15,12 +15,12 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
     let settings = Settings { deadlines: false, ..Settings::read(|_| None)? };
     let mut ledger = client::ledger(chunk.db, &settings);
     ledger.open(workflows::load(chunk.db, &ids, Lock::Wait)?);
-    let mut session = Session::new(chunk.db, None);
+    let mut records = SqlRecords::new(chunk.db, None);
     for id in ids {
-        start_the_rest(&mut ledger, &mut session, id)?;
+        start_the_rest(&mut ledger, &mut records, id)?;
         ledger.turn(id, reopen);
     }
-    follow_up::settle(&mut ledger, &mut session)
+    follow_up::settle(&mut ledger, &mut records)
 }
 
 fn reopen(turn: &mut Turn) {
@@ -30,14 +30,14 @@ fn reopen(turn: &mut Turn) {
     if turn.is_running_items() {
         turn.ask(Ask::Items { refill: true });
     } else if turn.status() == Status::WaitingForWorkflows || turn.flow.at.progress.visit.child.is_some() {
-        turn.ask_standings(true);
+        turn.ask_statuses(true);
     } else if turn.status() == Status::Running {
         turn.ask(Ask::LiveJobs);
     }
 }
 
 /// For a step that was interrupted while it started its workflows.
-fn start_the_rest(ledger: &mut Ledger, session: &mut Session, id: WorkflowId) -> Result<()> {
+fn start_the_rest(ledger: &mut Ledger, records: &mut SqlRecords, id: WorkflowId) -> Result<()> {
     let unstarted = ledger.turn(id, |turn| {
         let started = turn.flow.at.progress.visit.started.take()?;
         turn.with_step(|turn, step| {
@@ -49,7 +49,7 @@ fn start_the_rest(ledger: &mut Ledger, session: &mut Session, id: WorkflowId) ->
         Some((all.into_iter().skip(started.len()).collect(), started))
     });
     if let Some((rest, mut ids)) = unstarted.flatten() {
-        ids.extend(ledger.start(session, rest)?);
+        ids.extend(ledger.start(records, rest)?);
         ledger.turn(id, |turn| turn.flow.at.progress.visit.started = Some(ids));
     }
     Ok(())

@@ -3,7 +3,7 @@
 use super::chunk::Chunk;
 use super::stages::{Stage, stages};
 use super::{Host, PROBLEMS_LISTED};
-use crate::client::console::Progress;
+use crate::client::console::ProgressLog;
 use crate::model::{Error, Fault, Result};
 use crate::refuse;
 use crate::store::Db;
@@ -17,10 +17,10 @@ const TRIES: u32 = 15;
 /// Returns whether it came to the end, which it does unless the host says to stop.
 pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
     tables.alone(|db| {
-        if !install::awaits_takeover(db)? {
+        if !install::awaits_conversion(db)? {
             return Ok(true);
         }
-        let progress = Progress::default();
+        let progress = ProgressLog::default();
         let old = install::unchecked(db, |db| tables.set_aside(db))?;
         let mut run = Run { db, host, tables, old: &old, progress };
         for stage in stages(&old) {
@@ -76,7 +76,7 @@ struct Run<'a> {
     host: &'a mut dyn Host,
     tables: &'a OldTables,
     old: &'a Found,
-    progress: Progress,
+    progress: ProgressLog,
 }
 
 impl Run<'_> {

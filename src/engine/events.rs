@@ -38,11 +38,11 @@ pub enum Event {
     /// Enough of the items or workflows that this visit counts may have ended.
     Tallied { visit: u64 },
     /// Another workflow's wait has closed a cycle, which this visit's wait may be part of.
-    Encircled { visit: u64 },
+    CycleClosed { visit: u64 },
     /// Its parent has failed or was cancelled.
     ParentEnded { cancelled: bool },
     /// Its child has finished cleaning up, or had completed with this state.
-    ChildUnwound { completed: Option<State> },
+    ChildCleanedUp { completed: Option<State> },
     /// Its parent is being retried.
     ParentRetried,
     /// Its child goes on after the retry.
@@ -62,7 +62,7 @@ pub enum Ask {
     /// Its signals that no wait has used.
     Signals,
     /// How do these workflows stand? With `lock`, none of them may end before this transaction does.
-    Standings {
+    Statuses {
         ids: Vec<WorkflowId>,
         lock: bool,
     },
@@ -82,8 +82,8 @@ pub enum Answer {
         results: Vec<BranchResult>,
     },
     Signals(Vec<Signal>),
-    Standings {
-        found: HashMap<WorkflowId, Standing>,
+    Statuses {
+        found: HashMap<WorkflowId, StatusRow>,
         upstream: Upstream,
         locked: bool,
     },
@@ -100,7 +100,7 @@ pub struct Signal {
 }
 
 #[derive(Clone, Debug)]
-pub struct Standing {
+pub struct StatusRow {
     pub status: Status,
     pub ended_at: Option<Time>,
     pub error: Option<String>,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::jobs::standalone;
 use super::steps::for_each;
-use super::turn::{Need, Outbox, Page, Turn};
+use super::turn::{LockedWorkflow, Need, Outbox, Turn};
 use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId};
 use crate::model::{
     Entry, Error, Job, Kind, Outcome, Position, Report, Result, Time, UNNUMBERED, Workflow, WorkflowId,
@@ -30,24 +30,24 @@ pub trait Records {
 pub struct Ledger {
     pub now: Time,
     pub rules: Rules,
-    pages: IndexMap<WorkflowId, Page>,
+    workflows: IndexMap<WorkflowId, LockedWorkflow>,
     out: Outbox,
 }
 
 impl Ledger {
     pub fn new(now: Time, rules: Rules) -> Self {
-        Self { now, rules, pages: IndexMap::new(), out: Outbox::default() }
+        Self { now, rules, workflows: IndexMap::new(), out: Outbox::default() }
     }
 
     /// Takes in workflows whose rows this transaction has locked.
     pub fn open(&mut self, flows: impl IntoIterator<Item = Workflow>) {
         for flow in flows {
-            self.pages.entry(flow.id).or_insert_with(|| Page::new(flow));
+            self.workflows.entry(flow.id).or_insert_with(|| LockedWorkflow::new(flow));
         }
     }
 
     pub fn flow(&self, id: WorkflowId) -> Option<&Workflow> {
-        self.pages.get(&id).map(|page| &page.flow)
+        self.workflows.get(&id).map(|locked| &locked.flow)
     }
 
     /// The jobs decided on so far, for a worker that wants to claim some before they are stored.
@@ -106,7 +106,7 @@ impl Ledger {
         let mut own = Self::new(self.now, self.rules);
         own.open([Workflow { id: UNNUMBERED, ..take(flow) }]);
         own.apply(UNNUMBERED, Event::Begin);
-        *flow = own.pages.pop()?.1.flow;
+        *flow = own.workflows.pop()?.1.flow;
         Some((own.out.changes.new_jobs, own.out.changes.entries))
     }
 
@@ -126,7 +126,7 @@ impl Ledger {
                 messages.extend(run_out.into_iter().map(|at| (at.workflow, Event::Tallied { visit: at.visit })));
             }
             let needs =
-                touched.iter().filter_map(|&id| Some((id, self.pages.get_mut(&id)?.need.take()?))).collect_vec();
+                touched.iter().filter_map(|&id| Some((id, self.workflows.get_mut(&id)?.need.take()?))).collect_vec();
             if needs.is_empty() && messages.is_empty() {
                 return Ok(());
             }
@@ -135,7 +135,7 @@ impl Ledger {
             for (id, need) in needs {
                 match need {
                     Need::Facts(ask) => {
-                        let answer = records.answer(&self.pages[&id].flow, ask)?;
+                        let answer = records.answer(&self.workflows[&id].flow, ask)?;
                         self.turn(id, |turn| turn.answered(answer));
                     }
                     Need::Children(flows) => {
@@ -144,7 +144,7 @@ impl Ledger {
                     }
                 }
             }
-            let unopened = messages.iter().map(|(id, _)| *id).filter(|id| !self.pages.contains_key(id));
+            let unopened = messages.iter().map(|(id, _)| *id).filter(|id| !self.workflows.contains_key(id));
             let unopened = unopened.sorted().dedup().collect_vec();
             self.open(records.lock(&unopened)?);
             messages.into_iter().for_each(|(id, event)| self.apply(id, event));
@@ -152,21 +152,22 @@ impl Ledger {
     }
 
     fn write(&mut self, records: &mut impl Records, touched: &[WorkflowId], changes: Changes) -> Result<()> {
-        let pages = touched.iter().sorted().dedup().filter_map(|id| self.pages.get(id));
-        let moved = pages.filter(|page| page.flow.at != page.stored).map(|page| (&page.flow, &page.stored));
+        let workflows = touched.iter().sorted().dedup().filter_map(|id| self.workflows.get(id));
+        let moved =
+            workflows.filter(|locked| locked.flow.at != locked.stored).map(|locked| (&locked.flow, &locked.stored));
         records.write(&moved.collect_vec(), changes)?;
         for id in touched {
-            if let Some(page) = self.pages.get_mut(id) {
-                page.stored.clone_from(&page.flow.at);
+            if let Some(locked) = self.workflows.get_mut(id) {
+                locked.stored.clone_from(&locked.flow.at);
             }
         }
         Ok(())
     }
 
     pub(crate) fn turn<T>(&mut self, id: WorkflowId, play: impl FnOnce(&mut Turn) -> T) -> Option<T> {
-        let page = self.pages.get_mut(&id)?;
+        let locked = self.workflows.get_mut(&id)?;
         self.out.touched.push(id);
-        let mut turn = Turn::new(page, self.now, self.rules, &mut self.out);
+        let mut turn = Turn::new(locked, self.now, self.rules, &mut self.out);
         let result = play(&mut turn);
         turn.set_alarm();
         Some(result)

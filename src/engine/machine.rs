@@ -3,8 +3,8 @@
 use serde_json::json as object;
 
 use crate::model::{
-    Entrance, Entry, Error, Extras, Failure, Hook, Job, JobId, JobStatus, Kind, Logged, Machine, MachineStatus,
-    Outcome, Report, Ruling, State, Stimulus, Time, json,
+    ActionPayload, Entry, Error, Extras, Failure, GuardResult, Hook, Job, JobId, JobStatus, Kind, Logged, Machine,
+    MachineEvent, MachineStatus, Outcome, Report, State, Time, json,
 };
 
 /// Where an action's output carries the event that it emits, and where that leads.
@@ -13,19 +13,21 @@ pub const EMITTED: &str = "_queuety_emitted";
 const SNAPSHOT_EVERY: u64 = 64;
 
 /// Finds the first transition for `event` that has no guard, or whose guard allows it. `ask` also says how long it took.
-pub fn rule(machine: &Machine, event: &str, mut ask: impl FnMut(&Hook) -> (Result<bool, Failure>, u32)) -> Ruling {
-    let mut ruling = Ruling::default();
-    for (index, transition) in machine.phase().transitions.iter().enumerate().filter(|(_, to)| *to.event == *event) {
+pub fn rule(machine: &Machine, event: &str, mut ask: impl FnMut(&Hook) -> (Result<bool, Failure>, u32)) -> GuardResult {
+    let mut guard_result = GuardResult::default();
+    for (index, transition) in
+        machine.state_definition().transitions.iter().enumerate().filter(|(_, to)| *to.event == *event)
+    {
         let asked = transition.guard.as_ref().map(&mut ask);
-        ruling.asked.extend(asked.as_ref().map(|(_, took)| (index, *took)));
+        guard_result.asked.extend(asked.as_ref().map(|(_, took)| (index, *took)));
         match asked.map_or(Ok(true), |(answer, _)| answer) {
             Ok(false) => continue,
-            Ok(true) => ruling.taken = Some(index),
-            Err(failure) => ruling.failure = Some(failure),
+            Ok(true) => guard_result.taken = Some(index),
+            Err(failure) => guard_result.failure = Some(failure),
         }
         break;
     }
-    ruling
+    guard_result
 }
 
 pub fn not_allowed(machine: &Machine, event: &str) -> Error {
@@ -36,7 +38,7 @@ pub fn not_allowed(machine: &Machine, event: &str) -> Error {
 }
 
 /// A locked machine, and what has been decided about it.
-pub struct Move {
+pub struct MachineUpdate {
     pub machine: Machine,
     pub entries: Vec<Entry>,
     /// The action to queue. Its entry is the last, and is yet to learn its id.
@@ -44,14 +46,14 @@ pub struct Move {
     now: Time,
 }
 
-impl Move {
+impl MachineUpdate {
     pub fn new(machine: Machine, now: Time) -> Self {
         Self { machine, entries: Vec::new(), job: None, now }
     }
 
     pub fn start(&mut self) {
         let machine = &self.machine;
-        let context = object!({ "name": machine.chart.name, "initial_state": machine.current_state, "definition_hash": machine.hash });
+        let context = object!({ "name": machine.definition.name, "initial_state": machine.current_state, "definition_hash": machine.hash });
         let told = State::of("input", &machine.state)
             .with("output", &object!({ "status": status_in(machine) }))
             .with("state_before", &())
@@ -61,18 +63,18 @@ impl Move {
     }
 
     /// An error is the sender's to hear, after the rejection has been stored.
-    pub fn receive(&mut self, event: &Stimulus, ruling: &Ruling) -> Result<(), Error> {
+    pub fn receive(&mut self, event: &MachineEvent, guard_result: &GuardResult) -> Result<(), Error> {
         let (id, status) = (self.machine.id, self.machine.status);
         let refusal = if status == MachineStatus::WaitingEvent {
             let told = State::of("input", &event.payload).with("output", &event.payload);
             self.tell("event_received", Some(event), told.with("context", &State::of("event", &event.name)));
-            if ruling.taken.is_some() {
+            if guard_result.taken.is_some() {
                 self.absorb(&event.payload);
             }
-            if self.follow(event, ruling) {
+            if self.follow(event, guard_result) {
                 return Ok(());
             }
-            let thrown = ruling.failure.as_ref().map(|failure| Error::Refused(failure.message.clone()));
+            let thrown = guard_result.failure.as_ref().map(|failure| Error::Refused(failure.message.clone()));
             thrown.unwrap_or_else(|| not_allowed(&self.machine, &event.name))
         } else {
             Error::Refused(format!("Machine {id} is {status}, and takes an event only while it is waiting_event."))
@@ -82,18 +84,21 @@ impl Move {
             .with("output", &object!({ "rejected": true, "message": message }))
             .with("context", &State::of("event", &event.name));
         let refused = Failure { class: Some("RuntimeException".into()), ..Failure::new(message) };
-        self.tell("event_rejected", Some(event), told).failure = Some(ruling.failure.clone().unwrap_or(refused));
+        self.tell("event_rejected", Some(event), told).failure = Some(guard_result.failure.clone().unwrap_or(refused));
         Err(refusal)
     }
 
     /// An attempt of its action has ended, and left its job with `status`.
-    pub fn acted(&mut self, entrance: &Entrance, report: &Report, status: JobStatus) {
-        if entrance.visit != self.machine.visit || matches!(report.outcome, Outcome::NotRun) {
+    pub fn acted(&mut self, action_payload: &ActionPayload, report: &Report, status: JobStatus) {
+        if action_payload.visit != self.machine.visit || matches!(report.outcome, Outcome::NotRun) {
             return;
         }
-        let cause = entrance.event_name.clone().map(|name| Stimulus { name, payload: entrance.event_payload.clone() });
-        let mut context = State::of("action", &report.job.handler).with("state", &entrance.state_name);
-        context = context.with("event", &entrance.event_name);
+        let cause = action_payload
+            .event_name
+            .clone()
+            .map(|name| MachineEvent { name, payload: action_payload.event_payload.clone() });
+        let mut context = State::of("action", &report.job.handler).with("state", &action_payload.state_name);
+        context = context.with("event", &action_payload.event_name);
         let mut told = self.action_input(cause.as_ref()).with("context", &context);
         let attempt = |entry: &mut Entry| {
             (entry.job, entry.attempt) = (Some(report.job.id), Some(report.job.attempts));
@@ -104,7 +109,7 @@ impl Move {
         attempt(started);
 
         let mut output = if let Outcome::Returned(output) = &report.outcome { Some(output.clone()) } else { None };
-        let emitted = output.as_ref().and_then(|output| output.read::<(Stimulus, Ruling)>(EMITTED));
+        let emitted = output.as_ref().and_then(|output| output.read::<(MachineEvent, GuardResult)>(EMITTED));
         output.iter_mut().for_each(|output| output.remove(EMITTED));
         told = told.with("output", &output);
         if let Some(notes) = &report.notes {
@@ -119,7 +124,7 @@ impl Move {
         if let Some(output) = output {
             self.absorb(&output);
             (self.machine.error, self.machine.ended_at) = (None, None);
-            if !emitted.is_some_and(|(event, ruling)| self.follow(&event, &ruling)) {
+            if !emitted.is_some_and(|(event, guard_result)| self.follow(&event, &guard_result)) {
                 self.come_to(MachineStatus::WaitingEvent, None);
             }
         } else if status == JobStatus::Buried {
@@ -151,41 +156,46 @@ impl Move {
     }
 
     /// Says whether a transition was taken.
-    fn follow(&mut self, event: &Stimulus, ruling: &Ruling) -> bool {
-        let phase = self.machine.phase().clone();
-        for &(index, took) in &ruling.asked {
-            let Some((to, guard)) = phase.transitions.get(index).and_then(|to| Some((to, to.guard.as_ref()?))) else {
+    fn follow(&mut self, event: &MachineEvent, guard_result: &GuardResult) -> bool {
+        let state_definition = self.machine.state_definition().clone();
+        for &(index, took) in &guard_result.asked {
+            let Some((to, guard)) =
+                state_definition.transitions.get(index).and_then(|to| Some((to, to.guard.as_ref()?)))
+            else {
                 continue;
             };
-            let told = hook_input(Some(event), guard)
-                .with("transition_name", &to.name)
-                .with("context", &object!({ "from": phase.name, "to": to.target_state, "event": event.name }));
+            let told = hook_input(Some(event), guard).with("transition_name", &to.name).with(
+                "context",
+                &object!({ "from": state_definition.name, "to": to.target_state, "event": event.name }),
+            );
             self.tell("guard_started", Some(event), told.clone()).handler = guard.class.clone();
-            let failure = ruling.failure.clone().filter(|_| ruling.asked.last() == Some(&(index, took)));
-            let output = failure.is_none().then(|| State::of("allowed", &(ruling.taken == Some(index))));
+            let failure = guard_result.failure.clone().filter(|_| guard_result.asked.last() == Some(&(index, took)));
+            let output = failure.is_none().then(|| State::of("allowed", &(guard_result.taken == Some(index))));
             let name = if failure.is_some() { "guard_failed" } else { "guard_completed" };
             let ended = self.tell(name, Some(event), told.with("output", &output));
             (ended.handler, ended.duration_ms, ended.failure) = (guard.class.clone(), Some(took), failure);
         }
-        let Some(to) = ruling.taken.and_then(|index| phase.transitions.get(index)) else { return false };
+        let Some(to) = guard_result.taken.and_then(|index| state_definition.transitions.get(index)) else {
+            return false;
+        };
         let told = State::of("transition_name", &to.name)
             .with("input", &event.payload)
             .with(
                 "output",
-                &object!({ "from": phase.name, "to": to.target_state, "name": to.name, "event": event.name }),
+                &object!({ "from": state_definition.name, "to": to.target_state, "name": to.name, "event": event.name }),
             )
-            .with("context", &object!({ "from": phase.name, "to": to.target_state }));
+            .with("context", &object!({ "from": state_definition.name, "to": to.target_state }));
         self.tell("transitioned", Some(event), told);
         self.machine.current_state = to.target_state.clone();
         self.enter(Some(event));
         true
     }
 
-    fn enter(&mut self, cause: Option<&Stimulus>) {
+    fn enter(&mut self, cause: Option<&MachineEvent>) {
         self.come_to(status_in(&self.machine), cause);
     }
 
-    fn come_to(&mut self, status: MachineStatus, cause: Option<&Stimulus>) {
+    fn come_to(&mut self, status: MachineStatus, cause: Option<&MachineEvent>) {
         let machine = &mut self.machine;
         (machine.status, machine.updated_at, machine.visit) = (status, self.now, machine.visit + 1);
         let context = object!({ "state": machine.current_state, "event": cause.map(|event| &event.name) });
@@ -206,15 +216,15 @@ impl Move {
         self.tell(&event, cause, told.with("context", &context));
     }
 
-    fn action_input(&self, cause: Option<&Stimulus>) -> State {
-        self.machine.phase().action.as_ref().map_or_default(|action| hook_input(cause, action))
+    fn action_input(&self, cause: Option<&MachineEvent>) -> State {
+        self.machine.state_definition().action.as_ref().map_or_default(|action| hook_input(cause, action))
     }
 
-    fn action_job(&self, cause: Option<&Stimulus>) -> Option<Job> {
-        let (machine, chart) = (&self.machine, &self.machine.chart);
-        let class = &machine.phase().action.as_ref()?.class;
-        let policy = chart.policies.get(class).cloned().unwrap_or_default();
-        let entrance = Entrance {
+    fn action_job(&self, cause: Option<&MachineEvent>) -> Option<Job> {
+        let (machine, definition) = (&self.machine, &self.machine.definition);
+        let class = &machine.state_definition().action.as_ref()?.class;
+        let policy = definition.policies.get(class).cloned().unwrap_or_default();
+        let action_payload = ActionPayload {
             machine_id: machine.id,
             visit: machine.visit,
             state_name: machine.current_state.clone(),
@@ -223,11 +233,11 @@ impl Move {
         };
         Some(Job {
             kind: Kind::Action,
-            queue: policy.queue.unwrap_or(chart.queue.clone()),
+            queue: policy.queue.unwrap_or(definition.queue.clone()),
             handler: class.clone(),
-            payload: Some(json(&entrance).get().into()),
-            priority: chart.priority,
-            max_attempts: policy.max_attempts.unwrap_or(chart.max_attempts),
+            payload: Some(json(&action_payload).get().into()),
+            priority: definition.priority,
+            max_attempts: policy.max_attempts.unwrap_or(definition.max_attempts),
             available_at: self.now,
             alone: policy.alone,
             extras: Extras { limits: policy.limits, ..Extras::default() }.stored(),
@@ -236,14 +246,14 @@ impl Move {
     }
 
     /// Adds an event to the machine's history, and returns its entry for the caller to fill in.
-    fn tell(&mut self, event: &str, cause: Option<&Stimulus>, told: State) -> &mut Entry {
+    fn tell(&mut self, event: &str, cause: Option<&MachineEvent>, told: State) -> &mut Entry {
         let mut told = told.with("event", &event).with("state_name", &self.machine.current_state);
         if let Some(cause) = cause {
             told = told.with("event_name", &cause.name);
         }
         let machine = Some(self.machine.id);
         self.entries.push_mut(Entry {
-            event: Logged::Told,
+            event: Logged::Explicit,
             machine,
             notes: Some(told),
             at: self.now,
@@ -254,13 +264,13 @@ impl Move {
 
 /// The status of a machine that has just entered its current state.
 fn status_in(machine: &Machine) -> MachineStatus {
-    match machine.phase() {
-        phase if phase.action.is_some() => MachineStatus::Running,
-        phase => phase.terminal_status.unwrap_or(MachineStatus::WaitingEvent),
+    match machine.state_definition() {
+        state_definition if state_definition.action.is_some() => MachineStatus::Running,
+        state_definition => state_definition.terminal_status.unwrap_or(MachineStatus::WaitingEvent),
     }
 }
 
-fn hook_input(event: Option<&Stimulus>, hook: &Hook) -> State {
+fn hook_input(event: Option<&MachineEvent>, hook: &Hook) -> State {
     let input = State::of("event", &event.map(|event| &event.name))
         .with("event_payload", &event.map_or_default(|event| event.payload.clone()))
         .with("payload", &hook.payload);

@@ -22,7 +22,7 @@ pub use self::ledger::{Ledger, Records};
 pub use self::lifecycle::budget::check_start;
 pub use self::lifecycle::rewind::copy_of;
 pub use self::steps::cycles::{OpenWait, Upstream};
-pub use self::steps::reply::Reply;
+pub use self::steps::reply::HumanReply;
 
 use crate::model::{Job, Status, Strategy, Time, Topics, Workflow};
 

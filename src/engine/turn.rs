@@ -17,7 +17,7 @@ pub(crate) enum Need {
 }
 
 /// A workflow within one transaction.
-pub(crate) struct Page {
+pub(crate) struct LockedWorkflow {
     pub flow: Workflow,
     pub stored: Position,
     pub need: Option<Need>,
@@ -25,7 +25,7 @@ pub(crate) struct Page {
     pub hops: u32,
 }
 
-impl Page {
+impl LockedWorkflow {
     pub fn new(flow: Workflow) -> Self {
         Self { stored: flow.at.clone(), flow, need: None, hops: 0 }
     }
@@ -54,8 +54,8 @@ pub(crate) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(page: &'a mut Page, now: Time, rules: Rules, out: &'a mut Outbox) -> Self {
-        let Page { flow, need, hops, .. } = page;
+    pub fn new(locked: &'a mut LockedWorkflow, now: Time, rules: Rules, out: &'a mut Outbox) -> Self {
+        let LockedWorkflow { flow, need, hops, .. } = locked;
         Self { plan: flow.plan.clone(), flow, need, hops, now, rules, out }
     }
 
@@ -66,9 +66,9 @@ impl<'a> Turn<'a> {
             Event::Tick => self.tick(),
             Event::Tallied { visit } if visit == self.flow.at.visit => self.tallied(),
             Event::Tallied { .. } => {}
-            Event::Encircled { visit } => self.encircled(visit),
+            Event::CycleClosed { visit } => self.in_cycle(visit),
             Event::ParentEnded { cancelled } => self.parent_ended(cancelled),
-            Event::ChildUnwound { completed } => self.child_unwound(completed),
+            Event::ChildCleanedUp { completed } => self.child_cleaned_up(completed),
             Event::ParentRetried => self.parent_retried(),
             Event::ChildRetried => self.child_retried(true),
             Event::Copied => self.copied(),
@@ -80,22 +80,22 @@ impl<'a> Turn<'a> {
     fn tallied(&mut self) {
         self.expire_if_overdue();
         if self.has_ended() {
-            return self.unwind();
+            return self.clean_up();
         }
         match self.flow.step().map(|step| &step.kind) {
             Some(StepKind::ForEach(_)) => self.ask(Ask::Items { refill: false }),
-            _ => self.ask_standings(false),
+            _ => self.ask_statuses(false),
         }
     }
 
     pub fn answered(&mut self, answer: Answer) {
         match answer {
-            Answer::LiveJobs(live) if self.has_ended() => self.unwind_beside(&live),
+            Answer::LiveJobs(live) if self.has_ended() => self.clean_up_beside(&live),
             Answer::LiveJobs(live) => self.reopen(&live),
             Answer::Items { results, .. } if self.has_ended() => self.items_ended_late(results),
             Answer::Items { refill, live, results } => self.count_items(results, refill.then_some(&live)),
             Answer::Signals(signals) => self.match_signals(&signals),
-            Answer::Standings { found, upstream, locked } => self.count_workflows(&found, &upstream, locked),
+            Answer::Statuses { found, upstream, locked } => self.count_workflows(&found, &upstream, locked),
             Answer::States(states) => self.take_states(states),
             Answer::NextUndo(undo) => self.run_undo(undo),
         }

@@ -40,7 +40,8 @@ pub enum Logged {
     /// History only.
     CallbackCompleted,
     /// History only: its notes spell the event out. That of a machine, or one that was imported.
-    Told,
+    #[strum(serialize = "told")]
+    Explicit,
     /// History only: it holds a snapshot, and shows nothing.
     Checkpoint,
 }
@@ -54,7 +55,7 @@ impl Logged {
                 | Self::WaitBegan
                 | Self::WaitEnded
                 | Self::CallbackCompleted
-                | Self::Told
+                | Self::Explicit
                 | Self::Checkpoint
         )
     }
@@ -107,7 +108,7 @@ impl Entry {
             Logged::Completed if self.kind == Some(Kind::Delay) && !self.merged => 0,
             Logged::Completed | Logged::Failed | Logged::Buried if of_step => 2,
             Logged::Started if of_step => 1,
-            Logged::StepCompleted | Logged::WaitBegan | Logged::WaitEnded | Logged::Told => 1,
+            Logged::StepCompleted | Logged::WaitBegan | Logged::WaitEnded | Logged::Explicit => 1,
             _ => 0,
         }
     }

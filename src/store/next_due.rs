@@ -9,7 +9,7 @@ use super::{Db, Tables};
 use crate::model::{CALLBACK_QUEUE, DELIVERY_PRIORITY, Result, Time, Topics};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Pulse {
+pub struct NextDue {
     pub deadline: Option<Time>,
     pub alarm: Option<Time>,
     pub schedule: Option<Time>,
@@ -24,7 +24,7 @@ pub struct Pulse {
     pub job: Option<Time>,
 }
 
-pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
+pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<NextDue> {
     let Tables { workflows, schedules, gates, workers, meta: meta_table, jobs: jobs_table, .. } = &*db.tables;
     let first_in = |queue: &str, lane: u8| {
         format!(
@@ -58,5 +58,5 @@ pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<Pulse> {
         let open = row.flag();
         jobs::OPEN_LANES.map(|_| row.time()).into_iter().flatten().min().filter(|_| open)
     });
-    Ok(Pulse { deadline, alarm, schedule, gate, lease_end, restart, callback, delivery, hooked, job: firsts.min() })
+    Ok(NextDue { deadline, alarm, schedule, gate, lease_end, restart, callback, delivery, hooked, job: firsts.min() })
 }

@@ -12,12 +12,12 @@ use crate::model::{Error, Fault, Job, JobId, Position, Result, WorkerId, Workflo
 const CHECK: &str = "SET @queuety_changed = CAST(ROW_COUNT() = 1 AS UNSIGNED) - 1";
 
 /// That this claim still stands, and that its workflow has not changed since it was made.
-pub struct Presumption {
+pub struct OptimisticCommit {
     pub job: Job,
     pub worker: WorkerId,
 }
 
-impl Presumption {
+impl OptimisticCommit {
     /// Moves the workflow and completes the job. These must be the transaction's first writes, as they take its locks.
     pub(super) fn write(self, db: &mut Db, moved: &[(&Workflow, &Position)], completed: &[JobId]) -> Result<()> {
         let Self { job: Job { id, attempts, .. }, worker } = self;

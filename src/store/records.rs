@@ -5,17 +5,17 @@ use itertools::Itertools;
 use super::connection::bulk::Inserted;
 use super::tables::workflows::{self, Lock};
 use super::tables::{branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
-use super::{Db, Presumption};
+use super::{Db, OptimisticCommit};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
 use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, WorkerId, Workflow, WorkflowId};
 
 /// The engine's view of the open transaction.
-pub struct Session<'a> {
+pub struct SqlRecords<'a> {
     pub db: &'a mut Db,
     /// The worker that is to run the clean-up that is decided on, so that no other takes it.
-    undoer: Option<WorkerId>,
+    cleanup_worker: Option<WorkerId>,
     /// Set if the transaction has locked nothing yet.
-    pub presumed: Option<Presumption>,
+    pub presumed: Option<OptimisticCommit>,
     claimed: Vec<Job>,
     inserts: Vec<Inserted>,
     /// What became of jobs that belong to no workflow, until the caller has followed up on it.
@@ -26,11 +26,11 @@ pub struct Session<'a> {
     pub acted: Vec<(Report, JobStatus)>,
 }
 
-impl<'a> Session<'a> {
-    pub fn new(db: &'a mut Db, undoer: Option<WorkerId>) -> Self {
+impl<'a> SqlRecords<'a> {
+    pub fn new(db: &'a mut Db, cleanup_worker: Option<WorkerId>) -> Self {
         Self {
             db,
-            undoer,
+            cleanup_worker,
             presumed: None,
             claimed: Vec::new(),
             inserts: Vec::new(),
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn insert_jobs(&mut self, mut new: Vec<Job>) -> Result<()> {
-        if let Some(worker) = self.undoer {
+        if let Some(worker) = self.cleanup_worker {
             new.iter_mut()
                 .filter(|job| job.kind.is_clean_up())
                 .for_each(|job| job.claim(Claim { worker, grouped: false }));
@@ -88,7 +88,7 @@ impl<'a> Session<'a> {
     }
 }
 
-impl Records for Session<'_> {
+impl Records for SqlRecords<'_> {
     fn lock(&mut self, ids: &[WorkflowId]) -> Result<Vec<Workflow>> {
         workflows::load(self.db, ids, Lock::Wait)
     }
@@ -138,10 +138,10 @@ impl Records for Session<'_> {
                 Answer::Items { refill, live, results: branches::of_visit(db, at)? }
             }
             Ask::Signals => Answer::Signals(signals::unused(db, flow.id)?),
-            Ask::Standings { ids, lock } => {
+            Ask::Statuses { ids, lock } => {
                 tallies::lock(db, flow.id)?;
-                let found = workflows::standings(db, &ids, lock)?;
-                Answer::Standings { found, upstream: watches::upstream(db, flow.id)?, locked: lock }
+                let found = workflows::statuses(db, &ids, lock)?;
+                Answer::Statuses { found, upstream: watches::upstream(db, flow.id)?, locked: lock }
             }
             Ask::States { ids } => Answer::States(workflows::states(db, &ids)?),
             Ask::NextUndo => Answer::NextUndo(undos::pop(db, flow.id)?),

@@ -27,7 +27,7 @@ impl Db {
         self.failures.iter_mut().filter(|_| result.is_err()).for_each(|list| list.truncate(failures));
         match result.as_ref().map_err(Error::fault) {
             Err(_) if self.loan.is_some() && self.stage != Stage::Outside => self.roll_back(),
-            Ok(_) => wake::ring(&self.site(), self.announced.iter()),
+            Ok(_) => wake::notify(&self.site(), self.announced.iter()),
             // After an I/O error the next query could get this one's rows.
             Err(Some(Fault::Unavailable)) => self.disconnect(),
             // A new connection may lead to a new primary, and checks the tables again.
@@ -40,7 +40,10 @@ impl Db {
 
     /// An error if it was, until a deadlock or a lost connection ended that transaction.
     pub fn is_in_callers_transaction(&mut self) -> Result<bool> {
-        self.loan.as_mut().zip(self.wire.as_deref_mut()).map_or(Ok(false), |(loan, wire)| loan.mark(wire))
+        self.loan
+            .as_mut()
+            .zip(self.transport.as_deref_mut())
+            .map_or(Ok(false), |(loan, transport)| loan.mark(transport))
     }
 
     pub fn begin(&mut self) -> Result<()> {
@@ -66,8 +69,8 @@ impl Db {
     fn roll_back(&mut self) {
         let nested = self.stage == Stage::Nested;
         self.reset();
-        if let Some((loan, wire)) = self.loan.as_mut().zip(self.wire.as_deref_mut()).filter(|_| nested) {
-            loan.undo(wire);
+        if let Some((loan, transport)) = self.loan.as_mut().zip(self.transport.as_deref_mut()).filter(|_| nested) {
+            loan.undo(transport);
         } else if self.execute("ROLLBACK".into()).is_err() {
             self.disconnect();
         }

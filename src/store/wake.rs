@@ -28,7 +28,7 @@ fn addresses(site: &Site) -> impl Iterator<Item = SocketAddr> + use<> {
     (0..SLOTS).filter_map(move |slot| SocketAddr::from_abstract_name(format!("queuety/{site}/{slot}")).ok())
 }
 
-pub fn ring<'a>(site: &Site, mut queues: impl ExactSizeIterator<Item = &'a Arc<str>>) {
+pub fn notify<'a>(site: &Site, mut queues: impl ExactSizeIterator<Item = &'a Arc<str>>) {
     let queue = match (queues.next(), queues.len()) {
         (None, _) => return,
         (Some(only), 0) => only,
@@ -49,10 +49,10 @@ pub fn ring<'a>(site: &Site, mut queues: impl ExactSizeIterator<Item = &'a Arc<s
     }
 }
 
-pub struct Bell(UnixDatagram);
+pub struct WakeSocket(UnixDatagram);
 
-impl Bell {
-    pub fn hang(site: &Site) -> Option<Self> {
+impl WakeSocket {
+    pub fn bind(site: &Site) -> Option<Self> {
         addresses(site).find_map(|address| UnixDatagram::bind_addr(&address).ok()).map(Self)
     }
 
@@ -65,7 +65,7 @@ impl Bell {
     }
 
     /// Ends a wait in `listen` at once.
-    pub fn silence(&self) {
+    pub fn close(&self) {
         // If this fails, the wait ends with its timeout.
         let _ = self.0.shutdown(std::net::Shutdown::Read);
     }

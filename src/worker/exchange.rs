@@ -22,7 +22,7 @@ use crate::model::{
 };
 use crate::store::tables::workflows::{self, KnownStates, Lock};
 use crate::store::tables::{jobs, logs};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 
 pub struct Exchange<'a> {
     pub orders: &'a Orders,
@@ -94,25 +94,25 @@ impl<'a> Exchange<'a> {
         let (mut picked, mut seen) = self.pick(db, &mut ledger, &opening)?;
 
         jobs::unblock(db, &opening.released)?;
-        let mut session = Session::new(db, (self.is_undoing() && !self.closing).then_some(self.worker));
-        session.presumed = opening.presumed.take();
-        client::follow_up::settle(&mut ledger, &mut session)?;
+        let mut records = SqlRecords::new(db, (self.is_undoing() && !self.closing).then_some(self.worker));
+        records.presumed = opening.presumed.take();
+        client::follow_up::settle(&mut ledger, &mut records)?;
         // The next link of a chain, or the next compensation, has only now come to be. Claiming it here spares a commit.
-        let is_empty_handed = self.idle && picked.queued.is_empty() && !session.has_claims();
-        if is_empty_handed && self.may_claim(&opening) && !session.db.announced().is_empty() {
-            self.lineup.expect_announced(session.db);
-            let look = self.look(session.db, false)?;
-            (opening.fronts, opening.remembered) = self.lineup.lookout.read(session.db, look)?;
-            (picked, seen) = self.pick(session.db, &mut ledger, &opening)?;
+        let is_empty_handed = self.idle && picked.queued.is_empty() && !records.has_claims();
+        if is_empty_handed && self.may_claim(&opening) && !records.db.announced().is_empty() {
+            self.lineup.expect_announced(records.db);
+            let look = self.look(records.db, false)?;
+            (opening.fronts, opening.remembered) = self.lineup.lookout.read(records.db, look)?;
+            (picked, seen) = self.pick(records.db, &mut ledger, &opening)?;
         }
         if self.orders.settings.debug {
-            logs::insert(session.db, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
+            logs::insert(records.db, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
         }
-        self.lease.map(|lease| lease.renew_within(session.db, self.worker)).transpose()?;
-        session.db.commit()?;
+        self.lease.map(|lease| lease.renew_within(records.db, self.worker)).transpose()?;
+        records.db.commit()?;
 
-        let now = (session.db.now(), Instant::now());
-        let tasks = self.tasks(session.claimed_jobs()?, picked, &opening.fronts);
+        let now = (records.db.now(), Instant::now());
+        let tasks = self.tasks(records.claimed_jobs()?, picked, &opening.fronts);
         let flow_of = |id| ledger.flow(id).or(seen.get(&id));
         let claims = admit(tasks, flow_of, &ledger, now);
         self.memory.states.clear();

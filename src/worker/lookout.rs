@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use crate::model::Result;
 use crate::store::Db;
-use crate::store::tables::jobs::{self, Front, Probe};
+use crate::store::tables::jobs::{self, Probe, QueueHead};
 use crate::store::tables::queue_states::{self, Open};
 
 /// A workflow that runs by itself takes its next steps for so long without a look at the queues.
 const EMPTINESS_LASTS: Duration = Duration::from_millis(5);
 
 /// The queues that are not paused, in the worker's order, each with its first job that is due.
-pub type Fronts = Vec<(Arc<str>, Option<Front>)>;
+pub type Fronts = Vec<(Arc<str>, Option<QueueHead>)>;
 
 #[derive(Default)]
 pub struct Lookout {

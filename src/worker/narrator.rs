@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::say;
 use super::task::Done;
-use crate::client::console::{Progress, is_narrating};
+use crate::client::console::{ProgressLog, is_verbose};
 use crate::model::{Entry, Kind, Logged, Outcome};
 use crate::store::Db;
 
 const MESSAGE_CHARS: usize = 400;
 
 pub struct Narrator {
-    progress: Progress,
+    progress: ProgressLog,
     count: Count,
     /// Something has been counted since the last summary.
     has_news: bool,
@@ -35,8 +35,11 @@ impl Display for Count {
 
 impl Narrator {
     pub fn new(endless: bool) -> Self {
-        let progress =
-            if endless { Progress::new(Duration::from_secs(5), Duration::from_mins(1)) } else { Progress::default() };
+        let progress = if endless {
+            ProgressLog::new(Duration::from_secs(5), Duration::from_mins(1))
+        } else {
+            ProgressLog::default()
+        };
         Self { progress, count: Count { since: Instant::now(), completed: 0, failed: 0 }, has_news: false, endless }
     }
 
@@ -61,7 +64,7 @@ impl Narrator {
 impl Drop for Narrator {
     /// A command that drains ends with a count of its own.
     fn drop(&mut self) {
-        if self.endless && self.has_news && is_narrating() {
+        if self.endless && self.has_news && is_verbose() {
             say(&self.count);
         }
     }
@@ -69,7 +72,7 @@ impl Drop for Narrator {
 
 /// Has the connection keep its failures for `tell_failures`.
 pub fn listening(mut db: Db) -> Db {
-    db.failures = is_narrating().then(Vec::new);
+    db.failures = is_verbose().then(Vec::new);
     db
 }
 

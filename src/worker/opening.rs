@@ -11,7 +11,7 @@ use crate::model::{JobId, Kind, Outcome, Report, Result, Workflow};
 use crate::store::tables::workers::{self, Grip};
 use crate::store::tables::workflows::{self, Lock};
 use crate::store::tables::{followers, jobs};
-use crate::store::{Db, Presumption};
+use crate::store::{Db, OptimisticCommit};
 
 /// A larger state may take several statements to write.
 const PRESUMABLE_BYTES: usize = 128 << 10;
@@ -27,7 +27,7 @@ pub struct Opening<'a> {
     /// The fronts are as an earlier look found them.
     pub remembered: bool,
     /// Set if nothing has been locked or read.
-    pub presumed: Option<Presumption>,
+    pub presumed: Option<OptimisticCommit>,
 }
 
 impl<'a> Exchange<'a> {
@@ -40,7 +40,7 @@ impl<'a> Exchange<'a> {
         let is_small = flow.state.size() + output.size() < PRESUMABLE_BYTES;
         (is_small && self.on_desk.is_none() && job.workflow() == Some(flow.id) && workers::recall_topics(db)).then(
             || {
-                let presumed = Some(Presumption { job: job.clone(), worker: self.worker });
+                let presumed = Some(OptimisticCommit { job: job.clone(), worker: self.worker });
                 Opening {
                     ours: vec![done],
                     flows: vec![flow],

@@ -16,7 +16,7 @@ use super::task::Task;
 use super::watchdog::{self, Interrupter};
 use super::{Orders, Shift};
 use crate::model::{Error, Failure, Gate, Job, Notes, Outcome, Policy, Result};
-use crate::store::wake::Bell;
+use crate::store::wake::WakeSocket;
 
 /// Unless `QUEUETY_WORKER_MAX_MEMORY` says otherwise, a worker may reach this, or grow by half of it.
 const USUAL_MEMORY: u64 = 128 << 20;
@@ -55,7 +55,7 @@ pub struct Crew {
     /// `None` once it has ended.
     pump: Arc<Mutex<Option<Pump>>>,
     orders: Orders,
-    bell: Option<Arc<Bell>>,
+    bell: Option<Arc<WakeSocket>>,
     threads: RefCell<Vec<JoinHandle<()>>>,
 }
 
@@ -65,8 +65,10 @@ impl Crew {
         orders.settings.deadlines |= matches!(orders.shift, Shift::Endless { .. }) || orders.supervised.is_some();
         let desk = Arc::new(Desk::default());
         desk.deliver(claimed.into_iter().map(|job| Task { job, ..Task::default() }).collect(), Vec::new(), 0);
-        let bell =
-            matches!(orders.shift, Shift::Endless { .. }).then(|| Bell::hang(&orders.site)).flatten().map(Arc::new);
+        let bell = matches!(orders.shift, Shift::Endless { .. })
+            .then(|| WakeSocket::bind(&orders.site))
+            .flatten()
+            .map(Arc::new);
         let pump = Arc::new(Mutex::new(Some(Pump::new(orders.clone(), desk.clone()))));
         let crew = Self {
             desk: desk.clone(),
@@ -141,7 +143,7 @@ impl Crew {
     pub fn finish(&self, cause: Failure) -> Result<()> {
         self.desk.close(|| Outcome::Died(cause));
         let result = self.desk.await_end();
-        self.bell.iter().for_each(|bell| bell.silence());
+        self.bell.iter().for_each(|bell| bell.close());
         for thread in self.threads.take() {
             thread.thread().unpark();
             // A panic of the pump is in `result` already.

@@ -7,7 +7,7 @@ use super::desk::{Desk, Rung};
 use super::process::{self, Sleeper};
 use super::{Orders, say};
 use crate::model::{Failure, Outcome, same_queue};
-use crate::store::wake::{self, Bell};
+use crate::store::wake::{self, WakeSocket};
 
 const TICK: Duration = Duration::from_millis(100);
 /// A catch-all swallows the exception.
@@ -29,7 +29,7 @@ pub type Interrupter = Box<dyn Fn(Interrupt) + Send>;
 
 pub struct Watchdog {
     desk: Arc<Desk>,
-    bell: Option<Arc<Bell>>,
+    bell: Option<Arc<WakeSocket>>,
     queues: Vec<Arc<str>>,
     may_kill: bool,
     interrupt: Interrupter,
@@ -38,7 +38,7 @@ pub struct Watchdog {
 
 impl Watchdog {
     /// Must be called on the thread that runs handlers.
-    pub fn new(orders: &Orders, desk: Arc<Desk>, bell: Option<Arc<Bell>>, interrupt: Interrupter) -> Self {
+    pub fn new(orders: &Orders, desk: Arc<Desk>, bell: Option<Arc<WakeSocket>>, interrupt: Interrupter) -> Self {
         Self {
             desk,
             bell,

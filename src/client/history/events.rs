@@ -12,7 +12,7 @@ const WORKFLOW_KEYS: &str = "id workflow_id job_id parent_event_id step_index st
 const MACHINE_KEYS: &str = "id machine_id job_id state_name handler event event_name transition_name queue attempt \
     input output state_before state_after context artifacts chunks error duration_ms created_at error_message";
 
-pub struct Narrator {
+pub struct TimelineBuilder {
     plan: Arc<Plan>,
     state: State,
     /// The list of the `for_each` last met, and its items.
@@ -21,7 +21,7 @@ pub struct Narrator {
     blank: Tree,
 }
 
-impl Narrator {
+impl TimelineBuilder {
     /// `state` is the one before the first entry.
     pub fn new(subject: Subject, plan: Arc<Plan>, state: State) -> Self {
         let (keys, owner, id) = match subject {
@@ -39,7 +39,7 @@ impl Narrator {
         Tree::State(if entry.machine.is_some() { self.state.clone() } else { self.state.public().into_owned() })
     }
 
-    pub fn narrate(&mut self, entry: &Entry, events: &mut Vec<Tree>) {
+    pub fn add(&mut self, entry: &Entry, events: &mut Vec<Tree>) {
         let (before, item) = (self.shown_state(entry), self.item(entry));
         entry.apply_to(&mut self.state);
         if entry.shown() == 0 {
@@ -115,7 +115,7 @@ fn ended(mut event: Tree, entry: &Entry, step: Option<&Step>, before: Tree) -> T
     event.set("event", Tree::of(&name));
     event.set("duration_ms", Tree::of(&entry.duration_ms));
     event.set("created_at", Tree::of(&entry.at.text()));
-    if let Some(output) = entry.output.clone().filter(|_| entry.event != Logged::Told) {
+    if let Some(output) = entry.output.clone().filter(|_| entry.event != Logged::Explicit) {
         event.set("output", Tree::State(output));
     }
     if let Some(context) = &entry.context {

@@ -32,7 +32,7 @@ impl Importer {
     /// `event` has the keys of a timeline's. It is shown again as it is, with its own `id` if it has one.
     pub fn event(&mut self, mut event: State, otherwise_at: Time) -> Entry {
         let at = event.read::<String>("created_at").and_then(|time| Time::parse(&time)).unwrap_or(otherwise_at);
-        let mut entry = Entry { step: event.read("step_index"), ..self.entry(Logged::Told, at) };
+        let mut entry = Entry { step: event.read("step_index"), ..self.entry(Logged::Explicit, at) };
         ["workflow_id", "machine_id", "created_at"].iter().for_each(|key| event.remove(key));
         if let Some(message) = event.child("error").and_then(|error| error.get("message").cloned()) {
             event = event.with("error_message", &message);

@@ -9,7 +9,7 @@ pub mod trace;
 
 use std::time::Duration;
 
-use self::events::Narrator;
+use self::events::TimelineBuilder;
 pub use self::import::Importer;
 use crate::model::{MachineId, Result, State, Status, Tree, WorkflowId};
 use crate::store::Db;
@@ -33,11 +33,11 @@ fn page(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Resul
     let mut most = ROWS.min(wanted);
     let rows = history::after(db, subject, after, most)?;
     let (plan, status) = workflow.map(|id| workflows::plan(db, id)).transpose()?.flatten().unwrap_or_default();
-    let (mut narrator, mut entries) = (Narrator::new(subject, plan, before.unwrap_or_default()), rows.read(db)?);
+    let (mut builder, mut entries) = (TimelineBuilder::new(subject, plan, before.unwrap_or_default()), rows.read(db)?);
     loop {
         for entry in &entries {
             if (events.len() as u64) < wanted {
-                narrator.narrate(entry, &mut events);
+                builder.add(entry, &mut events);
             }
         }
         let missing = wanted.saturating_sub(events.len() as u64);
@@ -48,7 +48,7 @@ fn page(db: &mut Db, subject: Subject, limit: Option<u64>, offset: u64) -> Resul
     // An attempt that is under way has no row yet.
     if (events.len() as u64) < wanted && workflow.is_some() && status != Status::Completed && !status.is_waiting() {
         let running = jobs::running(db, &Filter { workflow, ..Filter::default() })?;
-        running.iter().for_each(|entry| narrator.narrate(entry, &mut events));
+        running.iter().for_each(|entry| builder.add(entry, &mut events));
     }
     Ok(events.into_iter().take(wanted.try_into().unwrap_or(usize::MAX)).skip(skipped as usize).collect())
 }

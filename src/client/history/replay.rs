@@ -16,7 +16,7 @@ use crate::model::{
 };
 use crate::store::tables::artifacts::{self, Artifact};
 use crate::store::tables::{logs, signals, undos, workflows};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 
 #[derive(Deserialize)]
 struct Document {
@@ -117,12 +117,12 @@ impl Replay {
             // Where the workflows that it waits for don't exist, it is left waiting, to be looked at.
             let awaited = workflow_wait::awaited(&flow).ok().filter(|_| flow.at.status == Status::WaitingForWorkflows);
             let awaited = awaited.unwrap_or_default();
-            let found = workflows::standings(db, &awaited, false)?;
+            let found = workflows::statuses(db, &awaited, false)?;
             if awaited.iter().all(|other| *other != id && found.contains_key(other)) {
                 let mut ledger = client::ledger(db, settings);
                 ledger.open([flow]);
                 ledger.apply(id, Event::Copied);
-                follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
+                follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))?;
             }
             Ok(id)
         })

@@ -5,7 +5,7 @@ use crate::engine::{Command, Event, copy_of};
 use crate::model::{Entry, Error, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
 use crate::store::tables::workflows::{self, Lock};
 use crate::store::tables::{logs, signals};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 use crate::{client, refuse};
 
 pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Result<()> {
@@ -21,7 +21,7 @@ pub fn rewind(db: &mut Db, settings: &Settings, id: WorkflowId, step: i64) -> Re
         let mut ledger = client::ledger(db, settings);
         ledger.open([flow]);
         ledger.command(id, Command::Rewind { step: step as u32, state })?;
-        follow_up::settle(&mut ledger, &mut Session::new(db, None))
+        follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))
     })
 }
 
@@ -32,7 +32,7 @@ pub fn fork(db: &mut Db, settings: &Settings, id: WorkflowId) -> Result<Workflow
         if let Some(damage) = source.damage {
             return Err(Error::Refused(damage));
         }
-        if source.at.progress.unwinding.compensated {
+        if source.at.progress.cleanup.compensated {
             refuse!("Workflow {id} has been compensated, so a fork would build on steps that were undone.");
         }
         let mut copy = [copy_of(&source, "fork", db.now())];
@@ -59,6 +59,6 @@ pub fn fork(db: &mut Db, settings: &Settings, id: WorkflowId) -> Result<Workflow
         logs::insert(db, &[entry(&source, "forked_workflow_id", fork), first])?;
         ledger.open([flow]);
         ledger.apply(fork, Event::Copied);
-        follow_up::settle(&mut ledger, &mut Session::new(db, None)).map(|()| fork)
+        follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None)).map(|()| fork)
     })
 }

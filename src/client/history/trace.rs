@@ -133,7 +133,7 @@ pub fn of_machine(db: &mut Db, id: MachineId) -> Result<Tree> {
         Tree::of(&references.flatten().collect_vec())
     };
     let row = (State::from_fields(&machines::summary(&machine)).with("state", &machine.state))
-        .with("definition", &machine.chart.serialized())
+        .with("definition", &machine.definition.serialized())
         .with("error_message", &machine.error);
     Ok(Tree::map([
         ("machine", Tree::State(row)),

@@ -1,16 +1,16 @@
 use std::time::Duration;
 
-use super::enqueue::{self, Order};
-use crate::client::workflows::control::{self, Handover};
+use super::enqueue::{self, JobRequest};
+use crate::client::workflows::control::{self, ClaimedCleanup};
 use crate::engine::jobs::batch;
 use crate::model::{Batch, BatchId, Error, Result};
 use crate::store::tables::workers::Identity;
 use crate::store::tables::{batches, jobs};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 
-pub fn create(db: &mut Db, draft: &Batch, orders: &[Order]) -> Result<Batch> {
+pub fn create(db: &mut Db, draft: &Batch, requests: &[JobRequest]) -> Result<Batch> {
     db.transact(|db| {
-        let (mut members, total) = (enqueue::checked(db, orders)?, orders.len() as u64);
+        let (mut members, total) = (enqueue::checked(db, requests)?, requests.len() as u64);
         let mut batch =
             Batch { total_jobs: total, pending_jobs: total, created_at: db.now().whole_second(), ..draft.clone() };
         batch.id = batches::create(db, &batch)?;
@@ -34,8 +34,8 @@ pub fn find(db: &mut Db, id: BatchId) -> Result<Option<Batch>> {
 }
 
 /// Its `finally` is the caller's to run.
-pub fn cancel(db: &mut Db, id: BatchId, caller: &Identity) -> Result<Option<Handover>> {
-    control::with_handover(db, caller, |db, worker| {
+pub fn cancel(db: &mut Db, id: BatchId, caller: &Identity) -> Result<Option<ClaimedCleanup>> {
+    control::with_claimed_cleanup(db, caller, |db, worker| {
         let mut batch = batches::lock(db, id)?
             .ok_or_else(|| Error::Refused(format!("No batch has the id {id}. Check the id, and the site.")))?;
         let callback = batch::cancel(&mut batch, db.now());
@@ -43,9 +43,9 @@ pub fn cancel(db: &mut Db, id: BatchId, caller: &Identity) -> Result<Option<Hand
             jobs::drop_batch(db, id)?;
         }
         batches::update(db, &batch)?;
-        let mut session = Session::new(db, Some(worker));
-        session.insert_jobs(callback.into_iter().collect())?;
-        session.claimed_jobs()
+        let mut records = SqlRecords::new(db, Some(worker));
+        records.insert_jobs(callback.into_iter().collect())?;
+        records.claimed_jobs()
     })
 }
 

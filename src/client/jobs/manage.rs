@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::client::console::Progress;
+use crate::client::console::ProgressLog;
 use crate::client::follow_up;
 use crate::engine::Command;
 use crate::engine::jobs::batch;
@@ -15,7 +15,7 @@ use crate::store::tables::jobs::{self, Record};
 use crate::store::tables::keys::{self, Key};
 use crate::store::tables::workflows::{self, Lock};
 use crate::store::tables::{batches, followers};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 
 /// Locks a job, and before it its workflow, as everywhere.
 fn lock(db: &mut Db, id: JobId) -> Result<(Record, Option<Workflow>)> {
@@ -40,7 +40,7 @@ pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
                 ledger.command(workflow, Command::Retry)?;
                 // A new job takes its place.
                 jobs::delete(db, &[id])?;
-                follow_up::settle(&mut ledger, &mut Session::new(db, None))
+                follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))
             }
             _ => refuse!("Job {id} can't be retried: what it belonged to has been cancelled or has moved on."),
         }
@@ -78,13 +78,13 @@ fn revive(db: &mut Db, records: &[Record]) -> Result<usize> {
 
 /// Returns how many were retried. A step counts if its own failure is what failed its workflow.
 pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
-    let (mut retried, mut progress) = (0, Progress::default());
+    let (mut retried, mut progress) = (0, ProgressLog::default());
     for part in db.read(|db| jobs::ids(db, None, Some(JobStatus::Buried), u64::MAX))?.chunks(1000) {
         let (revived, steps) = db.transact(|db| {
             let buried = jobs::lock(db, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
             let (lone, steps): (Vec<_>, Vec<_>) = buried.partition(can_run_again);
             let owners = steps.iter().filter_map(|record| record.job.workflow()).collect_vec();
-            let flows = workflows::standings(db, &owners, false)?;
+            let flows = workflows::statuses(db, &owners, false)?;
             let guilty = |record: &&Record| {
                 let flow = record.job.workflow().and_then(|id| flows.get(&id));
                 record.job.attempts > 0
@@ -137,7 +137,7 @@ fn stop(db: &mut Db, settings: &Settings, id: JobId, reason: &str) -> Result<Job
         let mut ledger = crate::client::ledger(db, settings);
         ledger.open(flow);
         ledger.report(&Report { holds: true, ..Report::new(job, Outcome::Unusable(Failure::new(reason))) });
-        follow_up::settle(&mut ledger, &mut Session::new(db, None))?;
+        follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))?;
     }
     Ok(status)
 }
@@ -145,16 +145,16 @@ fn stop(db: &mut Db, settings: &Settings, id: JobId, reason: &str) -> Result<Job
 /// Deletes completed jobs, and returns how many.
 pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
     let cutoff = db.read(|db| Ok(db.now() - older_than))?;
-    let (mut after, mut total, mut progress) = (Some(0), 0, Progress::default());
+    let (mut after, mut total, mut progress) = (Some(0), 0, ProgressLog::default());
     while let Some(id) = after {
-        let stretch = db.read(|db| purge_stretch(db, id, cutoff))?;
-        (after, total) = (stretch.last, total + stretch.old.len() as u64);
+        let range = db.read(|db| purge_next(db, id, cutoff))?;
+        (after, total) = (range.last, total + range.old.len() as u64);
         progress.tell(format_args!("{total} jobs purged so far."));
     }
     Ok(total)
 }
 
-pub fn purge_stretch(db: &mut Db, after: JobId, cutoff: Time) -> Result<jobs::Stretch> {
-    let stretch = jobs::stretch(db, after, cutoff, crate::client::CHUNK)?;
-    jobs::delete_completed(db, &stretch.old).map(|()| stretch)
+pub fn purge_next(db: &mut Db, after: JobId, cutoff: Time) -> Result<jobs::PurgeRange> {
+    let range = jobs::purge_range(db, after, cutoff, crate::client::CHUNK)?;
+    jobs::delete_completed(db, &range.old).map(|()| range)
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::engine::jobs::schedule;
 use crate::invalid;
-use crate::model::{Overlap, Result, Schedule, State, Terms, Time, Timing, json, limits};
+use crate::model::{Overlap, Result, Schedule, ScheduleSpec, State, Time, Timing, json, limits};
 use crate::store::Db;
 use crate::store::tables::{jobs, schedules};
 
@@ -56,7 +56,7 @@ pub fn list(db: &mut Db) -> Result<Vec<ScheduleView>> {
 }
 
 /// Meant for every request: it writes nothing if nothing changed, and moves the next run only with the timing.
-pub fn register(db: &mut Db, handler: &str, terms: &Terms) -> Result<u64> {
+pub fn register(db: &mut Db, handler: &str, terms: &ScheduleSpec) -> Result<u64> {
     db.read(|db| {
         let existing = schedules::find(db, handler)?;
         if let Some(schedule) = existing.as_ref().filter(|schedule| schedule.terms == *terms) {
@@ -77,7 +77,7 @@ pub fn register(db: &mut Db, handler: &str, terms: &Terms) -> Result<u64> {
 }
 
 /// Makes the schedules whose handlers start with `prefix` exactly these, next runs included.
-pub fn mirror(db: &mut Db, prefix: &str, wanted: &[(Arc<str>, Terms, Time)]) -> Result<()> {
+pub fn mirror(db: &mut Db, prefix: &str, wanted: &[(Arc<str>, ScheduleSpec, Time)]) -> Result<()> {
     db.read(|db| {
         let ours = schedules::all(db)?.into_iter().filter(|schedule| schedule.handler.starts_with(prefix));
         let mut existing: HashMap<_, _> = ours.map(|schedule| (schedule.handler.clone(), schedule)).collect();

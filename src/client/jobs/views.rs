@@ -64,7 +64,7 @@ impl From<Record> for JobView {
             depends_on: record.depends_on,
             batch_id: job.batch,
             heartbeat_data: record.heartbeat.and_then(|data| State::parse(&data).ok()),
-            concurrency_group: extras.limits.group,
+            concurrency_group: extras.limits.concurrency_group,
             concurrency_limit: extras.limits.concurrency,
             cost_units: extras.limits.cost.unwrap_or(1),
         }

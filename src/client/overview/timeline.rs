@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::model::{Entry, Failure, JobId, Kind, Logged, Time};
 
 #[derive(Serialize)]
-pub struct Stretch {
+pub struct TimeSpan {
     /// A `Logged`, where `started` and `wait_began` have no end yet.
     event: String,
     kind: Option<Kind>,
@@ -23,30 +23,30 @@ pub struct Stretch {
 }
 
 /// The items of a step that ended alike make one stretch, and so do the start and the end of a wait.
-pub fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
-    let mut all: Vec<Stretch> = Vec::new();
+pub fn spans(entries: Vec<Entry>) -> Vec<TimeSpan> {
+    let mut all: Vec<TimeSpan> = Vec::new();
     let mut open_wait: Option<usize> = None;
     let mut previous = None;
     for entry in entries.into_iter().filter_map(as_our_own) {
         let (event, at) = (entry.event, entry.at);
-        let mut stretch = Stretch::from(entry);
-        if stretch.kind == Some(Kind::Delay) {
-            stretch.began = previous.unwrap_or(at);
+        let mut span = TimeSpan::from(entry);
+        if span.kind == Some(Kind::Delay) {
+            span.began = previous.unwrap_or(at);
         }
         previous = Some(at);
-        if !stretch.kind.is_some_and(Kind::is_callback)
+        if !span.kind.is_some_and(Kind::is_callback)
             && let Some(wait) = open_wait.take().and_then(|index| all.get_mut(index))
         {
             wait.ended = Some(at);
             if event == Logged::WaitEnded {
-                wait.event = stretch.event;
+                wait.event = span.event;
                 continue;
             }
         }
-        let items = all.iter_mut().rev().take_while(|earlier| earlier.is_item_of(stretch.step));
-        match items.filter(|_| stretch.kind == Some(Kind::Item)).find(|earlier| earlier.event == stretch.event) {
-            Some(items) => items.absorb(stretch),
-            None => all.push(stretch),
+        let items = all.iter_mut().rev().take_while(|earlier| earlier.is_item_of(span.step));
+        match items.filter(|_| span.kind == Some(Kind::Item)).find(|earlier| earlier.event == span.event) {
+            Some(items) => items.absorb(span),
+            None => all.push(span),
         }
         if event == Logged::WaitBegan {
             open_wait = Some(all.len() - 1);
@@ -57,7 +57,7 @@ pub fn stretches(entries: Vec<Entry>) -> Vec<Stretch> {
 
 /// History that was migrated or replayed spells its events out in notes.
 fn as_our_own(entry: Entry) -> Option<Entry> {
-    if entry.event != Logged::Told {
+    if entry.event != Logged::Explicit {
         return Some(entry);
     }
     let notes = entry.notes.clone()?;
@@ -79,7 +79,7 @@ fn as_our_own(entry: Entry) -> Option<Entry> {
     })
 }
 
-impl From<Entry> for Stretch {
+impl From<Entry> for TimeSpan {
     fn from(entry: Entry) -> Self {
         Self {
             began: entry.began(),
@@ -96,7 +96,7 @@ impl From<Entry> for Stretch {
     }
 }
 
-impl Stretch {
+impl TimeSpan {
     fn is_item_of(&self, step: Option<u32>) -> bool {
         self.kind == Some(Kind::Item) && self.step == step
     }

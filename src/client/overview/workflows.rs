@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::timeline::{self, Stretch};
+use super::timeline::{self, TimeSpan};
 use crate::model::{HumanWait, Plan, Result, SignalWait, Status, Step, StepKind, WorkflowId};
 use crate::store::Db;
 use crate::store::overview::activity;
@@ -18,7 +18,7 @@ const ENTRIES: usize = 5000;
 const STEPS_AROUND: usize = 30;
 
 #[derive(Serialize)]
-pub struct Summary {
+pub struct WorkflowSummary {
     #[serde(flatten)]
     row: WorkflowRow,
     step_title: Option<Arc<str>>,
@@ -29,9 +29,9 @@ pub struct Summary {
 
 #[derive(Serialize)]
 pub struct Detail {
-    summary: Summary,
+    summary: WorkflowSummary,
     steps: Vec<Drawn>,
-    timeline: Vec<Stretch>,
+    timeline: Vec<TimeSpan>,
     /// Whether earlier entries were left out.
     timeline_is_cut: bool,
     state_bytes: u64,
@@ -49,8 +49,8 @@ struct Drawn {
     compensation: Option<Arc<str>>,
 }
 
-pub fn summaries(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<Summary>> {
-    let summary = |row: WorkflowRow| Summary {
+pub fn summaries(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowSummary>> {
+    let summary = |row: WorkflowRow| WorkflowSummary {
         step_title: row.plan.step(row.step).and_then(title),
         clock_stopped: row.progress.clock_stopped_at.is_some(),
         actions: actions(&row),
@@ -60,7 +60,7 @@ pub fn summaries(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<Summary>> {
 }
 
 /// Unfinished workflows whose clock runs, the earliest deadline first.
-pub fn near_deadline(db: &mut Db, most: usize) -> Result<Vec<Summary>> {
+pub fn near_deadline(db: &mut Db, most: usize) -> Result<Vec<WorkflowSummary>> {
     let ids = lists::earliest_deadlines(db, most)?;
     let ticking = summaries(db, &ids)?.into_iter().filter(|flow| !flow.clock_stopped);
     Ok(ticking.sorted_by_key(|flow| flow.row.deadline_at).take(most).collect())
@@ -75,7 +75,7 @@ pub fn detail(db: &mut Db, id: WorkflowId) -> Result<Option<Detail>> {
     let steps = summary.row.plan.steps.iter().enumerate().skip(first).take(2 * STEPS_AROUND + 1);
     Ok(Some(Detail {
         steps: steps.map(|(index, step)| draw(&summary.row.plan, index, step)).collect(),
-        timeline: timeline::stretches(entries),
+        timeline: timeline::spans(entries),
         timeline_is_cut,
         state_bytes: lists::state_bytes(db, id)?,
         child_id: summary.row.progress.visit.child,
@@ -92,7 +92,7 @@ fn actions(row: &WorkflowRow) -> Vec<&'static str> {
     let all = [
         ("approve", matches!(asks, Some(HumanWait::Approval | HumanWait::Decision))),
         ("reject", asks == Some(HumanWait::Decision)),
-        ("retry", row.status == Status::Failed && !row.progress.unwinding.compensated),
+        ("retry", row.status == Status::Failed && !row.progress.cleanup.compensated),
         ("pause", row.status == Status::Running),
         ("resume", row.status == Status::Paused),
         ("extend", open && row.deadline_at.is_some()),

@@ -82,28 +82,28 @@ fn walk<'a, P: Copy + Default + 'a>(mut step: impl FnMut(&mut Db, P) -> Result<O
 }
 
 /// The last of a stretch, unless the stretch was cut short by the table's end.
-fn last_of_full<T>(stretch: &[T]) -> Option<&T> {
-    stretch.last().filter(|_| stretch.len() == CHUNK)
+fn last_of_full<T>(range: &[T]) -> Option<&T> {
+    range.last().filter(|_| range.len() == CHUNK)
 }
 
-fn flagged(stretch: &[(u64, bool)]) -> impl Iterator<Item = u64> {
-    stretch.iter().filter(|(_, flag)| *flag).map(|(id, _)| *id)
+fn flagged(range: &[(u64, bool)]) -> impl Iterator<Item = u64> {
+    range.iter().filter(|(_, flag)| *flag).map(|(id, _)| *id)
 }
 
 /// The engine never reads a completed job again, so none needs sparing.
 fn old_jobs(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
-    let stretch = manage::purge_stretch(db, after, cutoff)?;
-    Ok(stretch.last.filter(|_| stretch.began_before || !stretch.old.is_empty()))
+    let range = manage::purge_next(db, after, cutoff)?;
+    Ok(range.last.filter(|_| range.began_before || !range.old.is_empty()))
 }
 
 /// A buried job keeps its batch, which a retry must count it in, or find cancelled.
 fn old_batches(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
-    let stretch = rows::finished_batches(db, after, cutoff, CHUNK)?;
-    if !stretch.is_empty() {
+    let range = rows::finished_batches(db, after, cutoff, CHUNK)?;
+    if !range.is_empty() {
         let awaited = rows::batches_awaited(db)?;
-        rows::delete_batches(db, &flagged(&stretch).filter(|id| !awaited.contains(id)).collect_vec())?;
+        rows::delete_batches(db, &flagged(&range).filter(|id| !awaited.contains(id)).collect_vec())?;
     }
-    Ok(last_of_full(&stretch).map(|(id, _)| *id))
+    Ok(last_of_full(&range).map(|(id, _)| *id))
 }
 
 fn old_machines(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
@@ -117,16 +117,16 @@ fn old_machines(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
 }
 
 fn orphaned_chunks(db: &mut Db, after: u64) -> Result<Option<u64>> {
-    let stretch = rows::with_chunks(db, after, CHUNK)?;
+    let range = rows::with_chunks(db, after, CHUNK)?;
     // One stream can be long.
-    flagged(&stretch).collect_vec().chunks(20).try_for_each(|jobs| rows::delete_chunks(db, jobs).map(drop))?;
-    Ok(last_of_full(&stretch).map(|(id, _)| *id))
+    flagged(&range).collect_vec().chunks(20).try_for_each(|jobs| rows::delete_chunks(db, jobs).map(drop))?;
+    Ok(last_of_full(&range).map(|(id, _)| *id))
 }
 
 /// Those of these workflows that ended by the cutoff, and whose clean-up has ended too.
 fn finished(db: &mut Db, ids: &[WorkflowId], cutoff: Time, lock: bool) -> Result<Vec<Ended>> {
     let mut ended = rows::ended(db, ids, lock)?;
-    ended.retain(|flow| flow.at <= cutoff && !flow.progress.unwinding.is_under_way());
+    ended.retain(|flow| flow.at <= cutoff && !flow.progress.cleanup.is_under_way());
     Ok(ended)
 }
 
@@ -149,15 +149,15 @@ fn ids_of(flows: &[Ended]) -> Vec<WorkflowId> {
 
 /// A failed workflow keeps its own, for a retry or a cancel.
 fn old_bookkeeping(db: &mut Db, after: WorkflowId, cutoff: Time) -> Result<Option<WorkflowId>> {
-    let stretch = rows::with_bookkeeping(db, after, CHUNK)?;
-    let starts = rows::starts(db, &stretch)?;
+    let range = rows::with_bookkeeping(db, after, CHUNK)?;
+    let starts = rows::starts(db, &range)?;
     let over =
         |flows: Vec<Ended>| flows.iter().filter(|flow| flow.status != Status::Failed).map(|flow| flow.id).collect_vec();
-    let old = over(finished(db, &stretch, cutoff, false)?);
+    let old = over(finished(db, &range, cutoff, false)?);
     for part in old.chunks(CHUNK / 10) {
         with_locked(db, part, cutoff, |db, flows| rows::delete_bookkeeping(db, &over(flows)))?;
     }
-    Ok(last_of_full(&stretch).copied().filter(|_| !old.is_empty() || starts.values().any(|&start| start <= cutoff)))
+    Ok(last_of_full(&range).copied().filter(|_| !old.is_empty() || starts.values().any(|&start| start <= cutoff)))
 }
 
 /// The front of `ids` that one transaction can take.
@@ -173,10 +173,10 @@ fn fitting<'a>(ids: &'a [WorkflowId], histories: &HashMap<WorkflowId, (usize, Ti
 /// Returns where to go on from, and how many entries went. A history is rebuilt from its snapshots, so it goes
 /// whole, once its workflow has finished and its last entry is old.
 pub(super) fn old_logs(db: &mut Db, after: LogPlace, cutoff: Time) -> Result<(Option<LogPlace>, u64)> {
-    let stretch = rows::logs_after(db, after, cutoff, CHUNK)?;
-    let owners = stretch.iter().filter_map(|(_, workflow)| *workflow).unique().collect_vec();
+    let range = rows::logs_after(db, after, cutoff, CHUNK)?;
+    let owners = range.iter().filter_map(|(_, workflow)| *workflow).unique().collect_vec();
     let existing = rows::starts(db, &owners)?;
-    let loose = stretch.iter().filter(|(_, workflow)| workflow.is_none_or(|id| !existing.contains_key(&id)));
+    let loose = range.iter().filter(|(_, workflow)| workflow.is_none_or(|id| !existing.contains_key(&id)));
     let mut deleted = rows::delete_entries(db, &loose.map(|((_, id), _)| *id).collect_vec())?;
 
     let mut old = ids_of(&finished(db, &owners, cutoff, false)?);
@@ -188,9 +188,9 @@ pub(super) fn old_logs(db: &mut Db, after: LogPlace, cutoff: Time) -> Result<(Op
     }
     // Those that did not fit are met again.
     let left: HashSet<_> = old[part.len()..].iter().collect();
-    let next = match stretch.iter().find(|(_, workflow)| workflow.is_some_and(|id| left.contains(&id))) {
+    let next = match range.iter().find(|(_, workflow)| workflow.is_some_and(|id| left.contains(&id))) {
         Some(&((time, id), _)) if deleted > 0 => Some((time, id - 1)),
-        _ => last_of_full(&stretch).map(|(place, _)| *place),
+        _ => last_of_full(&range).map(|(place, _)| *place),
     };
     Ok((next, deleted))
 }
@@ -202,9 +202,9 @@ fn old_workflows(
     cutoff: Time,
     needed: &mut Option<HashSet<WorkflowId>>,
 ) -> Result<Option<WorkflowId>> {
-    let stretch = rows::workflows_after(db, after, cutoff, CHUNK)?;
-    let next = last_of_full(&stretch).filter(|_| stretch.iter().any(|&(_, started, ended)| started || ended));
-    let ended = stretch.iter().filter(|(_, _, ended)| *ended).map(|(id, _, _)| *id).collect_vec();
+    let range = rows::workflows_after(db, after, cutoff, CHUNK)?;
+    let next = last_of_full(&range).filter(|_| range.iter().any(|&(_, started, ended)| started || ended));
+    let ended = range.iter().filter(|(_, _, ended)| *ended).map(|(id, _, _)| *id).collect_vec();
     let mut old = finished(db, &ended, cutoff, false)?;
     if old.is_empty() {
         return Ok(next.map(|(id, _, _)| *id));

@@ -25,7 +25,7 @@ pub fn needed_workflows(db: &mut Db, cutoff: Time) -> Result<HashSet<WorkflowId>
     for part in rows::kept_with(db, cutoff, &hashes)?.chunks(CHUNK / 10) {
         for flow in workflows::load(db, part, Lock::None)? {
             let progress = &flow.at.progress;
-            needed.extend(progress.groups.values().chain(&progress.visit.started).flatten());
+            needed.extend(progress.workflow_groups.values().chain(&progress.visit.started).flatten());
             add_named(&flow, &flow.plan, &mut needed);
         }
     }

@@ -15,7 +15,7 @@ pub const JSON: &str = "json";
 pub fn put(db: &mut Db, artifact: &Artifact) -> Result<()> {
     let stored = db.read(|db| check(db, artifact).and_then(|()| artifacts::put_if_owned(db, artifact)));
     let refused = stored.as_ref().is_err_and(|error| error.fault() == Some(Fault::Other));
-    if refused && db.read(|db| workflows::standings(db, &[artifact.workflow], false))?.is_empty() {
+    if refused && db.read(|db| workflows::statuses(db, &[artifact.workflow], false))?.is_empty() {
         return Err(Error::unknown_workflow(artifact.workflow));
     }
     stored

@@ -4,7 +4,7 @@ use crate::engine::{Ledger, check_start};
 use crate::model::{Plan, Result, Settings, State, UNNUMBERED, Workflow, WorkflowId, limits};
 use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{definitions, jobs, logs, workflows};
-use crate::store::{Db, Session};
+use crate::store::{Db, SqlRecords};
 
 /// Returns the workflow that has the idempotency key already, if one has.
 pub fn one(
@@ -64,8 +64,8 @@ fn start_one(db: &mut Db, ledger: Ledger, mut flow: Workflow) -> Result<Workflow
 }
 
 fn start(db: &mut Db, mut ledger: Ledger, flows: Vec<Workflow>) -> Result<Vec<WorkflowId>> {
-    let mut session = Session::new(db, None);
-    let ids = ledger.start(&mut session, flows)?;
-    crate::client::follow_up::settle(&mut ledger, &mut session)?;
+    let mut records = SqlRecords::new(db, None);
+    let ids = ledger.start(&mut records, flows)?;
+    crate::client::follow_up::settle(&mut ledger, &mut records)?;
     Ok(ids)
 }

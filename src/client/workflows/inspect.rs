@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use strum::VariantNames;
 
 use crate::engine::steps::{signal_wait, workflow_wait};
-use crate::engine::{Signal, Standing};
+use crate::engine::{Signal, StatusRow};
 use crate::model::{
     JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };
@@ -87,13 +87,13 @@ fn views(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
     let waiting = |status| flows.iter().filter(move |flow| flow.at.status == status);
     let signals = signals::unused_of(db, &waiting(Status::WaitingForSignal).map(|flow| flow.id).collect_vec())?;
     let awaited = waiting(Status::WaitingForWorkflows).flat_map(workflow_wait::awaited).flatten();
-    let standings = workflows::standings(db, &awaited.unique().collect_vec(), false)?;
+    let statuses = workflows::statuses(db, &awaited.unique().collect_vec(), false)?;
     let views = flows.into_iter().map(|flow| {
         let wait = match flow.step().filter(|_| flow.at.status.is_waiting()).map(|step| &step.kind) {
             Some(StepKind::WaitForSignal(wait)) => {
                 Some(signal_details(&flow, wait, signals.get(&flow.id).map_or(&[], Vec::as_slice)))
             }
-            Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(&flow, wait, &standings)),
+            Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(&flow, wait, &statuses)),
             _ => None,
         };
         view(keys.remove(&flow.id).unwrap_or_default(), wait, flow)
@@ -168,11 +168,11 @@ fn signal_details(flow: &Workflow, wait: &SignalWait, signals: &[Signal]) -> Wai
     }
 }
 
-fn workflow_details(flow: &Workflow, wait: &WorkflowWait, standings: &HashMap<WorkflowId, Standing>) -> Wait {
+fn workflow_details(flow: &Workflow, wait: &WorkflowWait, statuses: &HashMap<WorkflowId, StatusRow>) -> Wait {
     let ids = workflow_wait::awaited(flow).unwrap_or_default();
     let those = |test: fn(Status) -> bool| {
         ids.iter()
-            .filter(|id| test(standings.get(id).map_or(Status::Failed, |standing| standing.status)))
+            .filter(|id| test(statuses.get(id).map_or(Status::Failed, |row| row.status)))
             .map(ToString::to_string)
             .collect_vec()
     };

@@ -9,7 +9,7 @@ pub fn of(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
         return gates;
     }
     let cost = limits.cost.unwrap_or(1);
-    if let Some(group) = limits.group.as_ref().map(|group| group.to_lowercase()) {
+    if let Some(group) = limits.concurrency_group.as_ref().map(|group| group.to_lowercase()) {
         gates.extend(limits.concurrency.map(|most| Gate::concurrent(format!("group:{group}"), most, 1)));
         gates.extend(
             settings.group_budgets.get(&group).map(|&most| Gate::concurrent(format!("group cost:{group}"), most, cost)),

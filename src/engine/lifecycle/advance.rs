@@ -49,7 +49,7 @@ impl Turn<'_> {
                 turn.enqueue_delay(until);
             }
             StepKind::WaitForSignal(_) => turn.ask_signals(),
-            StepKind::WaitForWorkflows(_) => turn.ask_standings(true),
+            StepKind::WaitForWorkflows(_) => turn.ask_statuses(true),
             StepKind::RunWorkflow { workflow_name, workflow_definition } => {
                 turn.open_child(workflow_name, workflow_definition)
             }

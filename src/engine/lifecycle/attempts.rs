@@ -151,7 +151,7 @@ impl Turn<'_> {
             _ => bury(job, report, self.now, self.out),
         }
         if current {
-            self.unwind();
+            self.clean_up();
         }
     }
 }

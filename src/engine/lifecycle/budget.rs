@@ -1,7 +1,7 @@
 //! The guardrails that a definition sets on its own runs.
 
 use crate::engine::turn::Turn;
-use crate::model::{Definition, Failure, Result, State, Time, Usage};
+use crate::model::{BudgetUsage, Definition, Failure, Result, State, Time};
 use crate::{invalid, refuse};
 
 /// What can be refused only at dispatch.
@@ -27,7 +27,7 @@ impl Turn<'_> {
         }
     }
 
-    pub fn usage_after(&self, cost: u64, ends_step: bool) -> Result<Usage, Failure> {
+    pub fn usage_after(&self, cost: u64, ends_step: bool) -> Result<BudgetUsage, Failure> {
         let budget = &self.plan.workflow_budget;
         let mut usage = self.flow.at.progress.usage;
         if budget.is_set() {

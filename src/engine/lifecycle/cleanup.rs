@@ -23,7 +23,7 @@ impl Turn<'_> {
     pub fn note_late_step(&mut self, output: &State) {
         // A retry runs a plain step again, and each run is undone. Of other steps it keeps the work, to be noted then.
         let runs_again = matches!(self.flow.step().map(|step| &step.kind), Some(StepKind::Single { .. }));
-        if !self.may_owe_undo() || !(runs_again || self.flow.at.progress.unwinding.compensates) {
+        if !self.may_owe_undo() || !(runs_again || self.flow.at.progress.cleanup.compensates) {
             return;
         }
         self.flow.at.progress.visit.undoable = true;
@@ -54,12 +54,12 @@ impl Turn<'_> {
     }
 
     /// Takes the clean-up further, unless it waits for something. Whatever it waits for calls this again.
-    pub fn unwind(&mut self) {
-        let unwinding = &self.flow.at.progress.unwinding;
-        if !self.has_ended() || unwinding.busy || unwinding.awaits_child {
+    pub fn clean_up(&mut self) {
+        let cleanup = &self.flow.at.progress.cleanup;
+        if !self.has_ended() || cleanup.busy || cleanup.awaits_child {
             return;
         }
-        if unwinding.compensates || unwinding.patient {
+        if cleanup.compensates || cleanup.patient {
             self.ask(Ask::LiveJobs);
         } else {
             self.run_undo(None);
@@ -69,14 +69,14 @@ impl Turn<'_> {
     /// A failed workflow waits for its running step, so that steps are undone in order. A cancel can't:
     /// its caller is waiting, and may be that very step.
     pub fn waits_for_step(&self) -> bool {
-        self.status() == Status::Failed || self.flow.at.progress.unwinding.patient
+        self.status() == Status::Failed || self.flow.at.progress.cleanup.patient
     }
 
-    pub fn unwind_beside(&mut self, live: &HashSet<u32>) {
+    pub fn clean_up_beside(&mut self, live: &HashSet<u32>) {
         if !live.is_empty() && self.waits_for_step() {
             return;
         }
-        if !self.flow.at.progress.unwinding.compensates {
+        if !self.flow.at.progress.cleanup.compensates {
             return self.run_undo(None);
         }
         if live.is_empty() && self.may_owe_undo() {
@@ -91,31 +91,31 @@ impl Turn<'_> {
     }
 
     pub fn run_undo(&mut self, undo: Option<Undo>) {
-        let unwinding = &mut self.flow.at.progress.unwinding;
-        unwinding.compensated |= undo.is_some();
+        let cleanup = &mut self.flow.at.progress.cleanup;
+        cleanup.compensated |= undo.is_some();
         let payload = match &undo {
             Some(undo) => self.plan.step(undo.step).and_then(|step| step.compensation_payload.clone()),
             None => self.plan.cancel_payload.clone(),
         };
         let undo = undo.or_else(|| {
-            let handler = self.plan.cancel_handler.clone().filter(|_| unwinding.owes_cancel_handler)?;
-            unwinding.owes_cancel_handler = false;
+            let handler = self.plan.cancel_handler.clone().filter(|_| cleanup.owes_cancel_handler)?;
+            cleanup.owes_cancel_handler = false;
             Some(Undo { step: self.flow.at.step, handler, state: self.flow.state.public().encode().into() })
         });
-        unwinding.busy = undo.is_some();
+        cleanup.busy = undo.is_some();
         if let Some(undo) = undo {
             self.enqueue_callback(Kind::Undo, &undo.handler, undo.step, undo.state, payload);
-        } else if std::mem::take(&mut unwinding.parent_awaits)
+        } else if std::mem::take(&mut cleanup.parent_awaits)
             && let Some(parent) = self.flow.parent
         {
             let completed = (self.status() == Status::Completed).then(|| self.flow.state.clone());
-            self.send(parent.id, Event::ChildUnwound { completed });
+            self.send(parent.id, Event::ChildCleanedUp { completed });
         }
     }
 
     pub fn undo_ended(&mut self) {
-        self.flow.at.progress.unwinding.busy = false;
-        self.unwind();
+        self.flow.at.progress.cleanup.busy = false;
+        self.clean_up();
     }
 
     pub fn enqueue_callback(

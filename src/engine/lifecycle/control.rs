@@ -2,7 +2,7 @@
 
 use crate::engine::turn::Turn;
 use crate::engine::{Ask, Command, Write};
-use crate::model::{Entry, Logged, Result, Status, StepKind, Unwinding};
+use crate::model::{Cleanup, Entry, Logged, Result, Status, StepKind};
 use crate::refuse;
 
 impl Turn<'_> {
@@ -13,7 +13,7 @@ impl Turn<'_> {
                 refuse!("Workflow {id} has ended as {status}, so there is nothing to cancel.")
             }
             Command::Cancel => {
-                self.flow.at.progress.unwinding.patient = false;
+                self.flow.at.progress.cleanup.patient = false;
                 self.cancel();
             }
             _ if self.flow.damage.is_some() => refuse!("{}", self.flow.damage.as_deref().unwrap_or_default()),
@@ -32,7 +32,7 @@ impl Turn<'_> {
             Command::Retry if !self.can_retry() => {
                 refuse!("Workflow {id} has been compensated, so it can't be retried. Dispatch a new one.")
             }
-            Command::Retry if self.flow.at.progress.unwinding.parent_awaits => {
+            Command::Retry if self.flow.at.progress.cleanup.parent_awaits => {
                 refuse!("Workflow {id} is being cleaned up along with its parent. Retry the parent instead.")
             }
             Command::Retry => self.retry(),
@@ -59,13 +59,13 @@ impl Turn<'_> {
     }
 
     pub fn can_retry(&self) -> bool {
-        self.status() == Status::Failed && !self.flow.at.progress.unwinding.compensated && self.flow.damage.is_none()
+        self.status() == Status::Failed && !self.flow.at.progress.cleanup.compensated && self.flow.damage.is_none()
     }
 
     pub fn revive(&mut self) {
         self.set_status(Status::Running);
         let at = &mut self.flow.at;
-        (at.error, at.ended_at, at.progress.unwinding) = (None, None, Unwinding::default());
+        (at.error, at.ended_at, at.progress.cleanup) = (None, None, Cleanup::default());
     }
 
     /// Stays in the same visit, so that what has succeeded or is still running is not run again.

@@ -26,15 +26,15 @@ impl Turn<'_> {
 
     pub fn end_as_failed(&mut self, message: String) {
         self.flow.at.error = Some(message);
-        self.flow.at.progress.unwinding.compensates = self.plan.compensate_on_failure && self.plan.has_compensation();
+        self.flow.at.progress.cleanup.compensates = self.plan.compensate_on_failure && self.plan.has_compensation();
         self.abandon(Status::Failed);
     }
 
     pub fn cancel(&mut self) {
         self.log(self.entry(Logged::WorkflowCancelled));
-        let unwinding = &mut self.flow.at.progress.unwinding;
-        unwinding.compensates = self.plan.has_compensation();
-        unwinding.owes_cancel_handler = true;
+        let cleanup = &mut self.flow.at.progress.cleanup;
+        cleanup.compensates = self.plan.has_compensation();
+        cleanup.owes_cancel_handler = true;
         self.abandon(Status::Cancelled);
     }
 
@@ -48,7 +48,7 @@ impl Turn<'_> {
     fn abandon(&mut self, status: Status) {
         self.end(status);
         self.write(Write::DropJobs(self.visit(), self.drop_reason()));
-        let still_counts = self.waits_for_step() || self.flow.at.progress.unwinding.compensates;
+        let still_counts = self.waits_for_step() || self.flow.at.progress.cleanup.compensates;
         match self.flow.step().map(|step| &step.kind) {
             // A retry needs the items' results, and a compensation must hear of each item that still ends.
             Some(StepKind::ForEach(_)) if still_counts => self.write(Write::SetTally(self.visit(), Tally::default())),
@@ -58,10 +58,10 @@ impl Turn<'_> {
             _ => {}
         }
         if let Some(child) = self.flow.at.progress.visit.child {
-            self.flow.at.progress.unwinding.awaits_child = true;
+            self.flow.at.progress.cleanup.awaits_child = true;
             self.send(child, Event::ParentEnded { cancelled: !self.waits_for_step() });
         }
-        self.unwind();
+        self.clean_up();
     }
 
     /// Why a job of this workflow was buried without having failed.

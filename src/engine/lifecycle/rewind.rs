@@ -3,7 +3,7 @@
 use crate::engine::turn::Turn;
 use crate::engine::{Event, Write};
 use crate::model::{
-    Entry, Logged, Patch, Progress, Result, SUPERSEDED, State, Status, Time, Unwinding, Workflow, json, limits,
+    Cleanup, Entry, Logged, Patch, Progress, Result, SUPERSEDED, State, Status, Time, Workflow, json, limits,
 };
 use crate::refuse;
 
@@ -14,22 +14,22 @@ pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
     let mut copy = Workflow { id: 0, name: (name + &suffix).into(), started_at: now, ..source.clone() };
     (copy.parent, copy.idempotency_key, copy.at.alarm) = (None, None, None);
     copy.at.patch = Patch::default();
-    let Progress { visit, unwinding, .. } = &mut copy.at.progress;
+    let Progress { visit, cleanup, .. } = &mut copy.at.progress;
     (visit.child, visit.undoable) = (None, false);
     // A wait that has timed out gets its time again, as in a retry.
     visit.until.take_if(|_| source.at.status.has_ended() && source.is_at_wait());
-    *unwinding = Unwinding { compensated: unwinding.compensated, ..Default::default() };
+    *cleanup = Cleanup { compensated: cleanup.compensated, ..Default::default() };
     copy
 }
 
 impl Turn<'_> {
     /// Goes on after `step`, which left `state`. What later steps did stays noted for compensation.
     pub fn rewind(&mut self, step: u32, state: State) -> Result<()> {
-        let (id, unwinding) = (self.flow.id, &self.flow.at.progress.unwinding);
-        if unwinding.compensated {
+        let (id, cleanup) = (self.flow.id, &self.flow.at.progress.cleanup);
+        if cleanup.compensated {
             refuse!("Workflow {id} has been compensated, so it can't be rewound.");
         }
-        if unwinding.is_under_way() {
+        if cleanup.is_under_way() {
             refuse!("Workflow {id} is being cleaned up, so it can't be rewound yet.");
         }
         self.write(Write::DropJobs(self.visit(), SUPERSEDED));

@@ -46,7 +46,7 @@ impl Turn<'_> {
             StepKind::StartWorkflows(start) => {
                 let output = State::of(&start.result_key, &ids);
                 if let Some(group) = &start.group_key {
-                    turn.flow.at.progress.groups.insert(group.clone(), ids.clone());
+                    turn.flow.at.progress.workflow_groups.insert(group.clone(), ids.clone());
                 }
                 let visit = turn.visit();
                 turn.finish_step(Logged::StepCompleted, output, 0);
@@ -56,7 +56,7 @@ impl Turn<'_> {
             }
             _ => {
                 turn.flow.at.progress.visit.child = ids.first().copied();
-                turn.ask_standings(true);
+                turn.ask_statuses(true);
             }
         });
     }
@@ -64,28 +64,28 @@ impl Turn<'_> {
     /// A child that failed is left as it is unless its parent was cancelled, so that both can be retried.
     pub fn parent_ended(&mut self, cancelled: bool) {
         let was_cancelled = self.status() == Status::Cancelled;
-        let unwinding = &mut self.flow.at.progress.unwinding;
-        unwinding.parent_awaits = true;
+        let cleanup = &mut self.flow.at.progress.cleanup;
+        cleanup.parent_awaits = true;
         // One that a caller cancelled has gone ahead already, and no longer hears of its items.
-        unwinding.patient = !cancelled && (unwinding.patient || !was_cancelled);
+        cleanup.patient = !cancelled && (cleanup.patient || !was_cancelled);
         if !self.has_ended() || (cancelled && self.status() == Status::Failed) {
             self.cancel();
         } else {
-            self.unwind();
+            self.clean_up();
         }
     }
 
-    pub fn child_unwound(&mut self, completed: Option<State>) {
+    pub fn child_cleaned_up(&mut self, completed: Option<State>) {
         if !self.has_ended() && !self.flow.at.progress.visit.unopened {
             return self.child_retried(false);
         }
-        if !std::mem::take(&mut self.flow.at.progress.unwinding.awaits_child) {
+        if !std::mem::take(&mut self.flow.at.progress.cleanup.awaits_child) {
             return;
         }
         if let Some(state) = completed {
             self.note_late_step(&state);
         }
-        self.unwind();
+        self.clean_up();
     }
 
     pub fn parent_retried(&mut self) {
@@ -94,8 +94,8 @@ impl Turn<'_> {
         }
         if matches!(self.status(), Status::Failed | Status::Cancelled) {
             // Its compensations must not undo what its successor does, so the parent hears only when they have run.
-            self.flow.at.progress.unwinding.parent_awaits = true;
-            self.unwind();
+            self.flow.at.progress.cleanup.parent_awaits = true;
+            self.clean_up();
         } else if let Some(parent) = self.flow.parent {
             self.send(parent.id, Event::ChildRetried);
         }
@@ -107,7 +107,7 @@ impl Turn<'_> {
             return;
         }
         if goes_on {
-            self.ask_standings(true);
+            self.ask_statuses(true);
         } else {
             self.flow.at.progress.visit.child = None;
             self.open();

@@ -45,19 +45,19 @@ impl Upstream {
 impl Turn<'_> {
     /// Its wait has closed a cycle that still has a way out. Any failure may take that away, also one that a wait
     /// in the cycle could otherwise bear, so each must now hear of every failure.
-    pub fn encircle(&mut self, upstream: &Upstream) {
-        if upstream.waits.is_empty() || std::mem::replace(&mut self.flow.at.progress.visit.encircled, true) {
+    pub fn announce_cycle(&mut self, upstream: &Upstream) {
+        if upstream.waits.is_empty() || std::mem::replace(&mut self.flow.at.progress.visit.in_cycle, true) {
             return;
         }
         for wait in upstream.waits.iter().filter(|wait| wait.needed < wait.unfinished.len()) {
-            self.send(wait.at.workflow, Event::Encircled { visit: wait.at.visit });
+            self.send(wait.at.workflow, Event::CycleClosed { visit: wait.at.visit });
         }
     }
 
-    pub fn encircled(&mut self, visit: u64) {
+    pub fn in_cycle(&mut self, visit: u64) {
         if visit == self.flow.at.visit && self.status() == Status::WaitingForWorkflows {
-            self.flow.at.progress.visit.encircled = true;
-            self.ask_standings(false);
+            self.flow.at.progress.visit.in_cycle = true;
+            self.ask_statuses(false);
         }
     }
 }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use crate::model::{HumanWait, StepKind, Workflow};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reply {
+pub enum HumanReply {
     Approve,
     Reject,
     Input,
 }
 
-impl Reply {
+impl HumanReply {
     pub fn usual_signal(self) -> &'static str {
         match self {
             Self::Approve => "approval",

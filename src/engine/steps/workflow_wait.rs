@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::engine::turn::Turn;
-use crate::engine::{Ask, Standing, Tally, Upstream, Write};
+use crate::engine::{Ask, StatusRow, Tally, Upstream, Write};
 use crate::model::{Failure, Logged, State, Status, StepKind, Workflow, WorkflowId, WorkflowWait, whole_number};
 
 /// The workflows that the current step waits for, each once.
@@ -15,9 +15,13 @@ pub fn awaited(flow: &Workflow) -> Result<Vec<WorkflowId>, String> {
         return Ok(flow.at.progress.visit.child.into_iter().collect());
     };
     let ids = match (&wait.workflow_group_key, &wait.workflow_id_key) {
-        (Some(group), _) => {
-            flow.at.progress.groups.get(group).cloned().ok_or(format!("The group '{group}' has not been started."))?
-        }
+        (Some(group), _) => flow
+            .at
+            .progress
+            .workflow_groups
+            .get(group)
+            .cloned()
+            .ok_or(format!("The group '{group}' has not been started."))?,
         (None, Some(key)) => {
             let ids = flow.state.read(key).and_then(|value| ids_in(&value));
             ids.ok_or(format!("The state's '{key}' must be a workflow id or a list of them."))?
@@ -38,8 +42,8 @@ pub fn ids_in(value: &Value) -> Option<Vec<WorkflowId>> {
 }
 
 /// Why a workflow will never complete, if it won't.
-fn obstacle(id: WorkflowId, standing: Option<&Standing>, stuck: &HashSet<WorkflowId>) -> Option<String> {
-    match standing.map(|standing| (standing.status, standing.error.as_deref())) {
+fn obstacle(id: WorkflowId, row: Option<&StatusRow>, stuck: &HashSet<WorkflowId>) -> Option<String> {
+    match row.map(|row| (row.status, row.error.as_deref())) {
         None => Some(format!("no workflow has the id {id}.")),
         Some((Status::Failed, error)) => Some(format!("workflow {id} failed: {}", error.unwrap_or_default())),
         Some((Status::Cancelled, _)) => Some(format!("workflow {id} was cancelled.")),
@@ -58,20 +62,18 @@ impl Turn<'_> {
         });
     }
 
-    pub fn ask_standings(&mut self, lock: bool) {
+    pub fn ask_statuses(&mut self, lock: bool) {
         // A question that is under way already may be the one that sets the watches.
         if self.need.is_none() && !self.time_out_if_due() {
-            self.with_awaited(|turn, _, ids| turn.ask(Ask::Standings { ids, lock }));
+            self.with_awaited(|turn, _, ids| turn.ask(Ask::Statuses { ids, lock }));
         }
     }
 
-    pub fn count_workflows(&mut self, found: &HashMap<WorkflowId, Standing>, upstream: &Upstream, locked: bool) {
+    pub fn count_workflows(&mut self, found: &HashMap<WorkflowId, StatusRow>, upstream: &Upstream, locked: bool) {
         self.with_awaited(|turn, wait, ids| {
             let needed = wait.map_or(1, |wait| wait.wait_mode.needed(ids.len(), wait.quorum));
-            let (completed, others): (Vec<_>, Vec<_>) = ids
-                .iter()
-                .copied()
-                .partition(|id| found.get(id).is_some_and(|standing| standing.status == Status::Completed));
+            let (completed, others): (Vec<_>, Vec<_>) =
+                ids.iter().copied().partition(|id| found.get(id).is_some_and(|row| row.status == Status::Completed));
             let stuck = upstream.stuck_behind(turn.flow.id);
             let obstacles = others.iter().filter_map(|&id| obstacle(id, found.get(&id), &stuck)).collect_vec();
             let tally = Tally::remaining(ids.len(), needed, completed.len(), obstacles.len());
@@ -88,18 +90,18 @@ impl Turn<'_> {
                     let required = turn.flow.step().is_some_and(|step| step.time_out.is_none());
                     may_close_cycle = others.iter().any(|id| upstream.members.contains(id))
                         || (required && turn.has_unwritten_watch());
-                    turn.flow.at.progress.visit.encircled = false;
+                    turn.flow.at.progress.visit.in_cycle = false;
                     turn.write(Write::Watch { waiter: turn.visit(), ids: others, required });
                 }
-                turn.encircle(upstream);
-                let failures = if turn.flow.at.progress.visit.encircled { 0 } else { tally.failures };
+                turn.announce_cycle(upstream);
+                let failures = if turn.flow.at.progress.visit.in_cycle { 0 } else { tally.failures };
                 turn.write(Write::SetTally(turn.visit(), Tally { failures, ..tally }));
                 if wait.is_some() {
                     turn.wait(Status::WaitingForWorkflows);
                 }
                 if may_close_cycle {
                     // With its watches stored, the answer has the waits of the whole cycle.
-                    turn.ask_standings(false);
+                    turn.ask_statuses(false);
                 }
             }
         });

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 
 use crate::engine::{
-    Answer, Ask, BranchResult, Changes, Counts, OpenWait, Records, Signal, Standing, Tally, Undo, Upstream, VisitId,
+    Answer, Ask, BranchResult, Changes, Counts, OpenWait, Records, Signal, StatusRow, Tally, Undo, Upstream, VisitId,
     Write,
 };
 use crate::model::{Entry, Job, JobId, JobStatus, Position, Result, Status, Time, Workflow, WorkflowId, json};
@@ -160,10 +160,10 @@ impl Memory {
         (!wait.unfinished.is_empty()).then_some(wait)
     }
 
-    fn standing(&self, id: WorkflowId) -> Option<(WorkflowId, Standing)> {
+    fn row(&self, id: WorkflowId) -> Option<(WorkflowId, StatusRow)> {
         let at = &self.flows.get(&id)?.at;
         let ended_at = at.ended_at.filter(|_| at.status != Status::Failed);
-        Some((id, Standing { status: at.status, ended_at, error: at.error.clone() }))
+        Some((id, StatusRow { status: at.status, ended_at, error: at.error.clone() }))
     }
 }
 
@@ -240,8 +240,8 @@ impl Records for Memory {
                 let unused = self.signals.iter().filter(|row| row.workflow == flow.id && !row.used);
                 Answer::Signals(unused.map(|row| row.signal.clone()).collect())
             }
-            Ask::Standings { ids, lock } => Answer::Standings {
-                found: ids.iter().filter_map(|&id| self.standing(id)).collect(),
+            Ask::Statuses { ids, lock } => Answer::Statuses {
+                found: ids.iter().filter_map(|&id| self.row(id)).collect(),
                 upstream: self.upstream(flow.id),
                 locked: lock,
             },

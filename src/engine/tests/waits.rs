@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::define::*;
 use super::world::{World, returned};
-use crate::engine::{Command, Reply};
+use crate::engine::{Command, HumanReply};
 use crate::model::{State, Status};
 
 #[test]
@@ -21,8 +21,8 @@ fn a_rejection_answers_one_round_of_a_loop() {
 #[test]
 fn a_reply_becomes_the_signal_that_the_decision_waits_for() {
     let (world, id) = World::with(workflow([then("Draft"), decision()]));
-    assert_eq!(&*Reply::Approve.signal_for(world.flow(id)), "yes");
-    assert_eq!(&*Reply::Reject.signal_for(world.flow(id)), "no");
+    assert_eq!(&*HumanReply::Approve.signal_for(world.flow(id)), "yes");
+    assert_eq!(&*HumanReply::Reject.signal_for(world.flow(id)), "no");
 }
 
 #[test]

@@ -16,8 +16,8 @@ const SLICES: u32 = 250;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Limits {
-    #[serde(skip_serializing_if = "is_default")]
-    pub group: Option<Arc<str>>,
+    #[serde(rename = "group", skip_serializing_if = "is_default")]
+    pub concurrency_group: Option<Arc<str>>,
     /// How many of the group may run at once.
     #[serde(skip_serializing_if = "is_default")]
     pub concurrency: Option<u32>,
@@ -30,12 +30,17 @@ pub struct Limits {
 impl Limits {
     /// These, with `defaults` for what they leave out.
     pub fn or(self, defaults: &Self) -> Self {
-        let (group, concurrency) = if self.group.is_some() {
-            (self.group, self.concurrency)
+        let (group, concurrency) = if self.concurrency_group.is_some() {
+            (self.concurrency_group, self.concurrency)
         } else {
-            (defaults.group.clone(), defaults.concurrency)
+            (defaults.concurrency_group.clone(), defaults.concurrency)
         };
-        Self { group, concurrency, rate: self.rate.or(defaults.rate), cost: self.cost.or(defaults.cost) }
+        Self {
+            concurrency_group: group,
+            concurrency,
+            rate: self.rate.or(defaults.rate),
+            cost: self.cost.or(defaults.cost),
+        }
     }
 }
 

@@ -88,7 +88,7 @@ impl Policy {
             backoff: value("backoff").map(backoff).transpose()?.flatten(),
             timeout: seconds("timeout")?,
             limits: Limits {
-                group: group.map(|name| limits::key("concurrency group", &name)).transpose()?,
+                concurrency_group: group.map(|name| limits::key("concurrency group", &name)).transpose()?,
                 concurrency: number("concurrency_limit")?
                     .map(|most| limits::count("concurrency_limit", most, u32::MAX))
                     .transpose()?,

@@ -24,7 +24,7 @@ pub enum Overlap {
 pub struct Schedule {
     pub id: u64,
     pub handler: Arc<str>,
-    pub terms: Terms,
+    pub terms: ScheduleSpec,
     pub last_run: Option<Time>,
     pub next_run: Time,
     /// When a run that is being held back was due. The cadence goes on from there.
@@ -35,7 +35,7 @@ pub struct Schedule {
 
 /// All that registering a schedule says about it, so that doing so again can be seen to change nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Terms {
+pub struct ScheduleSpec {
     /// As the caller wrote it.
     pub expression: String,
     pub timing: Timing,

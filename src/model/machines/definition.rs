@@ -13,11 +13,11 @@ use crate::{invalid, refuse};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Chart {
+pub struct MachineDefinition {
     pub name: Arc<str>,
     pub initial_state: Option<Arc<str>>,
-    #[serde(deserialize_with = "phases")]
-    pub states: IndexMap<Arc<str>, Phase>,
+    #[serde(deserialize_with = "state_definitions")]
+    pub states: IndexMap<Arc<str>, StateDefinition>,
     pub queue: Arc<str>,
     pub priority: u8,
     pub max_attempts: u32,
@@ -30,7 +30,7 @@ pub struct Chart {
 /// One of a chart's states. A machine's data is called its state too, hence the other word.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Phase {
+pub struct StateDefinition {
     pub name: Arc<str>,
     pub action: Option<Hook>,
     pub action_class: Option<Arc<str>>,
@@ -56,13 +56,16 @@ pub struct Hook {
 }
 
 /// PHP encodes states named 0, 1, 2, ... as a list.
-fn phases<'de, D: serde::Deserializer<'de>>(from: D) -> Result<IndexMap<Arc<str>, Phase>, D::Error> {
+fn state_definitions<'de, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<IndexMap<Arc<str>, StateDefinition>, D::Error> {
     let states = State::deserialize(from)?;
-    let phases = states.iter().map(|(name, phase)| Ok((name.clone(), serde_json::from_str(phase.get())?)));
-    phases.collect::<serde_json::Result<_>>().map_err(serde::de::Error::custom)
+    let state_definitions =
+        states.iter().map(|(name, state_definition)| Ok((name.clone(), serde_json::from_str(state_definition.get())?)));
+    state_definitions.collect::<serde_json::Result<_>>().map_err(serde::de::Error::custom)
 }
 
-impl Default for Chart {
+impl Default for MachineDefinition {
     fn default() -> Self {
         Self {
             name: "".into(),
@@ -87,7 +90,7 @@ fn complete(hook: &mut Option<Hook>, class: &mut Option<Arc<str>>) -> Result<()>
     Ok(())
 }
 
-impl Chart {
+impl MachineDefinition {
     /// Fills in what is implied, and refuses a chart that can't run.
     pub fn checked(mut self) -> Result<Self> {
         (self.name, self.queue) = (limits::name("machine name", &self.name)?, limits::queue(&self.queue)?);
@@ -101,25 +104,27 @@ impl Chart {
         if !self.states.contains_key(initial) {
             refuse!("initial() names '{initial}', and no state has that name. Add it with state().");
         }
-        for (name, phase) in &mut self.states {
-            phase.name = limits::name("state name", name)?;
-            complete(&mut phase.action, &mut phase.action_class)?;
-            if phase.terminal_status == Some(MachineStatus::Running) {
+        for (name, state_definition) in &mut self.states {
+            state_definition.name = limits::name("state name", name)?;
+            complete(&mut state_definition.action, &mut state_definition.action_class)?;
+            if state_definition.terminal_status == Some(MachineStatus::Running) {
                 invalid!("State '{name}' can't have 'running' as its terminal status.");
             }
-            if phase.terminal_status.is_some() && phase.action.is_some() {
+            if state_definition.terminal_status.is_some() && state_definition.action.is_some() {
                 refuse!("The machine ends at '{name}', so its action would never run. Move that to an earlier state.");
             }
-            for transition in &mut phase.transitions {
+            for transition in &mut state_definition.transitions {
                 complete(&mut transition.guard, &mut transition.guard_class)?;
                 transition.name.get_or_insert(transition.event.clone());
             }
         }
-        for phase in self.states.values() {
-            if let Some(lost) = phase.transitions.iter().find(|to| !self.states.contains_key(&to.target_state)) {
+        for state_definition in self.states.values() {
+            if let Some(lost) =
+                state_definition.transitions.iter().find(|to| !self.states.contains_key(&to.target_state))
+            {
                 refuse!(
                     "A transition leads from '{}' to '{}', and no state has that name. Add it with state().",
-                    phase.name,
+                    state_definition.name,
                     lost.target_state
                 );
             }
@@ -132,7 +137,7 @@ impl Chart {
         &mut self,
         mut policy_of: impl FnMut(&str) -> Result<Option<Policy>, E>,
     ) -> Result<(), E> {
-        for Hook { class, .. } in self.states.values().filter_map(|phase| phase.action.as_ref()) {
+        for Hook { class, .. } in self.states.values().filter_map(|state_definition| state_definition.action.as_ref()) {
             let policy = policy_of(class)?.filter(|policy| !is_default(policy));
             self.policies.extend(policy.map(|policy| (class.clone(), policy)));
         }

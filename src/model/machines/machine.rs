@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Chart, Error, Failure, MachineId, Phase, State, Time};
+use crate::model::{Error, Failure, MachineDefinition, MachineId, State, StateDefinition, Time};
 
 #[derive(
     Clone,
@@ -35,7 +35,7 @@ pub enum MachineStatus {
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub id: MachineId,
-    pub chart: Arc<Chart>,
+    pub definition: Arc<MachineDefinition>,
     pub hash: Arc<str>,
     pub status: MachineStatus,
     pub current_state: Arc<str>,
@@ -50,9 +50,9 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn phase(&self) -> &Phase {
-        static NONE: std::sync::LazyLock<Phase> = std::sync::LazyLock::new(Phase::default);
-        self.chart.states.get(&self.current_state).unwrap_or(&NONE)
+    pub fn state_definition(&self) -> &StateDefinition {
+        static NONE: std::sync::LazyLock<StateDefinition> = std::sync::LazyLock::new(StateDefinition::default);
+        self.definition.states.get(&self.current_state).unwrap_or(&NONE)
     }
 
     pub fn unknown(id: MachineId) -> Error {
@@ -62,14 +62,14 @@ impl Machine {
 
 /// An event from outside, or from an action.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Stimulus {
+pub struct MachineEvent {
     pub name: Arc<str>,
     pub payload: State,
 }
 
 /// The payload of an action's job.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entrance {
+pub struct ActionPayload {
     pub machine_id: MachineId,
     pub visit: u64,
     pub state_name: Arc<str>,
@@ -79,7 +79,7 @@ pub struct Entrance {
 
 /// Where an event leads. Guards are PHP, so this is found out before the machine is locked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Ruling {
+pub struct GuardResult {
     /// The transitions whose guards were asked, each with the milliseconds that took.
     pub asked: Vec<(usize, u32)>,
     pub taken: Option<usize>,

@@ -7,13 +7,13 @@ use crate::model::{Definition, HumanWait, Result, Step, StepKind, TimeOut, Workf
 use crate::refuse;
 
 #[derive(Clone, Debug, Default)]
-pub struct Draft {
+pub struct WorkflowDraft {
     pub definition: Definition,
     /// It belongs to one dispatch, so it is no part of the definition.
     pub idempotency_key: Option<Arc<str>>,
 }
 
-impl Draft {
+impl WorkflowDraft {
     pub fn new(name: &str) -> Result<Self> {
         let definition = Definition { name: limits::name("workflow name", name)?, ..Definition::default() };
         Ok(Self { definition, idempotency_key: None })

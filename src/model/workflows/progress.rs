@@ -16,11 +16,11 @@ pub struct Progress {
     /// How often each repeat step has jumped back since it last fell through.
     #[serde(skip_serializing_if = "is_default")]
     pub repeats: BTreeMap<u32, u32>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub groups: BTreeMap<Arc<str>, Vec<WorkflowId>>,
+    #[serde(rename = "groups", skip_serializing_if = "is_default")]
+    pub workflow_groups: BTreeMap<Arc<str>, Vec<WorkflowId>>,
     /// Counted only under a budget.
     #[serde(skip_serializing_if = "is_default")]
-    pub usage: Usage,
+    pub usage: BudgetUsage,
     /// The keys that recent steps wrote, oldest first. Kept only for pruning.
     #[serde(skip_serializing_if = "is_default")]
     pub written: VecDeque<Vec<Arc<str>>>,
@@ -28,8 +28,8 @@ pub struct Progress {
     pub clock_stopped_at: Option<Time>,
     #[serde(skip_serializing_if = "is_default")]
     pub warned: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub unwinding: Unwinding,
+    #[serde(rename = "unwinding", skip_serializing_if = "is_default")]
+    pub cleanup: Cleanup,
 }
 
 /// What is known about the current visit to a step. It is forgotten on the move to the next.
@@ -54,15 +54,15 @@ pub struct Visit {
     #[serde(skip_serializing_if = "is_default")]
     pub started: Option<Vec<WorkflowId>>,
     /// Its wait may be part of a cycle, so it counts again whenever one of its workflows fails.
-    #[serde(skip_serializing_if = "is_default")]
-    pub encircled: bool,
+    #[serde(rename = "encircled", skip_serializing_if = "is_default")]
+    pub in_cycle: bool,
     /// The step ended after its workflow did, and its compensation has been noted.
     #[serde(skip_serializing_if = "is_default")]
     pub undoable: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Usage {
+pub struct BudgetUsage {
     pub transitions: u64,
     pub cost_units: u64,
     pub started_workflows: u64,
@@ -70,7 +70,7 @@ pub struct Usage {
 
 /// How far the clean-up after a failure or a cancel has come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Unwinding {
+pub struct Cleanup {
     /// Completed steps are to be undone.
     pub compensates: bool,
     /// At least one was, so the workflow can't be retried.
@@ -84,7 +84,7 @@ pub struct Unwinding {
     pub patient: bool,
 }
 
-impl Unwinding {
+impl Cleanup {
     /// Whether any of it is still to run, here or in the workflow's child or parent.
     pub fn is_under_way(&self) -> bool {
         self.busy || self.awaits_child || self.parent_awaits

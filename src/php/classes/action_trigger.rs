@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::templates;
-use crate::model::{Draft, State, limits};
+use crate::model::{State, WorkflowDraft, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
@@ -18,7 +18,7 @@ pub const METHODS: Methods = methods![__invoke];
 #[derive(Clone)]
 struct Trigger {
     hook: Arc<str>,
-    builder: Option<Draft>,
+    builder: Option<WorkflowDraft>,
     /// Without a builder: the name of a template, which may be registered after the trigger is.
     template: String,
     map: Kept,

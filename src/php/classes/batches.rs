@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::fake;
-use super::job_spec::{Described, orders};
+use super::job_spec::{JobSpec, requests};
 use crate::client::jobs::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
@@ -25,8 +25,8 @@ pub const BATCH: Methods = methods![progress, finished, cancelled, has_failures]
 const CLASS: &str = "Queuety\\Batch";
 
 #[derive(Clone)]
-struct Group {
-    jobs: Vec<Described>,
+struct JobList {
+    jobs: Vec<JobSpec>,
     queue: Option<Arc<str>>,
     batch: Batch,
 }
@@ -35,7 +35,7 @@ struct Group {
 struct Faked(HashMap<BatchId, Batch>);
 
 fn group(class: &str, call: &Call) -> Res<Zval> {
-    new_object(class, Group { jobs: Described::from_list(call.value("jobs"))?, queue: None, batch: Batch::default() })
+    new_object(class, JobList { jobs: JobSpec::from_list(call.value("jobs"))?, queue: None, batch: Batch::default() })
 }
 
 fn create_batch(call: &Call) -> Res<Zval> {
@@ -46,8 +46,8 @@ fn chain(call: &Call) -> Res<Zval> {
     group("Queuety\\ChainBuilder", call)
 }
 
-fn set<T>(call: &Call, field: fn(&mut Group) -> &mut T, value: T) -> Res<Zval> {
-    call.set(|group: &mut Group| *field(group) = value)
+fn set<T>(call: &Call, field: fn(&mut JobList) -> &mut T, value: T) -> Res<Zval> {
+    call.set(|group: &mut JobList| *field(group) = value)
 }
 
 fn name(call: &Call) -> Res<Zval> {
@@ -74,8 +74,8 @@ fn allow_failures(call: &Call) -> Res<Zval> {
     set(call, |it| &mut it.batch.options.allow_failures, true)
 }
 
-fn members(call: &Call) -> Res<(Vec<Described>, Batch)> {
-    let Group { mut jobs, queue, batch } = call.own()?;
+fn members(call: &Call) -> Res<(Vec<JobSpec>, Batch)> {
+    let JobList { mut jobs, queue, batch } = call.own()?;
     if let Some(queue) = queue {
         jobs.iter_mut().for_each(|job| job.default_to(&queue));
     }
@@ -86,12 +86,12 @@ fn dispatch(call: &Call) -> Res<Zval> {
     let (jobs, batch) = members(call)?;
     let batch = match fake::active() {
         Some(fake) => fake_batch(&fake, &jobs, batch)?,
-        None => runtime::with_db(|db, _| batches::create(db, &batch, &orders(jobs)))?,
+        None => runtime::with_db(|db, _| batches::create(db, &batch, &requests(jobs)))?,
     };
     value_object(CLASS, &batch)
 }
 
-fn fake_batch(fake: &Kept, jobs: &[Described], draft: Batch) -> Res<Batch> {
+fn fake_batch(fake: &Kept, jobs: &[JobSpec], draft: Batch) -> Res<Batch> {
     let total = fake::push_all(fake, jobs)?.len() as u64;
     let options = State::from_fields(&draft.options);
     let options = draft.name.iter().fold(options, |options, name| options.with("name", name));
@@ -113,7 +113,7 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
     }
     let ids = match fake::active() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
-        None => runtime::with_db(|db, _| enqueue::chain(db, &orders(jobs)))?,
+        None => runtime::with_db(|db, _| enqueue::chain(db, &requests(jobs)))?,
     };
     Ok(invoke::value(ids.first().copied().unwrap_or(0)))
 }

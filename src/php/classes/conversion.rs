@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ext_php_rs::types::Zval;
 
 use super::connection::Connection;
-use super::job_spec::Described;
+use super::job_spec::JobSpec;
 use super::schedules;
 use crate::conversion::{self, Host};
 use crate::model::{Job, Policy, Result, Timing};
@@ -38,8 +38,8 @@ impl Host for Php<'_> {
     }
 
     fn describe(&mut self, handler: &str, payload: &str) -> Option<Job> {
-        let described = json::decode(payload).and_then(|payload| Described::new(&invoke::value(handler), &payload));
-        described.map(|described| described.order.job).map_err(Fail::into_error).ok()
+        let described = json::decode(payload).and_then(|payload| JobSpec::new(&invoke::value(handler), &payload));
+        described.map(|described| described.request.job).map_err(Fail::into_error).ok()
     }
 
     fn interval(&mut self, expression: &str) -> Result<Timing> {
@@ -66,7 +66,7 @@ fn old_tables() -> Res<OldTables> {
 }
 
 fn is_pending(_: &Call) -> Res<Zval> {
-    runtime::with_own_db(|db, _| install::awaits_takeover(db)).map(invoke::value)
+    runtime::with_own_db(|db, _| install::awaits_conversion(db)).map(invoke::value)
 }
 
 fn is_larger_than(call: &Call) -> Res<Zval> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::job_spec::Described;
+use super::job_spec::JobSpec;
 use crate::model::{Plan, State};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::request::runtime;
@@ -32,12 +32,12 @@ pub fn record(fake: &Kept, method: &str, arguments: impl AsMut<[Zval]>) -> Res<u
     Ok(invoke::method(&fake.0, method, arguments)?.long().unwrap_or(0) as u64)
 }
 
-pub fn payload(job: &Described) -> Res<Zval> {
-    json::payload(&job.order.job)
+pub fn payload(job: &JobSpec) -> Res<Zval> {
+    json::payload(&job.request.job)
 }
 
-pub fn push(fake: &Kept, job: &Described) -> Res<u64> {
-    let (handler, queue) = (invoke::value(&*job.order.job.handler), invoke::value(&*job.order.job.queue));
+pub fn push(fake: &Kept, job: &JobSpec) -> Res<u64> {
+    let (handler, queue) = (invoke::value(&*job.request.job.handler), invoke::value(&*job.request.job.queue));
     record(
         fake,
         "push",
@@ -45,7 +45,7 @@ pub fn push(fake: &Kept, job: &Described) -> Res<u64> {
     )
 }
 
-pub fn push_all(fake: &Kept, jobs: &[Described]) -> Res<Vec<u64>> {
+pub fn push_all(fake: &Kept, jobs: &[JobSpec]) -> Res<Vec<u64>> {
     jobs.iter().map(|job| push(fake, job)).collect()
 }
 

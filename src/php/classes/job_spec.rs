@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use crate::client::jobs::enqueue::Order;
+use crate::client::jobs::enqueue::JobRequest;
 use crate::invalid;
 use crate::model::{
     BULKY_BYTES, DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Extras, Job, Kind, Policy, Result, Span, limits, whole_number,
@@ -18,8 +18,8 @@ const ITEM_KEYS: [&str; 6] = ["handler", "payload", "queue", "priority", "delay"
 
 /// An order, with the job object that it was made from, which the fake shows.
 #[derive(Clone)]
-pub struct Described {
-    pub order: Order,
+pub struct JobSpec {
+    pub request: JobRequest,
     pub instance: Option<Kept>,
     /// Its queue was named for this very job.
     pub has_queue: bool,
@@ -27,7 +27,7 @@ pub struct Described {
     has_tries: bool,
 }
 
-impl Described {
+impl JobSpec {
     /// `handler` is a name, a class name or a job object, which brings its own payload.
     pub fn new(handler: &Zval, payload: &Zval) -> Res<Self> {
         let class = invoke::class_of(handler).filter(|class| invoke::implements(class, job_class::CONTRACT));
@@ -57,8 +57,8 @@ impl Described {
             extras: Extras { limits: policy.limits.or(&declared.limits), callbacks, ..Extras::default() }.stored(),
             ..Job::default()
         };
-        let order = Order { job, ..Order::default() };
-        invoke::checked(Self { order, instance: class.map(|_| Kept::of(handler)), has_queue: false, has_tries })
+        let request = JobRequest { job, ..JobRequest::default() };
+        invoke::checked(Self { request, instance: class.map(|_| Kept::of(handler)), has_queue: false, has_tries })
     }
 
     /// A job object, or an array with `handler` and any other of the `ITEM_KEYS`.
@@ -82,8 +82,8 @@ impl Described {
         let mut job = Self::new(handler, payload)?;
         field("queue").map(|queue| job.set_queue(&queue.coerce_to_string().unwrap_or_default())).transpose()?;
         number("max_attempts")?.map(|most| job.set_attempts(most)).transpose()?;
-        job.order.delay = Span::of_seconds(number("delay")?.unwrap_or(0)).delay("delay")?;
-        job.order.job.priority = limits::priority(number("priority")?.unwrap_or(0))?;
+        job.request.delay = Span::of_seconds(number("delay")?.unwrap_or(0)).delay("delay")?;
+        job.request.job.priority = limits::priority(number("priority")?.unwrap_or(0))?;
         Ok(job)
     }
 
@@ -99,31 +99,31 @@ impl Described {
     }
 
     pub fn set_queue(&mut self, queue: &str) -> Result<()> {
-        (self.order.job.queue, self.has_queue) = (limits::queue(queue)?, true);
+        (self.request.job.queue, self.has_queue) = (limits::queue(queue)?, true);
         Ok(())
     }
 
     /// Unless the job has a queue of its own.
     pub fn default_to(&mut self, queue: &Arc<str>) {
         if !self.has_queue {
-            self.order.job.queue = queue.clone();
+            self.request.job.queue = queue.clone();
         }
     }
 
     pub fn set_attempts(&mut self, most: i64) -> Result<()> {
         let most = limits::attempts(most)?;
         if !self.has_tries {
-            self.order.job.max_attempts = most;
+            self.request.job.max_attempts = most;
             self.extras().own_attempts = true;
         }
         Ok(())
     }
 
     pub fn extras(&mut self) -> &mut Extras {
-        Arc::make_mut(self.order.job.extras.get_or_insert_default())
+        Arc::make_mut(self.request.job.extras.get_or_insert_default())
     }
 }
 
-pub fn orders(jobs: Vec<Described>) -> Vec<Order> {
-    jobs.into_iter().map(|job| job.order).collect()
+pub fn requests(jobs: Vec<JobSpec>) -> Vec<JobRequest> {
+    jobs.into_iter().map(|job| job.request).collect()
 }

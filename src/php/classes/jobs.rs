@@ -7,7 +7,7 @@ use crate::client::workflows::inspect;
 use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
 use crate::php::execute::worker;
-use crate::php::handlers::registry::{self, Registry};
+use crate::php::handlers::registry::{self, HandlerRegistry};
 use crate::php::request::{constants, runtime};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
@@ -103,7 +103,7 @@ fn rate_limiter(_: &Call) -> Res<Zval> {
 fn register(call: &Call) -> Res<Zval> {
     let (handler, rate) =
         (limits::class(call.text("handler")?)?, Rate::new(call.int("max_executions"), call.int("window_seconds"))?);
-    runtime::slot(|registry: &mut Registry| registry.rates.insert(handler, rate));
+    runtime::slot(|registry: &mut HandlerRegistry| registry.rates.insert(handler, rate));
     Ok(Zval::null())
 }
 

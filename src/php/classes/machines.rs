@@ -6,7 +6,10 @@ use ext_php_rs::types::Zval;
 
 use super::fake;
 use crate::client::machines;
-use crate::model::{Chart, Error, Hook, MachineStatus, Phase, Result, Ruling, State, Stimulus, Transition, limits};
+use crate::model::{
+    Error, GuardResult, Hook, MachineDefinition, MachineEvent, MachineStatus, Result, State, StateDefinition,
+    Transition, limits,
+};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::execute::machine_hooks;
 use crate::php::handlers::policies;
@@ -31,17 +34,17 @@ pub const BUILDER: Methods = methods![
 ];
 
 #[derive(Clone, Default)]
-struct Draft {
-    chart: Chart,
+struct MachineDraft {
+    definition: MachineDefinition,
     /// The state that `action()` and `on()` apply to.
     open: Option<Arc<str>>,
     idempotency_key: Option<Arc<str>>,
 }
 
-impl Draft {
-    fn phase(&mut self) -> Result<&mut Phase> {
-        let phase = self.open.as_ref().and_then(|name| self.chart.states.get_mut(name));
-        phase.ok_or_else(|| {
+impl MachineDraft {
+    fn state_definition(&mut self) -> Result<&mut StateDefinition> {
+        let state_definition = self.open.as_ref().and_then(|name| self.definition.states.get_mut(name));
+        state_definition.ok_or_else(|| {
             Error::Refused(
                 "action() and on() add to the latest state(), and there is none yet. Begin with state().".into(),
             )
@@ -62,28 +65,30 @@ fn hook(call: &Call, parameter: &str) -> Res<Hook> {
 }
 
 fn machine(call: &Call) -> Res<Zval> {
-    let chart = Chart { name: name(call, "name")?, ..Chart::default() };
-    new_object("Queuety\\StateMachineBuilder", Draft { chart, ..Draft::default() })
+    let definition = MachineDefinition { name: name(call, "name")?, ..MachineDefinition::default() };
+    new_object("Queuety\\StateMachineBuilder", MachineDraft { definition, ..MachineDraft::default() })
 }
 
 fn initial(call: &Call) -> Res<Zval> {
     let name = name(call, "state_name")?;
-    call.set(|draft: &mut Draft| draft.chart.initial_state = Some(name))
+    call.set(|draft: &mut MachineDraft| draft.definition.initial_state = Some(name))
 }
 
 fn state(call: &Call) -> Res<Zval> {
     let name = name(call, "state_name")?;
     let terminal = call.has("terminal_status").then(|| call.case("terminal_status")).transpose()?;
-    call.set(|draft: &mut Draft| {
-        let phase = draft.chart.states.entry(name.clone()).or_default();
-        phase.terminal_status = terminal.or(phase.terminal_status);
+    call.set(|draft: &mut MachineDraft| {
+        let state_definition = draft.definition.states.entry(name.clone()).or_default();
+        state_definition.terminal_status = terminal.or(state_definition.terminal_status);
         draft.open = Some(name);
     })
 }
 
 fn action(call: &Call) -> Res<Zval> {
     let action = hook(call, "action_class")?;
-    call.fluent(|draft: &mut Draft| draft.phase().map(|phase| phase.action = Some(action)))
+    call.fluent(|draft: &mut MachineDraft| {
+        draft.state_definition().map(|state_definition| state_definition.action = Some(action))
+    })
 }
 
 fn on(call: &Call) -> Res<Zval> {
@@ -94,56 +99,58 @@ fn on(call: &Call) -> Res<Zval> {
         guard_class: None,
         name: call.has("name").then(|| name(call, "name")).transpose()?,
     };
-    call.fluent(|draft: &mut Draft| draft.phase().map(|phase| phase.transitions.push(transition)))
+    call.fluent(|draft: &mut MachineDraft| {
+        draft.state_definition().map(|state_definition| state_definition.transitions.push(transition))
+    })
 }
 
 fn on_queue(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    call.set(|draft: &mut Draft| draft.chart.queue = queue)
+    call.set(|draft: &mut MachineDraft| draft.definition.queue = queue)
 }
 
 fn with_priority(call: &Call) -> Res<Zval> {
     let priority = call.case("priority")?;
-    call.set(|draft: &mut Draft| draft.chart.priority = priority)
+    call.set(|draft: &mut MachineDraft| draft.definition.priority = priority)
 }
 
 fn max_attempts(call: &Call) -> Res<Zval> {
     let attempts = limits::attempts(call.int("max_attempts"))?;
-    call.set(|draft: &mut Draft| draft.chart.max_attempts = attempts)
+    call.set(|draft: &mut MachineDraft| draft.definition.max_attempts = attempts)
 }
 
 fn version(call: &Call) -> Res<Zval> {
     let version = name(call, "version")?;
-    call.set(|draft: &mut Draft| draft.chart.definition_version = Some(version))
+    call.set(|draft: &mut MachineDraft| draft.definition.definition_version = Some(version))
 }
 
 fn idempotency_key(call: &Call) -> Res<Zval> {
     let key = limits::key("idempotency key", call.text("key")?)?;
-    call.set(|draft: &mut Draft| draft.idempotency_key = Some(key))
+    call.set(|draft: &mut MachineDraft| draft.idempotency_key = Some(key))
 }
 
 /// Checks a chart, and records what its actions' `config()` ask for.
-fn ready(chart: Chart) -> Res<Chart> {
-    let mut chart = chart.checked()?;
-    chart.resolve_policies(policies::of_class)?;
-    Ok(chart)
+fn ready(definition: MachineDefinition) -> Res<MachineDefinition> {
+    let mut definition = definition.checked()?;
+    definition.resolve_policies(policies::of_class)?;
+    Ok(definition)
 }
 
-fn start(call: &Call, chart: Chart, key: Option<Arc<str>>) -> Res<Zval> {
-    let (chart, state) = (Arc::new(ready(chart)?), call.state("initial_state")?);
+fn start(call: &Call, definition: MachineDefinition, key: Option<Arc<str>>) -> Res<Zval> {
+    let (definition, state) = (Arc::new(ready(definition)?), call.state("initial_state")?);
     if fake::active().is_some() {
         crate::refuse!("State machines can't be dispatched under Queuety::fake(), which must write nothing.");
     }
-    runtime::with_db(|db, _| machines::dispatch(db, &chart, &state, key.as_ref())).map(invoke::value)
+    runtime::with_db(|db, _| machines::dispatch(db, &definition, &state, key.as_ref())).map(invoke::value)
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
-    let draft: Draft = call.own()?;
-    start(call, draft.chart, draft.idempotency_key)
+    let draft: MachineDraft = call.own()?;
+    start(call, draft.definition, draft.idempotency_key)
 }
 
 fn build_runtime_definition(call: &Call) -> Res<Zval> {
-    json::to_php(&ready(call.own::<Draft>()?.chart)?.serialized())
+    json::to_php(&ready(call.own::<MachineDraft>()?.definition)?.serialized())
 }
 
 fn dispatch_state_machine_definition(call: &Call) -> Res<Zval> {
@@ -162,14 +169,14 @@ fn list_machines(call: &Call) -> Res<Zval> {
 
 /// Guards run with nothing locked. If the machine has moved meanwhile, they are asked again.
 fn machine_event(call: &Call) -> Res<Zval> {
-    let event = Stimulus { name: name(call, "event_name")?, payload: call.state("payload")? };
+    let event = MachineEvent { name: name(call, "event_name")?, payload: call.state("payload")? };
     for _ in 0..1000 {
         let seen = runtime::with_db(|db, _| machines::one(db, call.natural("machine_id")))?;
-        let (ruling, asked) = match seen.status {
+        let (guard_result, asked) = match seen.status {
             MachineStatus::WaitingEvent => machine_hooks::rule(&seen, &event.payload, &event),
-            _ => (Ruling::default(), Ok(())),
+            _ => (GuardResult::default(), Ok(())),
         };
-        let send = || runtime::with_db(|db, _| machines::send(db, &seen, &event, &ruling));
+        let send = || runtime::with_db(|db, _| machines::send(db, &seen, &event, &guard_result));
         if let Err(thrown) = asked {
             // Only the rejection is stored, and the caller hears the guard's own exception.
             if !throwable::pending_is_exit() {

@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use ext_php_rs::types::Zval;
 
-use super::job_spec::Described;
+use super::job_spec::JobSpec;
 use super::schedules::Recurrence;
 use crate::model::{Error, Result};
 use crate::php::binding::{Call, Methods, methods, new_object};
@@ -17,16 +17,16 @@ use crate::store::Site;
 
 pub const METHODS: Methods = methods![id, __destruct];
 
-pub struct Draft {
-    pub job: Described,
+pub struct Unsent {
+    pub job: JobSpec,
     pub recurrence: Recurrence,
     /// As it was when this was made, so that it outlasts a `restore_current_blog()`. None under the fake.
     pub site: Option<Site>,
     pub send: fn(Self) -> Res<u64>,
 }
 
-enum Stage {
-    Unsent(Box<Draft>),
+enum SendState {
+    Unsent(Box<Unsent>),
     Sent(u64),
     /// It is being sent, or that failed.
     Gone,
@@ -34,20 +34,20 @@ enum Stage {
 
 /// Clones share it, so that it is still sent once.
 #[derive(Clone)]
-struct Pending(Rc<RefCell<Stage>>);
+struct Pending(Rc<RefCell<SendState>>);
 
 /// Those made inside the `with_wpdb()` that is running.
 #[derive(Default)]
-pub struct Scope(Option<Vec<Weak<RefCell<Stage>>>>);
+pub struct Scope(Option<Vec<Weak<RefCell<SendState>>>>);
 
 /// Those made in a process that a handler has forked, which ends without destroying its objects.
 #[derive(Default)]
-struct OfFork(Vec<Weak<RefCell<Stage>>>);
+struct OfFork(Vec<Weak<RefCell<SendState>>>);
 
-pub fn create(class: &str, job: Described, send: fn(Draft) -> Res<u64>) -> Res<Zval> {
+pub fn create(class: &str, job: JobSpec, send: fn(Unsent) -> Res<u64>) -> Res<Zval> {
     let site = super::fake::active().is_none().then(runtime::site).transpose()?;
-    let draft = Box::new(Draft { job, recurrence: Recurrence::default(), site, send });
-    let pending = Pending(Rc::new(RefCell::new(Stage::Unsent(draft))));
+    let draft = Box::new(Unsent { job, recurrence: Recurrence::default(), site, send });
+    let pending = Pending(Rc::new(RefCell::new(SendState::Unsent(draft))));
     runtime::lasting_slot(|scope: &mut Scope| scope.0.iter_mut().for_each(|made| made.push(Rc::downgrade(&pending.0))));
     if worker::is_forked() {
         runtime::lasting_slot(|made: &mut OfFork| made.0.push(Rc::downgrade(&pending.0)));
@@ -56,20 +56,20 @@ pub fn create(class: &str, job: Described, send: fn(Draft) -> Res<u64>) -> Res<Z
 }
 
 /// Changes what is to be sent, and returns `$this`.
-pub fn change(call: &Call, change: impl FnOnce(&mut Draft) -> Result<()>) -> Res<Zval> {
+pub fn change(call: &Call, change: impl FnOnce(&mut Unsent) -> Result<()>) -> Res<Zval> {
     call.fluent(|pending: &mut Pending| match &mut *pending.0.borrow_mut() {
-        Stage::Unsent(draft) => change(draft),
+        SendState::Unsent(draft) => change(draft),
         _ => Err(Error::Refused("It has been dispatched already, so it can no longer be changed.".into())),
     })
 }
 
-fn send(stage: &RefCell<Stage>) -> Res<Option<u64>> {
-    let id = match stage.replace(Stage::Gone) {
-        Stage::Unsent(draft) => (draft.send)(*draft)?,
-        Stage::Sent(id) => id,
-        Stage::Gone => return Ok(None),
+fn send(state: &RefCell<SendState>) -> Res<Option<u64>> {
+    let id = match state.replace(SendState::Gone) {
+        SendState::Unsent(draft) => (draft.send)(*draft)?,
+        SendState::Sent(id) => id,
+        SendState::Gone => return Ok(None),
     };
-    stage.replace(Stage::Sent(id));
+    state.replace(SendState::Sent(id));
     Ok(Some(id))
 }
 
@@ -90,7 +90,7 @@ fn __destruct(call: &Call) -> Res<Zval> {
 
 pub fn send_those_of_fork() -> Res<()> {
     let made = runtime::lasting_slot(|made: &mut OfFork| std::mem::take(&mut made.0));
-    made.iter().filter_map(Weak::upgrade).try_for_each(|stage| send(&stage).map(drop))
+    made.iter().filter_map(Weak::upgrade).try_for_each(|state| send(&state).map(drop))
 }
 
 pub fn begin_scope() -> Scope {
@@ -101,8 +101,8 @@ pub fn begin_scope() -> Scope {
 pub fn end_scope(outer: Scope) -> Res<()> {
     let made = runtime::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, outer)).0.unwrap_or_default();
     let mut unsent = made.iter().filter_map(Weak::upgrade);
-    let sent = unsent.try_for_each(|stage| send(&stage).map(drop));
+    let sent = unsent.try_for_each(|state| send(&state).map(drop));
     // After an error, the rest must not be sent outside the transaction.
-    unsent.for_each(|stage| drop(stage.replace(Stage::Gone)));
+    unsent.for_each(|state| drop(state.replace(SendState::Gone)));
     sent
 }

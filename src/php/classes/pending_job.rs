@@ -3,8 +3,8 @@
 use ext_php_rs::types::Zval;
 
 use super::fake;
-use super::job_spec::{Described, orders};
-use super::pending::{self, Draft, change};
+use super::job_spec::{JobSpec, requests};
+use super::pending::{self, Unsent, change};
 use crate::client::jobs::enqueue;
 use crate::model::{DEFAULT_QUEUE, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
@@ -19,12 +19,12 @@ pub const METHODS: Methods =
     methods![on_queue, with_priority, delay, max_attempts, rate_limit, unique, after, concurrency_group, cost_units];
 
 fn dispatch(call: &Call) -> Res<Zval> {
-    pending::create("Queuety\\PendingJob", Described::new(call.value("handler"), call.value("payload"))?, send)
+    pending::create("Queuety\\PendingJob", JobSpec::new(call.value("handler"), call.value("payload"))?, send)
 }
 
-fn send(draft: Draft) -> Res<u64> {
+fn send(draft: Unsent) -> Res<u64> {
     match draft.site {
-        Some(site) => runtime::with_db_of(&site, |db, _| enqueue::one(db, &draft.job.order)),
+        Some(site) => runtime::with_db_of(&site, |db, _| enqueue::one(db, &draft.job.request)),
         None => fake::active().map_or(Ok(0), |fake| fake::push(&fake, &draft.job)),
     }
 }
@@ -41,12 +41,12 @@ fn dispatch_sync(call: &Call) -> Res<Zval> {
 }
 
 fn batch(call: &Call) -> Res<Zval> {
-    let (mut jobs, queue) = (Described::from_list(call.value("jobs"))?, DEFAULT_QUEUE.into());
+    let (mut jobs, queue) = (JobSpec::from_list(call.value("jobs"))?, DEFAULT_QUEUE.into());
     jobs.iter_mut().for_each(|job| job.default_to(&queue));
     let ids = match fake::active() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
         None if jobs.is_empty() => Vec::new(),
-        None => runtime::with_db(|db, _| enqueue::many(db, &orders(jobs)))?,
+        None => runtime::with_db(|db, _| enqueue::many(db, &requests(jobs)))?,
     };
     Ok(invoke::value(ids))
 }
@@ -56,7 +56,7 @@ pub fn on_queue(call: &Call) -> Res<Zval> {
     change(call, |draft| draft.job.set_queue(queue))
 }
 
-fn set(call: &Call, set: impl FnOnce(&mut Described)) -> Res<Zval> {
+fn set(call: &Call, set: impl FnOnce(&mut JobSpec)) -> Res<Zval> {
     change(call, |draft| {
         set(&mut draft.job);
         Ok(())
@@ -65,12 +65,12 @@ fn set(call: &Call, set: impl FnOnce(&mut Described)) -> Res<Zval> {
 
 fn with_priority(call: &Call) -> Res<Zval> {
     let priority = call.case("priority")?;
-    set(call, |job| job.order.job.priority = priority)
+    set(call, |job| job.request.job.priority = priority)
 }
 
 fn delay(call: &Call) -> Res<Zval> {
     let seconds = Span::of_seconds(call.int("seconds")).delay("delay")?;
-    set(call, |job| job.order.delay = seconds)
+    set(call, |job| job.request.delay = seconds)
 }
 
 fn max_attempts(call: &Call) -> Res<Zval> {
@@ -84,13 +84,13 @@ fn rate_limit(call: &Call) -> Res<Zval> {
 
 fn unique(call: &Call) -> Res<Zval> {
     set(call, |job| {
-        let key = Key::unique_job(&job.order.job.handler, job.order.job.payload.as_deref().unwrap_or_default());
+        let key = Key::unique_job(&job.request.job.handler, job.request.job.payload.as_deref().unwrap_or_default());
         job.extras().unique = Some(key.0);
     })
 }
 
 fn after(call: &Call) -> Res<Zval> {
-    set(call, |job| job.order.after = Some(call.natural("job_id")))
+    set(call, |job| job.request.after = Some(call.natural("job_id")))
 }
 
 fn concurrency_group(call: &Call) -> Res<Zval> {
@@ -98,7 +98,9 @@ fn concurrency_group(call: &Call) -> Res<Zval> {
         limits::key("concurrency group", call.text("group")?)?,
         limits::count("A group's limit", call.int("limit"), u32::MAX)?,
     );
-    set(call, |job| (job.extras().limits.group, job.extras().limits.concurrency) = (Some(group), Some(most)))
+    set(call, |job| {
+        (job.extras().limits.concurrency_group, job.extras().limits.concurrency) = (Some(group), Some(most))
+    })
 }
 
 fn cost_units(call: &Call) -> Res<Zval> {

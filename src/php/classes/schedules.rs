@@ -3,11 +3,11 @@
 use ext_php_rs::types::Zval;
 use serde_json::Value;
 
-use super::job_spec::Described;
-use super::pending::{self, Draft, change};
+use super::job_spec::JobSpec;
+use super::pending::{self, Unsent, change};
 use super::pending_job::on_queue;
 use crate::client::jobs::schedules;
-use crate::model::{DEFAULT_QUEUE, Overlap, Span, Terms, Timing, limits, parse_zone};
+use crate::model::{DEFAULT_QUEUE, Overlap, ScheduleSpec, Span, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
 use crate::php::request::runtime;
 use crate::php::zend::fail::Res;
@@ -26,12 +26,12 @@ pub struct Recurrence {
 }
 
 fn schedule(call: &Call) -> Res<Zval> {
-    let mut job = Described::new(call.value("handler"), call.value("payload"))?;
+    let mut job = JobSpec::new(call.value("handler"), call.value("payload"))?;
     job.default_to(&DEFAULT_QUEUE.into());
     pending::create("Queuety\\PendingSchedule", job, send)
 }
 
-fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
+fn send(Unsent { job, recurrence, site, .. }: Unsent) -> Res<u64> {
     let (expression, timing) = match (recurrence.timing, recurrence.zone) {
         (None, _) => refuse!("A schedule needs every() or cron()."),
         (Some((expression, Timing::Cron { pattern, .. })), zone) => {
@@ -40,9 +40,9 @@ fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
         (Some(_), Some(_)) => invalid!("timezone() goes with cron(). An interval does not follow the wall clock."),
         (Some(interval), None) => interval,
     };
-    let job = job.order.job;
+    let job = job.request.job;
     let (extras, payload) = (job.extras().clone(), job.payload.unwrap_or_default());
-    let terms = Terms {
+    let terms = ScheduleSpec {
         expression,
         timing,
         overlap: recurrence.overlap,

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::builder;
 use crate::conversion;
-use crate::model::{Draft, Error, Plan, State, WorkflowId, limits};
+use crate::model::{Error, Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
 use crate::php::handlers::files::php_files;
 use crate::php::handlers::policies;
@@ -34,24 +34,24 @@ pub const REGISTRY: Methods = methods![get, has, all];
 pub const TEMPLATE: Methods = methods![dispatch];
 
 #[derive(Default)]
-struct Templates(IndexMap<Arc<str>, Draft>);
+struct Templates(IndexMap<Arc<str>, WorkflowDraft>);
 
 /// What each file returned. A second `require` would declare its classes again.
 #[derive(Default)]
 struct Files(HashMap<PathBuf, Kept>);
 
 fn workflow(call: &Call) -> Res<Zval> {
-    new_object("Queuety\\WorkflowBuilder", Draft::new(call.text("name")?)?)
+    new_object("Queuety\\WorkflowBuilder", WorkflowDraft::new(call.text("name")?)?)
 }
 
 /// Templates are registered on every request, so their handlers are not loaded until one is dispatched.
-fn register(draft: Draft) -> Res<()> {
+fn register(draft: WorkflowDraft) -> Res<()> {
     draft.definition.check()?;
     runtime::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
     Ok(())
 }
 
-pub fn find(name: &str) -> Res<Draft> {
+pub fn find(name: &str) -> Res<WorkflowDraft> {
     let draft = runtime::slot(|templates: &mut Templates| templates.0.get(name).cloned());
     Ok(draft.ok_or_else(|| {
         Error::Refused(format!(
@@ -60,7 +60,7 @@ pub fn find(name: &str) -> Res<Draft> {
     })?)
 }
 
-fn template(draft: &Draft) -> Res<Zval> {
+fn template(draft: &WorkflowDraft) -> Res<Zval> {
     let mut definition = Plan::new(draft.definition.clone()).serialized();
     let mut view = definition.clone();
     if let Some(key) = &draft.idempotency_key {
@@ -71,7 +71,7 @@ fn template(draft: &Draft) -> Res<Zval> {
 }
 
 /// An `idempotency_key` among the options goes before the draft's own.
-pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> {
+pub fn start(draft: WorkflowDraft, payload: &State, options: &State) -> Res<WorkflowId> {
     let key = limits::key_among(options)?;
     builder::start(&policies::plan(draft.definition)?, payload, key.or(draft.idempotency_key).as_ref())
 }
@@ -79,7 +79,7 @@ pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> 
 fn start_serialized(definition: &Zval, call: &Call) -> Res<Zval> {
     let serialized: serde_json::Value = json::parse(definition, "The definition")?;
     let idempotency_key = limits::idempotency_key(serialized.get("idempotency_key"))?;
-    let draft = Draft { definition: conversion::read_definition(serialized)?, idempotency_key };
+    let draft = WorkflowDraft { definition: conversion::read_definition(serialized)?, idempotency_key };
     start(draft, &call.state("payload")?, &call.state("options")?).map(invoke::value)
 }
 
@@ -118,14 +118,14 @@ fn all(_: &Call) -> Res<Zval> {
 }
 
 /// The draft that a file returns, now registered.
-fn load(path: &Path) -> Res<Option<Draft>> {
+fn load(path: &Path) -> Res<Option<WorkflowDraft>> {
     let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(None) };
     let returned = match runtime::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {
         Some(returned) => returned,
         None => Kept(invoke::require(&path)?),
     };
     runtime::lasting_slot(|files: &mut Files| _ = files.0.entry(path).or_insert_with(|| returned.clone()));
-    data_of::<Draft>(&returned.0).ok().map(|draft| register(draft.clone()).map(|()| draft)).transpose()
+    data_of::<WorkflowDraft>(&returned.0).ok().map(|draft| register(draft.clone()).map(|()| draft)).transpose()
 }
 
 fn load_workflow_file(call: &Call) -> Res<Zval> {

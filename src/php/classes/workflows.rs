@@ -3,7 +3,7 @@
 use ext_php_rs::types::Zval;
 
 use crate::client::workflows::{control, inspect};
-use crate::engine::{Command, Reply};
+use crate::engine::{Command, HumanReply};
 use crate::model::{Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
 use crate::php::execute::worker;
@@ -83,7 +83,7 @@ fn signal(call: &Call) -> Res<Zval> {
     signal_named(call, "name")
 }
 
-fn reply(call: &Call, reply: Reply) -> Res<Zval> {
+fn reply(call: &Call, reply: HumanReply) -> Res<Zval> {
     if call.text("signal_name")? != reply.usual_signal() {
         return signal_named(call, "signal_name");
     }
@@ -93,13 +93,13 @@ fn reply(call: &Call, reply: Reply) -> Res<Zval> {
 }
 
 fn approve_workflow(call: &Call) -> Res<Zval> {
-    reply(call, Reply::Approve)
+    reply(call, HumanReply::Approve)
 }
 
 fn reject_workflow(call: &Call) -> Res<Zval> {
-    reply(call, Reply::Reject)
+    reply(call, HumanReply::Reject)
 }
 
 fn submit_workflow_input(call: &Call) -> Res<Zval> {
-    reply(call, Reply::Input)
+    reply(call, HumanReply::Input)
 }

@@ -6,7 +6,7 @@ use ext_php_rs::types::Zval;
 use serde::Deserialize;
 
 use crate::client::jobs::schedules;
-use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, Terms, Time, Timing};
+use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, ScheduleSpec, Time, Timing};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::registry::CRON_PREFIX;
 use crate::php::request::runtime;
@@ -44,9 +44,9 @@ struct CronEvent {
 
 fn mirror_cron(call: &Call) -> Res<Zval> {
     // One at a time, as under WP-Cron's lock: each of them rewrites the one option that holds them all.
-    let limits = Limits { group: Some(CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
+    let limits = Limits { concurrency_group: Some(CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
     let wanted = call.parsed::<Vec<CronEvent>>("events")?.into_iter().map(|event| {
-        let terms = Terms {
+        let terms = ScheduleSpec {
             expression: format!("{} seconds", event.interval),
             timing: Timing::Interval { months: 0, seconds: event.interval.max(1) },
             overlap: Overlap::Buffer,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ext_php_rs::zend::try_catch;
 
 use super::contracts::Contracts;
-use super::runtime_gates::{self, Passage};
+use super::runtime_gates::{self, RuntimeGates};
 use super::{forked, interrupt, worker};
 use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
 use crate::php::request::notes;
@@ -31,7 +31,7 @@ pub fn memory_in_use() -> u64 {
 impl Handlers for PhpHandlers {
     fn run(&mut self, task: &Task, desk: &Desk) -> Ran {
         worker::set_current(task);
-        let outer = runtime_gates::swap(Passage { passed: task.gates.clone(), parked: None });
+        let outer = runtime_gates::swap(RuntimeGates { passed: task.gates.clone(), parked: None });
         let outer_notes = notes::swap(Some(Notes::default()));
         let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
         let (outcome, torn) = guarded.unwrap_or_else(|_| {
@@ -40,7 +40,7 @@ impl Handlers for PhpHandlers {
             interrupt::settle();
             (self.die(Fail::Fatal), false)
         });
-        let Passage { passed, parked } = runtime_gates::swap(outer);
+        let RuntimeGates { passed, parked } = runtime_gates::swap(outer);
         let parked = parked.filter(|_| self.death.is_none());
         Ran {
             outcome: if parked.is_some() { Outcome::NotRun } else { outcome },

@@ -11,7 +11,7 @@ use super::{machine_hooks, notifications, runtime_gates, streaming, worker};
 use crate::client::jobs::{batches, views};
 use crate::client::machines;
 use crate::engine::jobs::gates;
-use crate::model::{Entrance, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
+use crate::model::{ActionPayload, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
 use crate::php::binding::value_object;
 use crate::php::classes::middleware;
 use crate::php::handlers::{job_class, policies, registry};
@@ -98,19 +98,20 @@ impl Contracts {
     }
 
     fn call_action(&mut self, job: &Job, desk: &Desk) -> Res<State> {
-        let Ok(entrance) = serde_json::from_str::<Entrance>(job.payload.as_deref().unwrap_or_default()) else {
+        let Ok(action_payload) = serde_json::from_str::<ActionPayload>(job.payload.as_deref().unwrap_or_default())
+        else {
             invalid!("The job of this action is damaged.")
         };
-        let machine = runtime::on_site(&site_of_job()?, |db| machines::one(db, entrance.machine_id))?;
-        if machine.visit != entrance.visit {
-            invalid!("State machine {} has left the state '{}'.", machine.id, entrance.state_name);
+        let machine = runtime::on_site(&site_of_job()?, |db| machines::one(db, action_payload.machine_id))?;
+        if machine.visit != action_payload.visit {
+            invalid!("State machine {} has left the state '{}'.", machine.id, action_payload.state_name);
         }
         let action = handler_with(&job.handler, "handle")?;
         let policy = self.config_of(job, &action, None)?;
         if !self.admit(job, policy, desk)? {
             return Ok(State::default());
         }
-        machine_hooks::act(&action, &machine, &entrance, self.data_bytes)
+        machine_hooks::act(&action, &machine, &action_payload, self.data_bytes)
     }
 
     fn call_back(&mut self, job: &Job) -> Res<Zval> {

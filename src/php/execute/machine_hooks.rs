@@ -7,15 +7,15 @@ use ext_php_rs::types::Zval;
 use super::contracts::handler_with;
 use crate::engine::machine::{self, EMITTED};
 use crate::invalid;
-use crate::model::{Entrance, Failure, Hook, Machine, Ruling, State, Stimulus, limits, millis};
+use crate::model::{ActionPayload, Failure, GuardResult, Hook, Machine, MachineEvent, State, limits, millis};
 use crate::php::request::notes;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json, throwable};
 
 /// Guards see the state with `update` merged into it. What one threw comes beside the ruling, to be thrown again.
-pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> (Ruling, Res<()>) {
+pub fn rule(machine: &Machine, update: &State, event: &MachineEvent) -> (GuardResult, Res<()>) {
     let mut outcome = Ok(());
-    let ruling = machine::rule(machine, &event.name, |guard| {
+    let guard_result = machine::rule(machine, &event.name, |guard| {
         let started = Instant::now();
         let answer = ask(guard, machine, update, event).map_err(|fail| {
             let failure = match &fail {
@@ -27,10 +27,10 @@ pub fn rule(machine: &Machine, update: &State, event: &Stimulus) -> (Ruling, Res
         });
         (answer, millis(started.elapsed()))
     });
-    (ruling, outcome)
+    (guard_result, outcome)
 }
 
-fn ask(guard: &Hook, machine: &Machine, update: &State, event: &Stimulus) -> Res<bool> {
+fn ask(guard: &Hook, machine: &Machine, update: &State, event: &MachineEvent) -> Res<bool> {
     let mut state = machine.state.clone();
     state.merge(update);
     let arguments = [
@@ -43,12 +43,12 @@ fn ask(guard: &Hook, machine: &Machine, update: &State, event: &Stimulus) -> Res
 }
 
 /// Returns the action's output, with the ruling on the event that it emits.
-pub fn act(action: &Zval, machine: &Machine, entrance: &Entrance, data_bytes: usize) -> Res<State> {
-    let own = machine.phase().action.as_ref().map_or_default(|action| action.payload.clone());
+pub fn act(action: &Zval, machine: &Machine, action_payload: &ActionPayload, data_bytes: usize) -> Res<State> {
+    let own = machine.state_definition().action.as_ref().map_or_default(|action| action.payload.clone());
     let arguments = [
         json::to_php(&machine.state)?,
-        invoke::value(entrance.event_name.as_deref()),
-        json::to_php(&entrance.event_payload)?,
+        invoke::value(action_payload.event_name.as_deref()),
+        json::to_php(&action_payload.event_payload)?,
         json::to_php(&own)?,
     ];
     let returned = invoke::method(action, "handle", arguments)?;
@@ -66,11 +66,11 @@ pub fn act(action: &Zval, machine: &Machine, entrance: &Entrance, data_bytes: us
     limits::state("state", &state, data_bytes)?;
 
     let Some(name) = output.read::<String>("_event").filter(|name| !name.trim().is_empty()) else { return Ok(output) };
-    let event = Stimulus { name: name.trim().into(), payload: output.child("_event_payload").unwrap_or_default() };
-    let (ruling, asked) = rule(machine, &output, &event);
+    let event = MachineEvent { name: name.trim().into(), payload: output.child("_event_payload").unwrap_or_default() };
+    let (guard_result, asked) = rule(machine, &output, &event);
     asked?;
-    if ruling.taken.is_none() {
+    if guard_result.taken.is_none() {
         return Err(machine::not_allowed(machine, &event.name).into());
     }
-    Ok(output.with(EMITTED, &(event, ruling)))
+    Ok(output.with(EMITTED, &(event, guard_result)))
 }

@@ -15,7 +15,7 @@ const STAYS_FULL: Duration = Duration::from_millis(50);
 
 /// What has become of the running job.
 #[derive(Default)]
-pub struct Passage {
+pub struct RuntimeGates {
     pub passed: Vec<Gate>,
     pub parked: Option<Gate>,
 }
@@ -24,11 +24,11 @@ pub struct Passage {
 struct Full(HashMap<String, Instant>);
 
 thread_local! {
-    static CURRENT: RefCell<Passage> = RefCell::default();
+    static CURRENT: RefCell<RuntimeGates> = RefCell::default();
 }
 
 /// Returns the one that it replaces.
-pub fn swap(passage: Passage) -> Passage {
+pub fn swap(passage: RuntimeGates) -> RuntimeGates {
     CURRENT.replace(passage)
 }
 

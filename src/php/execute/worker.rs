@@ -11,7 +11,7 @@ use ext_php_rs::zend::SapiModule;
 use super::attempt::PhpHandlers;
 use super::interrupt;
 use crate::client::webhooks;
-use crate::client::workflows::control::Handover;
+use crate::client::workflows::control::ClaimedCleanup;
 use crate::model::{Failure, Job, Result, Settings};
 use crate::php::request::{constants, runtime, wpdb};
 use crate::php::zend::fail::{Fail, Res};
@@ -100,10 +100,10 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
 }
 
 /// Runs the clean-up that a cancel has handed to its caller.
-pub fn clean_up(cancel: impl FnOnce(&mut Db, &Settings, &Identity) -> Result<Option<Handover>>) -> Res<Zval> {
+pub fn clean_up(cancel: impl FnOnce(&mut Db, &Settings, &Identity) -> Result<Option<ClaimedCleanup>>) -> Res<Zval> {
     let handover = runtime::with_own_db(|db, settings| cancel(db, settings, &identity(settings, &[], None)))?;
     recall_claims();
-    if let Some(Handover { worker, jobs }) = handover {
+    if let Some(ClaimedCleanup { worker, jobs }) = handover {
         let (site, settings) = (runtime::site()?, constants::caller_settings()?);
         let (shift, deliveries) = (Shift::Undo { worker }, Deliveries::Never);
         work(Orders { site, settings, queues: Vec::new(), shift, deliveries, supervised: None }, jobs)?;

@@ -18,26 +18,26 @@ pub const ATTRIBUTE: &str = "Queuety\\Attributes\\QueuetyHandler";
 pub const CRON_PREFIX: &str = "__queuety_cron";
 
 #[derive(Default)]
-pub struct Registry {
+pub struct HandlerRegistry {
     pub classes: HashMap<Arc<str>, Arc<str>>,
     pub rates: HashMap<Arc<str>, Rate>,
     policies: HashMap<Arc<str>, Policy>,
 }
 
 pub fn register(name: Arc<str>, class: Arc<str>) {
-    runtime::slot(|registry: &mut Registry| {
+    runtime::slot(|registry: &mut HandlerRegistry| {
         registry.policies.remove(&name);
         registry.classes.insert(name, class);
     });
 }
 
 pub fn rate_of(name: &str) -> Option<Rate> {
-    runtime::slot(|registry: &mut Registry| registry.rates.get(name).copied())
+    runtime::slot(|registry: &mut HandlerRegistry| registry.rates.get(name).copied())
 }
 
 /// A name in a row leads only to a class that was registered, or that says it is a job or a handler.
 pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
-    let registered = runtime::slot(|registry: &mut Registry| registry.classes.get(name).cloned());
+    let registered = runtime::slot(|registry: &mut HandlerRegistry| registry.classes.get(name).cloned());
     let usual = if name.starts_with(CRON_PREFIX) { "Queuety\\WordPress\\CronEvents" } else { name };
     let class_name = registered.as_deref().unwrap_or(usual);
     let Some(class) = invoke::find_class(class_name)? else {
@@ -86,7 +86,7 @@ pub fn with_attribute(class: &ClassEntry, config: Policy) -> Res<Policy> {
 
 /// What a handler asks for, as far as this process can tell. The worker asks again.
 pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
-    if let Some(policy) = runtime::slot(|registry: &mut Registry| registry.policies.get(name).cloned()) {
+    if let Some(policy) = runtime::slot(|registry: &mut HandlerRegistry| registry.policies.get(name).cloned()) {
         return Ok(policy);
     }
     let class = match resolve(name) {
@@ -99,7 +99,7 @@ pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
         policies::of_class(class.name().unwrap_or_default())?
     };
     let policy = with_attribute(class, config.unwrap_or_default())?;
-    runtime::slot(|registry: &mut Registry| registry.policies.insert(name.clone(), policy.clone()));
+    runtime::slot(|registry: &mut HandlerRegistry| registry.policies.insert(name.clone(), policy.clone()));
     Ok(policy)
 }
 

@@ -9,15 +9,15 @@ use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::throwable;
 use crate::refuse;
-use crate::store::{Db, Reply, Row, Wire, fault_of};
+use crate::store::{Db, Reply, Row, Transport, fault_of};
 
 /// It goes round `$wpdb->query()`, which would connect again by itself, and so leave the transaction unseen.
-struct WpdbWire(Kept);
+struct WpdbTransport(Kept);
 
 // SAFETY: it lives in a slot of this thread's request, and only a worker's own connections change threads.
-unsafe impl Send for WpdbWire {}
+unsafe impl Send for WpdbTransport {}
 
-impl WpdbWire {
+impl WpdbTransport {
     fn query(&self, statement: &str) -> Res<Reply> {
         let link = invoke::property(&self.0.0, "dbh")?;
         if !invoke::is_a(&link, "mysqli") {
@@ -49,7 +49,7 @@ impl WpdbWire {
     }
 }
 
-impl Wire for WpdbWire {
+impl Transport for WpdbTransport {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
         statements.iter().map(|statement| self.query(statement)).collect::<Res<_>>().map_err(Fail::into_error)
     }
@@ -91,7 +91,7 @@ pub fn lend(callback: &Zval) -> Res<Zval> {
     if !wpdb.is_object() {
         refuse!("Queuety::with_wpdb() needs WordPress's $wpdb.");
     }
-    let mut db = runtime::with_own_db(|db, _| db.read(|db| Ok(db.borrowing(WpdbWire(Kept::of(&wpdb))))))?;
+    let mut db = runtime::with_own_db(|db, _| db.read(|db| Ok(db.borrowing(WpdbTransport(Kept::of(&wpdb))))))?;
     db.is_in_callers_transaction()?;
     exchange(Some(db));
     let outer = pending::begin_scope();

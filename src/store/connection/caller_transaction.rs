@@ -2,7 +2,7 @@
 
 use crate::model::{Fault, Result};
 use crate::refuse;
-use crate::store::{Reply, Wire};
+use crate::store::{Reply, Transport};
 
 /// Marks the caller's transaction, and where our present piece of work began in it.
 const MARK: &str = "queuety_loan";
@@ -11,7 +11,7 @@ const PROBE: &str = "queuety_probe";
 /// Gives each round trip the session settings that our SQL needs, and puts the caller's back.
 pub struct Borrowed<W>(pub W);
 
-impl<W: Wire> Wire for Borrowed<W> {
+impl<W: Transport> Transport for Borrowed<W> {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
         self.0.run(&[
             "SET @queuety_mode = @@sql_mode, @queuety_client = @@character_set_client, @queuety_results = @@character_set_results, \
@@ -30,23 +30,23 @@ impl<W: Wire> Wire for Borrowed<W> {
 
 /// Watches that the caller's transaction, once seen, is ended by nobody but the caller.
 #[derive(Default)]
-pub struct Loan {
+pub struct CallerTransaction {
     /// The connection's id and its counts of statements that end transactions, as of when the mark was set.
     marked: Option<Vec<String>>,
     broken: bool,
 }
 
-impl Loan {
+impl CallerTransaction {
     /// Whether the caller is inside a transaction, which is then marked at this point.
-    pub(in crate::store) fn mark(&mut self, wire: &mut dyn Wire) -> Result<bool> {
+    pub(in crate::store) fn mark(&mut self, transport: &mut dyn Transport) -> Result<bool> {
         // Outside a transaction, a savepoint ends with its statement. Releasing the mark itself would take the
         // caller's later savepoints with it.
         let probe = [format!("SAVEPOINT {PROBE}"), format!("RELEASE SAVEPOINT {PROBE}"), format!("SAVEPOINT {MARK}")];
-        let inside = match wire.run(&probe) {
+        let inside = match transport.run(&probe) {
             Err(error) if error.fault() == Some(Fault::Other) => false,
             outcome => outcome.map(|_| true)?,
         };
-        let now = (inside || self.marked.is_some()).then(|| fingerprint(wire)).transpose()?;
+        let now = (inside || self.marked.is_some()).then(|| fingerprint(transport)).transpose()?;
         if let Some((before, now)) = self.marked.as_ref().zip(now.as_ref()) {
             self.broken |= now.first() != before.first() || (!inside && now == before);
         }
@@ -60,16 +60,16 @@ impl Loan {
     }
 
     /// Undoes our piece of work, and none of the caller's.
-    pub(in crate::store) fn undo(&mut self, wire: &mut dyn Wire) {
-        let undone = wire.run(&[format!("ROLLBACK TO SAVEPOINT {MARK}")]).and_then(|_| fingerprint(wire));
+    pub(in crate::store) fn undo(&mut self, transport: &mut dyn Transport) {
+        let undone = transport.run(&[format!("ROLLBACK TO SAVEPOINT {MARK}")]).and_then(|_| fingerprint(transport));
         self.broken = undone.is_err();
         self.marked = undone.ok();
     }
 }
 
-fn fingerprint(wire: &mut dyn Wire) -> Result<Vec<String>> {
+fn fingerprint(transport: &mut dyn Transport) -> Result<Vec<String>> {
     let counters = "SHOW SESSION STATUS WHERE Variable_name IN ('Com_begin', 'Com_commit', 'Com_rollback')";
-    let replies = wire.run(&["SELECT 'id', CONNECTION_ID()".into(), counters.into()])?;
+    let replies = transport.run(&["SELECT 'id', CONNECTION_ID()".into(), counters.into()])?;
     Ok(replies
         .into_iter()
         .flat_map(|reply| reply.rows)

@@ -3,9 +3,9 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::caller_transaction::{Borrowed, Loan};
-use super::handshake::{Greeting, greet};
-use super::transport::{self, Reply, Wire};
+use super::caller_transaction::{Borrowed, CallerTransaction};
+use super::handshake::{Handshake, handshake};
+use super::transport::{self, Reply, Transport};
 use crate::model::{Entry, Error, Fault, Plan, Result, Time, Topics, limits};
 use crate::store::{Row, Server, Site, Tables};
 
@@ -22,7 +22,7 @@ const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
 pub struct Db {
     pub(in crate::store) server: Arc<Server>,
     pub(in crate::store) tables: Arc<Tables>,
-    pub(in crate::store) wire: Option<Box<dyn Wire>>,
+    pub(in crate::store) transport: Option<Box<dyn Transport>>,
     /// Has the server drop this connection, with its locks, after so much silence.
     idle_limit: Option<Duration>,
     /// How long the server may be silent before it is given up on.
@@ -36,7 +36,7 @@ pub struct Db {
     /// An expression for the id that this piece of work is to return.
     pub(in crate::store) last_id: &'static str,
     /// Set if the connection is the caller's.
-    pub(in crate::store) loan: Option<Loan>,
+    pub(in crate::store) loan: Option<CallerTransaction>,
     /// The sites whose tables this connection has found in order.
     pub(in crate::store) checked: HashSet<Arc<Tables>>,
     pub(in crate::store) plans: HashMap<Arc<str>, Arc<Plan>>,
@@ -69,7 +69,7 @@ impl Db {
         Self {
             server: site.server.clone(),
             tables: site.tables.clone(),
-            wire: None,
+            transport: None,
             idle_limit: None,
             patience: PATIENCE,
             clock: (Time::default(), Instant::now()),
@@ -99,9 +99,15 @@ impl Db {
     }
 
     /// A `Db` on the caller's connection to the same server. It knows what this one has found out.
-    pub fn borrowing(&self, wire: impl Wire + 'static) -> Self {
-        let wire = Some(Box::new(Borrowed(wire)) as _);
-        Self { wire, loan: Some(Loan::default()), clock: self.clock, packet: self.packet, ..Self::new(&self.site()) }
+    pub fn borrowing(&self, transport: impl Transport + 'static) -> Self {
+        let transport = Some(Box::new(Borrowed(transport)) as _);
+        Self {
+            transport,
+            loan: Some(CallerTransaction::default()),
+            clock: self.clock,
+            packet: self.packet,
+            ..Self::new(&self.site())
+        }
     }
 
     /// Turns to another site on the same server.
@@ -135,24 +141,24 @@ impl Db {
     }
 
     pub fn is_connected(&self) -> bool {
-        self.wire.is_some()
+        self.transport.is_some()
     }
 
     pub fn disconnect(&mut self) {
-        self.wire.take_if(|_| self.loan.is_none());
+        self.transport.take_if(|_| self.loan.is_none());
         self.checked.clear();
     }
 
     pub(in crate::store) fn connect(&mut self) -> Result<()> {
-        if self.wire.is_some() {
+        if self.transport.is_some() {
             if self.clock.1.elapsed() > Duration::from_mins(1) {
                 self.execute("DO 0".into())?;
             }
             return Ok(());
         }
-        let mut wire = transport::connect(&self.server, self.patience)?;
-        let Greeting { now, packet, installed } = greet(&mut wire, &self.tables, self.idle_limit)?;
-        self.wire = Some(Box::new(wire));
+        let mut transport = transport::connect(&self.server, self.patience)?;
+        let Handshake { now, packet, installed } = handshake(&mut transport, &self.tables, self.idle_limit)?;
+        self.transport = Some(Box::new(transport));
         (self.clock, self.packet) = ((now, Instant::now()), packet);
         self.checked.extend(installed.then(|| self.tables.clone()));
         Ok(())
@@ -211,10 +217,10 @@ impl Db {
         if reads_clock {
             statements.push(CLOCK.into());
         }
-        let Some(wire) = &mut self.wire else {
+        let Some(transport) = &mut self.transport else {
             return Err(Error::Database(Fault::Unavailable, "The connection is closed.".into()));
         };
-        let mut replies = wire.run(&statements)?;
+        let mut replies = transport.run(&statements)?;
         if reads_clock && let Some(reading) = replies.pop().and_then(|mut reply| reply.rows.pop()?.time()) {
             // A reading arrives a little late. Stepping back for that would put dispatches out of order.
             let jitter = self.now().since(reading) < Duration::from_millis(1);

@@ -6,9 +6,9 @@ use super::db::BATCH_BYTES;
 use crate::model::{Fault, Result, Time};
 use crate::refuse;
 use crate::store::schema::install;
-use crate::store::{Tables, Wire};
+use crate::store::{Tables, Transport};
 
-pub struct Greeting {
+pub struct Handshake {
     pub now: Time,
     /// The server's `max_allowed_packet`.
     pub packet: usize,
@@ -16,7 +16,7 @@ pub struct Greeting {
     pub installed: bool,
 }
 
-pub fn greet(wire: &mut impl Wire, tables: &Tables, idle_limit: Option<Duration>) -> Result<Greeting> {
+pub fn handshake(transport: &mut impl Transport, tables: &Tables, idle_limit: Option<Duration>) -> Result<Handshake> {
     let idle = idle_limit.map_or_default(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2)));
     let statements = [
         // Unless `eq_range_index_dive_limit` is 0, the server judges a long list of ids by the average id. Where many
@@ -31,16 +31,16 @@ pub fn greet(wire: &mut impl Wire, tables: &Tables, idle_limit: Option<Duration>
         "SELECT UTC_TIMESTAMP(6), @@max_allowed_packet, VERSION()".into(),
         install::version_query(tables),
     ];
-    let replies = match wire.run(&statements) {
+    let replies = match transport.run(&statements) {
         // What is wrong with the tables is for `schema` to find out.
-        Err(error) if error.fault() != Some(Fault::Unavailable) => wire.run(&statements[..3])?,
+        Err(error) if error.fault() != Some(Fault::Unavailable) => transport.run(&statements[..3])?,
         replies => replies?,
     };
     let mut rows = replies.into_iter().flat_map(|reply| reply.rows);
     let mut facts = rows.next().unwrap_or_default();
     let (now, packet) = (facts.time().unwrap_or_default(), facts.get());
     check_server(&facts.name(), packet)?;
-    Ok(Greeting { now, packet, installed: rows.next().is_some_and(|mut row| row.get::<i64>() == install::VERSION) })
+    Ok(Handshake { now, packet, installed: rows.next().is_some_and(|mut row| row.get::<i64>() == install::VERSION) })
 }
 
 fn check_server(version: &str, packet: usize) -> Result<()> {

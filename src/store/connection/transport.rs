@@ -16,7 +16,7 @@ pub struct Reply {
 }
 
 /// Whatever can run statements in order, and stop at the first error.
-pub trait Wire: Send {
+pub trait Transport: Send {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>>;
 }
 
@@ -51,7 +51,7 @@ pub fn connect(server: &Server, patience: Duration) -> Result<Conn> {
         .map_err(|error| Error::Database(Fault::Unavailable, format!("Could not connect: {}", describe(&error))))
 }
 
-impl Wire for Conn {
+impl Transport for Conn {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
         let mut sets = self.query_iter(statements.join(";")).map_err(convert)?;
         let mut replies = Vec::with_capacity(statements.len());

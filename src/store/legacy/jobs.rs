@@ -68,7 +68,7 @@ fn read(mut row: Row) -> OldJob {
         job,
         status: row.get(),
         limits: Limits {
-            group: row.string().map(Arc::from),
+            concurrency_group: row.string().map(Arc::from),
             concurrency: row.maybe(),
             cost: row.maybe().filter(|&units| units > 1),
             rate: None,

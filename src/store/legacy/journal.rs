@@ -5,12 +5,12 @@ use crate::store::Db;
 use crate::store::schema::{install, meta};
 
 fn cursor_name(stage: &str) -> String {
-    format!("{} {stage}", meta::TAKEOVER)
+    format!("{} {stage}", meta::CONVERSION)
 }
 
 /// Locks the conversion for this transaction, and says whether it is still under way.
 pub fn lock(db: &mut Db) -> Result<bool> {
-    Ok(db.row(format!("SELECT 1 FROM {} WHERE name = '{}' FOR UPDATE", db.tables.meta, meta::TAKEOVER))?.is_some())
+    Ok(db.row(format!("SELECT 1 FROM {} WHERE name = '{}' FOR UPDATE", db.tables.meta, meta::CONVERSION))?.is_some())
 }
 
 /// The last id that a stage has done.
@@ -25,6 +25,6 @@ pub fn advance(db: &mut Db, stage: &str, last_id: u64) -> Result<()> {
 
 /// Opens our tables to everything else.
 pub fn finish(db: &mut Db) -> Result<()> {
-    db.send(format!("DELETE FROM {} WHERE name LIKE '{}%'", db.tables.meta, meta::TAKEOVER))?;
+    db.send(format!("DELETE FROM {} WHERE name LIKE '{}%'", db.tables.meta, meta::CONVERSION))?;
     meta::raise(db, meta::SCHEMA, install::VERSION)
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Slice;
 use super::slice::utc;
-use crate::model::{Result, Schedule, Terms, json};
+use crate::model::{Result, Schedule, ScheduleSpec, json};
 use crate::store::Db;
 use crate::store::connection::sql::{At, Opt, Text};
 
@@ -24,12 +24,12 @@ pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldSchedule>> {
         let schedule = Schedule {
             id: row.get(),
             handler: row.name(),
-            terms: Terms {
+            terms: ScheduleSpec {
                 payload: row.name(),
                 queue: row.name(),
                 expression: row.name().trim().to_owned(),
                 overlap: row.get(),
-                ..Terms::default()
+                ..ScheduleSpec::default()
             },
             last_run: row.time(),
             next_run: row.time().unwrap_or_default(),

@@ -27,7 +27,7 @@ impl OldTables {
             for (table, columns) in definitions.iter().filter(|(table, _)| *table == tables.meta) {
                 install::create_table(db, table, columns)?;
             }
-            meta::raise(db, meta::TAKEOVER, 1)?;
+            meta::raise(db, meta::CONVERSION, 1)?;
             let moves = found.iter().map(|(table, live)| format!("{live} TO {}", quote(&kept_name(&self.live[table]))));
             db.execute(format!("RENAME TABLE {}", moves.format(", ")))?;
         }
@@ -69,7 +69,7 @@ impl OldTables {
     /// Returns how many there were.
     pub fn drop_kept(&self) -> Result<usize> {
         self.alone(|db| {
-            if install::awaits_takeover(db)? {
+            if install::awaits_conversion(db)? {
                 refuse!("The old tables are still needed, since they have not been converted to the end.");
             }
             install::unchecked(db, |db| {

@@ -61,7 +61,7 @@ fn installed_version(db: &mut Db) -> Result<Option<i64>> {
 }
 
 /// Whether the site has tables of Queuety 0.22, or their conversion is half done. It creates nothing.
-pub fn awaits_takeover(db: &mut Db) -> Result<bool> {
+pub fn awaits_conversion(db: &mut Db) -> Result<bool> {
     unchecked(db, |db| Ok(!db.checked.contains(&db.tables) && obstacle(db)?.is_some()))
 }
 
@@ -94,7 +94,7 @@ fn obstacle(db: &mut Db) -> Result<Option<String>> {
     }
     let has_meta = found.iter().any(|(table, _)| table == tables.meta.trim_matches('`'));
     let half_done =
-        has_meta && db.row(format!("SELECT 1 FROM {} WHERE name = '{}'", tables.meta, meta::TAKEOVER))?.is_some();
+        has_meta && db.row(format!("SELECT 1 FROM {} WHERE name = '{}'", tables.meta, meta::CONVERSION))?.is_some();
     Ok(half_done.then(|| {
         "The tables of Queuety 0.22 are being converted, so nothing was read or stored. \
          If no conversion is running, `wp queuety migrate` finishes it."

@@ -5,7 +5,7 @@ use crate::store::Db;
 
 pub const SCHEMA: &str = "schema";
 /// There while the tables of Queuety 0.22 are being converted.
-pub const TAKEOVER: &str = "takeover";
+pub const CONVERSION: &str = "takeover";
 /// Workers that started before this time are to stop.
 pub const RESTART: &str = "restart";
 

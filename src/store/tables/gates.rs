@@ -21,33 +21,33 @@ fn id(gate: &Gate) -> String {
 }
 
 /// How a gate stands.
-pub struct Usage {
+pub struct Occupancy {
     pub taken: u64,
     /// When the first place runs out by itself.
     pub frees_at: Option<Time>,
 }
 
-fn usage(db: &mut Db, gate: &str) -> Result<Usage> {
+fn occupancy(db: &mut Db, gate: &str) -> Result<Occupancy> {
     let query = format!(
         "SELECT SUM(weight), NULLIF(MIN(until), {NEVER}) FROM {} WHERE gate = {gate} AND until > {}",
         db.tables.gate_places,
         At(db.now())
     );
     let mut row = db.row(query)?.unwrap_or_default();
-    Ok(Usage { taken: row.get(), frees_at: row.time() })
+    Ok(Occupancy { taken: row.get(), frees_at: row.time() })
 }
 
-pub fn lock(db: &mut Db, gate: &Gate) -> Result<Usage> {
+pub fn lock(db: &mut Db, gate: &Gate) -> Result<Occupancy> {
     let (id, places) = (id(gate), gate.places);
     db.send(format!(
         "INSERT INTO {} (gate, places) VALUES ({id}, {places}) ON DUPLICATE KEY UPDATE places = {places}",
         db.tables.gates
     ))?;
-    usage(db, &id)
+    occupancy(db, &id)
 }
 
-pub fn peek(db: &mut Db, gate: &Gate) -> Result<Usage> {
-    usage(db, &id(gate))
+pub fn peek(db: &mut Db, gate: &Gate) -> Result<Occupancy> {
+    occupancy(db, &id(gate))
 }
 
 /// The gate must be locked. Places that no job holds, and that end together, share a row.
@@ -112,7 +112,7 @@ fn let_in(db: &mut Db, gate: &str) -> Result<()> {
     let (gates, lines) = (db.tables.gates.clone(), db.tables.gate_lines.clone());
     let row = db.row(format!("SELECT places FROM {gates} WHERE gate = {gate} AND check_at IS NOT NULL FOR UPDATE"))?;
     let Some(places) = row.map(|mut row| row.get::<u64>()) else { return Ok(()) };
-    let Usage { taken, frees_at } = usage(db, gate)?;
+    let Occupancy { taken, frees_at } = occupancy(db, gate)?;
     // Each queue has a line of its own, so that one that is paused or has no worker holds up no other.
     let (mut queue, mut more_wait) = (String::new(), false);
     let after = |queue: &str| {

@@ -7,7 +7,7 @@ use strum::VariantNames;
 
 use super::definitions;
 use super::workflows::Lock;
-use crate::model::{Chart, Machine, MachineId, MachineStatus, Result, Time, json};
+use crate::model::{Machine, MachineDefinition, MachineId, MachineStatus, Result, Time, json};
 use crate::store::connection::sql::{Opt, Text, one_of, second, text_or_null};
 use crate::store::{Db, Row};
 
@@ -44,14 +44,14 @@ fn changing(machine: &Machine) -> Vec<(&'static str, String)> {
 
 /// Returns its id, which is a new one unless it has one already.
 pub fn insert(db: &mut Db, machine: &Machine) -> Result<MachineId> {
-    definitions::store_text(db, &machine.hash, json(&machine.chart).get())?;
+    definitions::store_text(db, &machine.hash, json(&machine.definition).get())?;
     let (names, values): (Vec<_>, Vec<_>) = changing(machine).into_iter().unzip();
     let statement = format!(
         "INSERT INTO {} (id, name, definition_hash, idempotency_key, started_at, {}) VALUES ({}, {}, {}, {}, {}, {})",
         db.tables.state_machines,
         names.join(","),
         Opt(Some(machine.id).filter(|&id| id != 0)),
-        Text(&machine.chart.name),
+        Text(&machine.definition.name),
         Text(&machine.hash),
         text_or_null(machine.idempotency_key.as_ref()),
         second(machine.started_at),
@@ -73,8 +73,8 @@ fn query(db: &Db, state: &str) -> String {
     )
 }
 
-/// A machine whose chart is missing has no states, so it refuses every event. Each of `charts` is parsed once.
-fn read(mut row: Row, charts: &mut HashMap<Arc<str>, Arc<Chart>>) -> Machine {
+/// A machine whose chart is missing has no states, so it refuses every event. Each of `definitions` is parsed once.
+fn read(mut row: Row, definitions: &mut HashMap<Arc<str>, Arc<MachineDefinition>>) -> Machine {
     let machine = Machine {
         id: row.get(),
         status: row.get(),
@@ -87,17 +87,17 @@ fn read(mut row: Row, charts: &mut HashMap<Arc<str>, Arc<Chart>>) -> Machine {
         ended_at: row.time(),
         error: row.string(),
         state: row.json().unwrap_or_default(),
-        chart: Arc::default(),
+        definition: Arc::default(),
     };
-    let chart = charts.entry(machine.hash.clone()).or_insert_with(|| row.json().unwrap_or_default());
-    Machine { chart: chart.clone(), ..machine }
+    let definition = definitions.entry(machine.hash.clone()).or_insert_with(|| row.json().unwrap_or_default());
+    Machine { definition: definition.clone(), ..machine }
 }
 
 pub fn load(db: &mut Db, ids: &[MachineId], lock: Lock) -> Result<Vec<Machine>> {
     let (query, lock) = (query(db, "state"), if matches!(lock, Lock::Wait) { "FOR UPDATE" } else { "" });
-    let (rows, mut charts) =
+    let (rows, mut definitions) =
         (db.rows_for_ids(ids, |ids| format!("{query} WHERE id IN ({ids}) {lock}"))?, HashMap::new());
-    Ok(rows.into_iter().map(|row| read(row, &mut charts)).collect())
+    Ok(rows.into_iter().map(|row| read(row, &mut definitions)).collect())
 }
 
 pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
@@ -107,8 +107,8 @@ pub fn one(db: &mut Db, id: MachineId, lock: Lock) -> Result<Machine> {
 /// The newest first, without their states.
 pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<Machine>> {
     let filter = status.map_or_default(|status| format!("WHERE status = '{status}'"));
-    let mut charts = HashMap::new();
-    db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), |row| read(row, &mut charts))
+    let mut definitions = HashMap::new();
+    db.rows(format!("{} {filter} ORDER BY id DESC LIMIT {most}", query(db, "NULL")), |row| read(row, &mut definitions))
 }
 
 /// Locks the next machines that ended by the cutoff, and returns each with its idempotency key.

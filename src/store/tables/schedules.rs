@@ -1,6 +1,6 @@
 //! The schedules table. A handler has one schedule at most.
 
-use crate::model::{Result, Schedule, Terms, Time, json};
+use crate::model::{Result, Schedule, ScheduleSpec, Time, json};
 use crate::store::connection::sql::{At, Opt, Text, second};
 use crate::store::{Db, Row};
 
@@ -29,7 +29,7 @@ pub fn all(db: &mut Db) -> Result<Vec<Schedule>> {
 
 /// Creates the handler's schedule or changes its terms, and returns its id. One that exists already keeps its
 /// next run unless `moves` is set, so concurrent first registrations agree.
-pub fn put(db: &mut Db, handler: &str, terms: &Terms, next_run: Time, moves: bool) -> Result<u64> {
+pub fn put(db: &mut Db, handler: &str, terms: &ScheduleSpec, next_run: Time, moves: bool) -> Result<u64> {
     let (terms, next_run) = (json(terms), At(next_run));
     let moved = if moves { format!(", next_run = {next_run}, enabled = 1, held_since = NULL") } else { String::new() };
     db.send(format!(

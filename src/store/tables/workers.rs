@@ -42,7 +42,7 @@ pub fn renew(db: &mut Db, id: WorkerId, lease: Duration) -> Result<bool> {
 }
 
 /// The query that keeps a worker from being taken over until its transaction ends.
-pub struct Hold {
+pub struct WorkerLock {
     ticket: Ticket,
     /// When it asked for the topics that have a webhook, if it did.
     asked: Option<Instant>,
@@ -54,13 +54,13 @@ pub enum Grip {
     Sole,
 }
 
-pub fn hold(db: &mut Db, id: WorkerId, grip: Grip) -> Result<Hold> {
+pub fn hold(db: &mut Db, id: WorkerId, grip: Grip) -> Result<WorkerLock> {
     // The webhooks ride along, so that a site without any pays no query for them.
     let asked = (!recall_topics(db)).then(Instant::now);
     let hooked = if asked.is_some() { webhooks::topics(db) } else { "0".into() };
     let lock = if matches!(grip, Grip::Sole) { "FOR UPDATE" } else { "LOCK IN SHARE MODE" };
     let ticket = db.queue(format!("SELECT {hooked} FROM {} WHERE id = {id} {lock}", db.tables.workers))?;
-    Ok(Hold { ticket, asked })
+    Ok(WorkerLock { ticket, asked })
 }
 
 /// Goes by the topics that the last hold found, unless that is too long ago.
@@ -69,7 +69,7 @@ pub fn recall_topics(db: &mut Db) -> bool {
     known.inspect(|(_, topics)| db.hooked = *topics).is_some()
 }
 
-impl Hold {
+impl WorkerLock {
     /// False if the worker has been taken over already.
     pub fn read(self, db: &mut Db) -> Result<bool> {
         let Some(mut row) = db.reply(self.ticket)?.rows.pop() else { return Ok(false) };

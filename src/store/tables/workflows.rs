@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::definitions;
-use crate::engine::Standing;
+use crate::engine::StatusRow;
 use crate::model::{
     Error, Parent, Patch, Plan, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json,
 };
@@ -293,14 +293,14 @@ pub fn lock_due(db: &mut Db, deadlines: bool, most: usize) -> Result<Vec<Workflo
     Ok(db.all_rows(tickets)?.into_iter().map(|mut row| row.get()).collect())
 }
 
-pub fn standings(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<HashMap<WorkflowId, Standing>> {
+pub fn statuses(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<HashMap<WorkflowId, StatusRow>> {
     let (table, lock) = (db.tables.workflows.clone(), if lock { "LOCK IN SHARE MODE" } else { "" });
     let rows = db.rows_for_ids(ids, |ids| {
         format!("SELECT id, status, completed_at, error_message FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) {lock}")
     })?;
     Ok(rows
         .into_iter()
-        .map(|mut row| (row.get(), Standing { status: row.get(), ended_at: row.time(), error: row.string() }))
+        .map(|mut row| (row.get(), StatusRow { status: row.get(), ended_at: row.time(), error: row.string() }))
         .collect())
 }
 

@@ -8,7 +8,7 @@ use super::child::{Child, Ending};
 use super::{Launcher, Pool, Role};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
-use crate::store::next_due::{self, Pulse};
+use crate::store::next_due::{self, NextDue};
 use crate::store::schema::install;
 use crate::store::tables::jobs;
 use crate::store::{Db, Site};
@@ -29,7 +29,7 @@ pub struct Post {
     children: Vec<Child>,
     /// Ended processes whose jobs are yet to be taken back, with the cause.
     dead: Vec<(u64, String)>,
-    pulse: Pulse,
+    pulse: NextDue,
     wanted: usize,
     wants_helper: bool,
     wants_courier: bool,
@@ -52,7 +52,7 @@ impl Post {
             served_since: now,
             children: Vec::new(),
             dead: Vec::new(),
-            pulse: Pulse::default(),
+            pulse: NextDue::default(),
             wanted: 0,
             wants_helper: false,
             wants_courier: false,

@@ -154,7 +154,7 @@ fn check_turn_to_undo(world: &World, flow: &Workflow) {
     if flow.at.status == Status::Failed {
         let descendants = successors(Some(flow), |flow| flow.at.progress.visit.child.map(|child| world.flow(child)));
         // A child that a caller has retried or cancelled by itself goes its own way.
-        let awaited = descendants.take_while(|one| one.id == flow.id || one.at.progress.unwinding.patient);
+        let awaited = descendants.take_while(|one| one.id == flow.id || one.at.progress.cleanup.patient);
         let running = awaited.flat_map(|flow| world.store.jobs_of(current_visit(flow))).count();
         assert_eq!(running, 0, "workflow {} is undone before its late step ended", flow.id);
     }

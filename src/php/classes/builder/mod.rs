@@ -1,4 +1,4 @@
-//! `Queuety\WorkflowBuilder`, with a [`Draft`] behind it.
+//! `Queuety\WorkflowBuilder`, with a [`WorkflowDraft`] behind it.
 
 mod options;
 mod steps;
@@ -14,7 +14,7 @@ pub use self::waits::WAITS;
 use super::fake;
 use crate::client::workflows::dispatch as use_case;
 use crate::invalid;
-use crate::model::{Draft, Plan, State, WorkflowId, limits};
+use crate::model::{Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::policies;
 use crate::php::request::{runtime, wpdb};
@@ -50,13 +50,13 @@ fn share_definition(plan: &Arc<Plan>) -> Res<()> {
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
-    let draft: Draft = call.own()?;
+    let draft: WorkflowDraft = call.own()?;
     start(&policies::plan(draft.definition)?, &call.state("initial_payload")?, draft.idempotency_key.as_ref())
         .map(invoke::value)
 }
 
 fn dispatch_many(call: &Call) -> Res<Zval> {
-    let draft: Draft = call.own()?;
+    let draft: WorkflowDraft = call.own()?;
     if draft.idempotency_key.is_some() {
         invalid!("dispatch_many() can't be used with an idempotency key, which stands for one workflow.");
     }
@@ -80,5 +80,5 @@ fn dispatch_many(call: &Call) -> Res<Zval> {
 }
 
 fn build_runtime_definition(call: &Call) -> Res<Zval> {
-    json::to_php(&policies::plan(call.own::<Draft>()?.definition)?.serialized())
+    json::to_php(&policies::plan(call.own::<WorkflowDraft>()?.definition)?.serialized())
 }

@@ -4,7 +4,7 @@ use ext_php_rs::types::Zval;
 
 use super::{count, required_key};
 use crate::invalid;
-use crate::model::{Budget, Definition, Draft, Warning, limits};
+use crate::model::{Budget, Definition, Warning, WorkflowDraft, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
@@ -31,7 +31,7 @@ pub const OPTIONS: Methods = methods![
 ];
 
 fn set<T>(call: &Call, field: fn(&mut Definition) -> &mut T, value: T) -> Res<Zval> {
-    call.set(|draft: &mut Draft| *field(&mut draft.definition) = value)
+    call.set(|draft: &mut WorkflowDraft| *field(&mut draft.definition) = value)
 }
 
 fn on_queue(call: &Call) -> Res<Zval> {
@@ -88,12 +88,12 @@ fn version(call: &Call) -> Res<Zval> {
 
 fn idempotency_key(call: &Call) -> Res<Zval> {
     let key = limits::key("idempotency key", call.text("key")?)?;
-    call.set(|draft: &mut Draft| draft.idempotency_key = Some(key))
+    call.set(|draft: &mut WorkflowDraft| draft.idempotency_key = Some(key))
 }
 
 fn budget(call: &Call, parameter: &str, field: fn(&mut Budget) -> &mut Option<u64>) -> Res<Zval> {
     let most = call.int(parameter);
-    call.fluent(|draft: &mut Draft| {
+    call.fluent(|draft: &mut WorkflowDraft| {
         if most < 1 {
             invalid!("A budget of {most} would allow nothing. Give 1 or more, or set none.");
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::{count, key, required_key};
-use crate::model::{Draft, ForEach, Repeat, RepeatMode, Start, StepKind, limits};
+use crate::model::{ForEach, Repeat, RepeatMode, Start, StepKind, WorkflowDraft, limits};
 use crate::php::binding::{Call, Methods, data_of, methods};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
@@ -25,7 +25,7 @@ pub const STEPS: Methods = methods![
 ];
 
 pub fn add(call: &Call, kind: StepKind, name: Option<Arc<str>>) -> Res<Zval> {
-    call.fluent(|draft: &mut Draft| draft.add(kind, name))
+    call.fluent(|draft: &mut WorkflowDraft| draft.add(kind, name))
 }
 
 fn then(call: &Call) -> Res<Zval> {
@@ -80,7 +80,7 @@ fn repeat_until(call: &Call) -> Res<Zval> {
 }
 
 fn run_workflow(call: &Call) -> Res<Zval> {
-    let workflow_definition = data_of::<Draft>(call.value("sub_builder"))?.nested()?;
+    let workflow_definition = data_of::<WorkflowDraft>(call.value("sub_builder"))?.nested()?;
     add(call, StepKind::RunWorkflow { workflow_name: required_key(call, "workflow_name")?, workflow_definition }, None)
 }
 
@@ -91,7 +91,7 @@ fn start(call: &Call, usual_name: Option<&str>) -> Res<Zval> {
         payload_key: required_key(call, "payload_key")?,
         inherit_state: call.flag("inherit_state"),
         group_key: key(call, "group_key")?,
-        workflow_definition: data_of::<Draft>(call.value("workflow_builder"))?.nested()?,
+        workflow_definition: data_of::<WorkflowDraft>(call.value("workflow_builder"))?.nested()?,
     };
     add(call, StepKind::StartWorkflows(start), key(call, "name")?.or(usual_name.map(Arc::from)))
 }
@@ -106,5 +106,5 @@ fn start_agents(call: &Call) -> Res<Zval> {
 
 fn compensate_with(call: &Call) -> Res<Zval> {
     let class = limits::class(call.text("handler_class")?)?;
-    call.fluent(|draft: &mut Draft| draft.compensate_with(class))
+    call.fluent(|draft: &mut WorkflowDraft| draft.compensate_with(class))
 }

@@ -10,7 +10,7 @@ use super::steps::add;
 use super::{count, key, required_key};
 use crate::engine::steps::workflow_wait::ids_in;
 use crate::invalid;
-use crate::model::{Draft, HumanWait, Mode, SignalWait, StepKind, TimeOut, WorkflowWait, limits};
+use crate::model::{HumanWait, Mode, SignalWait, StepKind, TimeOut, WorkflowDraft, WorkflowWait, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
@@ -116,5 +116,5 @@ fn wait_for_agent_group(call: &Call) -> Res<Zval> {
 
 fn or_time_out(call: &Call) -> Res<Zval> {
     let time_out = TimeOut { seconds: call.span().positive("time-out")?, go_to: key(call, "go_to")? };
-    call.fluent(|draft: &mut Draft| draft.or_time_out(time_out))
+    call.fluent(|draft: &mut WorkflowDraft| draft.or_time_out(time_out))
 }

@@ -11,13 +11,13 @@ use crate::store::{Db, Ticket};
 
 /// The place of the first job that is due in a queue.
 #[derive(Clone, Copy)]
-pub struct Front {
+pub struct QueueHead {
     lane: u8,
     available_at: Time,
     id: JobId,
 }
 
-impl Front {
+impl QueueHead {
     pub fn priority(self) -> u8 {
         // Turning it round again.
         lane(self.lane)
@@ -39,9 +39,9 @@ fn probe_where<'a>(db: &mut Db, queue: &'a str, lanes: &str) -> Result<Probe<'a>
 }
 
 impl Probe<'_> {
-    pub fn read(self, db: &mut Db) -> Result<Option<Front>> {
+    pub fn read(self, db: &mut Db) -> Result<Option<QueueHead>> {
         let Some(mut row) = db.reply(self.1)?.rows.pop() else { return Ok(None) };
-        let front = Front { lane: row.get(), available_at: row.time().unwrap_or_default(), id: row.get() };
+        let front = QueueHead { lane: row.get(), available_at: row.time().unwrap_or_default(), id: row.get() };
         match (OPEN_LANES.contains(&front.lane), row.flag()) {
             (true, true) => Ok(Some(front)),
             (true, false) if front.priority() > 0 => {
@@ -53,7 +53,7 @@ impl Probe<'_> {
 }
 
 /// Locks the jobs that are next in a queue, and reads no others.
-pub fn lock_next(db: &mut Db, queue: &str, front: Front, most: usize) -> Result<Vec<Job>> {
+pub fn lock_next(db: &mut Db, queue: &str, front: QueueHead, most: usize) -> Result<Vec<Job>> {
     let (lane, time, id) = (front.lane, At(front.available_at), front.id);
     let later = OPEN_LANES.iter().filter(|&&other| other > lane).map(|other| format!(" OR lane = {other}")).join("");
     let lanes = format!(

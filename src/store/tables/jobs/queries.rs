@@ -90,7 +90,7 @@ pub fn is_busy(db: &mut Db, handler: &str) -> Result<bool> {
 }
 
 /// One stretch of the table, for a purge that walks all of it.
-pub struct Stretch {
+pub struct PurgeRange {
     /// The jobs in it that completed by the cutoff.
     pub old: Vec<JobId>,
     /// Where to go on from, unless the table ends here.
@@ -99,14 +99,14 @@ pub struct Stretch {
     pub began_before: bool,
 }
 
-pub fn stretch(db: &mut Db, after: JobId, cutoff: Time, most: usize) -> Result<Stretch> {
+pub fn purge_range(db: &mut Db, after: JobId, cutoff: Time, most: usize) -> Result<PurgeRange> {
     let cutoff = second(cutoff);
     let query = format!(
         "SELECT id, status = 'completed' AND completed_at <= {cutoff}, created_at <= {cutoff} FROM {} WHERE id > {after} ORDER BY id LIMIT {most}",
         db.tables.jobs
     );
     let rows = db.rows(query, |mut row| (row.get::<JobId>(), row.flag(), row.flag()))?;
-    Ok(Stretch {
+    Ok(PurgeRange {
         old: rows.iter().filter(|(_, old, _)| *old).map(|(id, _, _)| *id).collect(),
         last: rows.last().filter(|_| rows.len() == most).map(|(id, _, _)| *id),
         began_before: rows.iter().any(|(_, _, before)| *before),
