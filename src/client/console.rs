@@ -5,6 +5,11 @@ use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use crate::model::{Entry, Kind, Logged};
+
+/// How much of a failure's message is printed.
+const MESSAGE_CHARS: usize = 400;
+
 static VERBOSE: AtomicBool = AtomicBool::new(false);
 
 /// Tells the operator. A closed stderr is no reason to stop working.
@@ -13,7 +18,7 @@ pub fn say(message: impl Display) {
 }
 
 /// Only a command turns this on. A call from PHP says nothing but what is wrong with Queuety itself.
-pub fn narrate(on: bool) {
+pub fn set_verbose(on: bool) {
     VERBOSE.store(on, Relaxed);
 }
 
@@ -49,4 +54,27 @@ impl ProgressLog {
         }
         due
     }
+}
+
+/// Prints a line for each of these failures, which have been committed.
+pub fn report_failures(entries: &[Entry]) {
+    entries.iter().filter(|_| is_verbose()).map(failure_line).for_each(say);
+}
+
+fn failure_line(entry: &Entry) -> String {
+    let (job, handler, attempt) = (entry.job.unwrap_or(0), &entry.handler, entry.attempt.unwrap_or(0));
+    let of_workflow = entry.workflow.map_or_default(|id| format!(" of workflow #{id}"));
+    let what = match entry.kind {
+        None => format!("Workflow #{} ({handler}) failed", entry.workflow.unwrap_or(0)),
+        Some(Kind::Webhook) => format!("Delivery #{job} to {handler} failed on attempt {attempt}"),
+        Some(kind) if kind.is_callback() => format!("Callback ({handler}){of_workflow} failed"),
+        Some(_) if entry.event == Logged::Buried => {
+            format!("Job #{job} ({handler}){of_workflow} failed on attempt {attempt} and is buried")
+        }
+        Some(_) => format!("Job #{job} ({handler}){of_workflow} failed on attempt {attempt} and will be retried"),
+    };
+    let message = entry.failure.iter().flat_map(|failure| failure.message.chars().take(MESSAGE_CHARS));
+    // Users' text must neither start a line nor drive the terminal.
+    let text = what.chars().chain(": ".chars()).chain(message);
+    text.map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::console::ProgressLog;
 use super::retention;
 use crate::model::{Entry, JobId, Kind, Logged, Result, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::logs::{self, Filter};
 use crate::store::tables::{history, jobs};
 
@@ -66,14 +66,15 @@ fn expand(entry: Entry) -> Vec<Entry> {
     [Entry { event: Logged::Started, at: began, ..bare }, entry].into_iter().chain(retried).collect()
 }
 
-pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Vec<Line>> {
+pub fn find(store: &mut Store, mut filter: Filter, event: Option<Logged>) -> Result<Vec<Line>> {
     filter.events = match event {
         None => Vec::new(),
         Some(Logged::Started) => vec![Logged::Started, Logged::Completed, Logged::Failed, Logged::Buried],
         Some(Logged::Retried) => vec![Logged::Retried, Logged::Failed],
         Some(event) => vec![event],
     };
-    let (mut stored, running) = db.read(|db| Ok((logs::find(db, &filter)?, jobs::running(db, &filter)?)))?;
+    let (mut stored, running) =
+        store.retry_idempotent(|store| Ok((logs::find(store, &filter)?, jobs::running(store, &filter)?)))?;
     if filter.newest_first {
         stored.reverse();
     }
@@ -87,19 +88,19 @@ pub fn find(db: &mut Db, mut filter: Filter, event: Option<Logged>) -> Result<Ve
 }
 
 /// Job by job.
-pub(super) fn of_jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<Line>> {
-    let (stored, mut running) =
-        db.read(|db| Ok((history::of_jobs(db, ids)?, jobs::running(db, &Filter::default())?)))?;
+pub(super) fn of_jobs(store: &mut Store, ids: &[JobId]) -> Result<Vec<Line>> {
+    let (stored, mut running) = store
+        .retry_idempotent(|store| Ok((history::of_jobs(store, ids)?, jobs::running(store, &Filter::default())?)))?;
     running.retain(|entry| entry.job.is_some_and(|job| ids.contains(&job)));
     Ok(stored.into_iter().flat_map(expand).chain(running).map(Line::from).collect())
 }
 
 /// Returns how many rows went. It spares what retention spares.
-pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
-    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+pub fn purge(store: &mut Store, older_than: Duration) -> Result<u64> {
+    let cutoff = store.retry_idempotent(|store| Ok(store.now() - older_than))?;
     let (mut after, mut total, mut progress) = (Some(Default::default()), 0, ProgressLog::default());
     while let Some(place) = after {
-        let (next, deleted) = db.read(|db| retention::old_logs(db, place, cutoff))?;
+        let (next, deleted) = store.retry_idempotent(|store| retention::old_logs(store, place, cutoff))?;
         (after, total) = (next, total + deleted);
         progress.tell(format_args!("{total} log entries purged so far."));
     }

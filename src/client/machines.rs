@@ -10,85 +10,84 @@ use crate::model::{
     ActionPayload, GuardResult, JobStatus, Machine, MachineDefinition, MachineEvent, MachineId, MachineStatus, Report,
     Result, State, Time, limits,
 };
-use crate::store::Db;
 use crate::store::tables::keys::{self, Key};
-use crate::store::tables::workflows::Lock;
 use crate::store::tables::{jobs, logs, machines};
+use crate::store::{Lock, Store};
 
 /// Returns the machine that has the idempotency key already, if one has.
 pub fn dispatch(
-    db: &mut Db,
+    store: &mut Store,
     definition: &Arc<MachineDefinition>,
     state: &State,
     key: Option<&Arc<str>>,
 ) -> Result<MachineId> {
     let (hash, key_hash) = (definition.hash(), key.map(|key| Key::idempotent("machine", key)));
-    db.transact(|db| {
-        if let Some(existing) = key_hash.as_ref().map(|key| keys::lock(db, key)).transpose()?.flatten() {
+    store.transact(|store| {
+        if let Some(existing) = key_hash.as_ref().map(|key| keys::lock(store, key)).transpose()?.flatten() {
             return Ok(existing);
         }
         // Its first event holds it twice.
-        limits::state("state", state, db.data_bytes() / 2)?;
+        limits::state("state", state, store.data_bytes() / 2)?;
         let mut machine = Machine {
             definition: definition.clone(),
             hash: hash.clone(),
             current_state: definition.initial_state.clone().unwrap_or_default(),
             state: state.clone(),
             idempotency_key: key.cloned(),
-            started_at: db.now(),
-            updated_at: db.now(),
+            started_at: store.now(),
+            updated_at: store.now(),
             ..Machine::default()
         };
-        machine.id = machines::insert(db, &machine)?;
-        let (id, mut first) = (machine.id, MachineUpdate::new(machine, db.now()));
+        machine.id = machines::insert(store, &machine)?;
+        let (id, mut first) = (machine.id, MachineUpdate::new(machine, store.now()));
         first.start();
-        store(db, vec![first])?;
-        key_hash.as_ref().map(|key| keys::give(db, key, id)).transpose()?;
+        save(store, vec![first])?;
+        key_hash.as_ref().map(|key| keys::give(store, key, id)).transpose()?;
         Ok(id)
     })
 }
 
-pub fn one(db: &mut Db, id: MachineId) -> Result<Machine> {
-    db.read(|db| machines::one(db, id, Lock::None))
+pub fn one(store: &mut Store, id: MachineId) -> Result<Machine> {
+    store.retry_idempotent(|store| machines::one(store, id, Lock::None))
 }
 
 /// Applies a ruling that was made on `seen`. Says whether the machine still stood there.
-pub fn send(db: &mut Db, seen: &Machine, event: &MachineEvent, guard_result: &GuardResult) -> Result<bool> {
-    db.transact(|db| {
-        let machine = machines::one(db, seen.id, Lock::Wait)?;
+pub fn send(store: &mut Store, seen: &Machine, event: &MachineEvent, guard_result: &GuardResult) -> Result<bool> {
+    store.transact(|store| {
+        let machine = machines::one(store, seen.id, Lock::Update)?;
         if machine.visit != seen.visit {
             return Ok(Ok(false));
         }
         // Its history holds it three times in one row.
-        limits::state("event's payload", &event.payload, db.data_bytes() / 4)?;
-        let mut next = MachineUpdate::new(machine, db.now());
+        limits::state("event's payload", &event.payload, store.data_bytes() / 4)?;
+        let mut next = MachineUpdate::new(machine, store.now());
         let received = next.receive(event, guard_result);
-        limits::state("state", &next.machine.state, db.data_bytes())?;
-        store(db, vec![next]).map(|()| received.map(|()| true))
+        limits::state("state", &next.machine.state, store.data_bytes())?;
+        save(store, vec![next]).map(|()| received.map(|()| true))
     })?
 }
 
 /// Moves the machines whose actions have had an attempt.
-pub(super) fn follow_actions(db: &mut Db, acted: &[(Report, JobStatus)]) -> Result<()> {
+pub(super) fn follow_actions(store: &mut Store, acted: &[(Report, JobStatus)]) -> Result<()> {
     let action_payload = |report: &Report| serde_json::from_str::<ActionPayload>(report.job.payload.as_deref()?).ok();
     let acted = acted.iter().filter_map(|(report, status)| Some((action_payload(report)?, report, *status)));
     let acted = acted.into_group_map_by(|(action_payload, ..)| action_payload.machine_id);
-    let locked = machines::load(db, &acted.keys().copied().sorted().collect_vec(), Lock::Wait)?;
+    let locked = machines::load(store, &acted.keys().copied().sorted().collect_vec(), Lock::Update)?;
     let moves = locked.into_iter().map(|machine| {
         let attempts = acted.get(&machine.id).into_iter().flatten();
-        let mut next = MachineUpdate::new(machine, db.now());
+        let mut next = MachineUpdate::new(machine, store.now());
         attempts.for_each(|(action_payload, report, status)| next.acted(action_payload, report, *status));
         next
     });
     let moves = moves.collect();
-    store(db, moves)
+    save(store, moves)
 }
 
-fn store(db: &mut Db, mut moves: Vec<MachineUpdate>) -> Result<()> {
-    machines::update(db, moves.iter().map(|next| &next.machine))?;
-    let ids = jobs::add_for_ids(db, &moves.iter().filter_map(|next| next.job.clone()).collect_vec())?;
+fn save(store: &mut Store, mut moves: Vec<MachineUpdate>) -> Result<()> {
+    machines::update(store, moves.iter().map(|next| &next.machine))?;
+    let ids = jobs::add_for_ids(store, &moves.iter().filter_map(|next| next.job.clone()).collect_vec())?;
     moves.iter_mut().filter(|next| next.job.is_some()).zip(ids).for_each(|(next, id)| next.job_stored(id));
-    logs::insert(db, &moves.into_iter().flat_map(|next| next.entries).collect_vec())
+    logs::insert(store, &moves.into_iter().flat_map(|next| next.entries).collect_vec())
 }
 
 /// `Queuety\StateMachineState`.
@@ -108,8 +107,8 @@ pub struct MachineView {
     terminal_status: Option<MachineStatus>,
 }
 
-pub fn status(db: &mut Db, id: MachineId) -> Result<Option<MachineView>> {
-    Ok(db.read(|db| machines::load(db, &[id], Lock::None))?.pop().map(|machine| MachineView {
+pub fn status(store: &mut Store, id: MachineId) -> Result<Option<MachineView>> {
+    Ok(store.retry_idempotent(|store| machines::load(store, &[id], Lock::None))?.pop().map(|machine| MachineView {
         available_events: machine.state_definition().transitions.iter().map(|to| to.event.clone()).unique().collect(),
         current_action: machine.state_definition().action_class.clone(),
         terminal_status: machine.state_definition().terminal_status,
@@ -160,6 +159,6 @@ pub(super) fn summary(machine: &Machine) -> MachineSummary {
 }
 
 /// The newest first.
-pub fn list(db: &mut Db, status: Option<MachineStatus>, most: u64) -> Result<Vec<MachineSummary>> {
-    Ok(db.read(|db| machines::list(db, status, most))?.iter().map(summary).collect())
+pub fn list(store: &mut Store, status: Option<MachineStatus>, most: u64) -> Result<Vec<MachineSummary>> {
+    Ok(store.retry_idempotent(|store| machines::list(store, status, most))?.iter().map(summary).collect())
 }

@@ -17,18 +17,19 @@ pub mod workflows;
 use std::time::Duration;
 
 use crate::engine::{Ledger, Rules};
-use crate::model::{Result, Settings, Time};
-use crate::store::Db;
+use crate::model::{Result, Settings, Time, Topics};
+use crate::store::Store;
 
 /// A ledger at the database's present time. Take locks first, since waiting for them takes time.
-pub fn ledger(db: &Db, settings: &Settings) -> Ledger {
+pub fn ledger(store: &Store, settings: &Settings) -> Ledger {
     Ledger::new(
-        db.now(),
+        store.now(),
         Rules {
             deadlines: settings.deadlines,
             backoff: settings.backoff,
-            data_bytes: db.data_bytes(),
+            data_bytes: store.data_bytes(),
             actions: settings.actions,
+            webhooks: Topics::ALL,
         },
     )
 }
@@ -38,14 +39,14 @@ const CHUNK: usize = 1000;
 
 /// Returns how many rows went in all.
 fn delete_in_chunks(
-    db: &mut Db,
+    store: &mut Store,
     older_than: Duration,
-    delete: impl Fn(&mut Db, Time, usize) -> Result<u64>,
+    delete: impl Fn(&mut Store, Time, usize) -> Result<u64>,
 ) -> Result<u64> {
-    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+    let cutoff = store.retry_idempotent(|store| Ok(store.now() - older_than))?;
     let mut total = 0;
     loop {
-        let deleted = db.read(|db| delete(db, cutoff, CHUNK))?;
+        let deleted = store.retry_idempotent(|store| delete(store, cutoff, CHUNK))?;
         total += deleted;
         if deleted < CHUNK as u64 {
             return Ok(total);

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::webhooks::BACKOFF;
+use crate::engine::Rules;
 use crate::model::{
-    BULKY_BYTES, DELIVERY_PRIORITY, Entry, Extras, Job, Kind, Logged, Notice, Result, State, Time, Topic, Topics, json,
+    BULKY_BYTES, DELIVERY_PRIORITY, Entry, Extras, Job, Kind, Logged, Notice, Result, State, Time, Topic, json,
 };
 use crate::store::SqlRecords;
 use crate::store::tables::webhooks::{self, Webhook};
 
 /// Stores the jobs that tell of what these entries record. With no webhook and no listener it does nothing.
-pub(super) fn announce(records: &mut SqlRecords, entries: &[Vec<Entry>], actions: Topics, now: Time) -> Result<()> {
-    let hooked = records.db.hooked;
+pub(super) fn enqueue(records: &mut SqlRecords, entries: &[Vec<Entry>], rules: Rules, now: Time) -> Result<()> {
+    let Rules { actions, webhooks: hooked, .. } = rules;
     let wanted = |topic: &Topic| hooked.has(*topic) || actions.has(*topic);
     let told = entries.iter().flatten().filter_map(|entry| Some((Topic::of(entry).filter(wanted)?, entry)));
     let told = told.collect_vec();
@@ -29,7 +30,7 @@ pub(super) fn announce(records: &mut SqlRecords, entries: &[Vec<Entry>], actions
 
     let mut jobs = action_jobs(notices.iter().filter(|notice| actions.has(notice.topic)), now);
     if notices.iter().any(|notice| hooked.has(notice.topic)) {
-        for webhook in webhooks::find(records.db, None)? {
+        for webhook in webhooks::find(records.store, None)? {
             let topic = webhook.event.parse().ok();
             let own = notices.iter().filter(|notice| Some(notice.topic) == topic);
             jobs.extend(own.map(|notice| delivery(&webhook, notice, now)));

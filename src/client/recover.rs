@@ -4,73 +4,79 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::console;
 use crate::engine::Ledger;
-use crate::model::{Report, Result, Settings, WorkerId, Workflow};
+use crate::model::{Entry, Report, Result, Settings, WorkerId, Workflow};
 use crate::store::connection::server_status;
-use crate::store::schema::meta;
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::tables::{jobs, workers};
-use crate::store::{Db, SqlRecords};
+use crate::store::tables::{jobs, workers, workflows};
+use crate::store::{Lock, SqlRecords, Store};
+
+const LEASE_RAN_OUT: &str = "The worker died, or lost its database connection, and its lease ran out.";
+
+struct Recovered {
+    jobs: usize,
+    failures: Vec<Entry>,
+}
+
+impl Recovered {
+    fn report(self) -> usize {
+        console::report_failures(&self.failures);
+        self.jobs
+    }
+}
 
 /// Returns how many jobs were taken back. The caller must know that those workers could have reached the server.
-pub fn expired_workers(db: &mut Db, settings: &Settings) -> Result<usize> {
-    take_over(
-        db,
-        settings,
-        workers::lock_expired,
-        "The worker died, or lost its database connection, and its lease ran out.",
-    )
+pub fn expired_workers(store: &mut Store, settings: &Settings) -> Result<usize> {
+    recover(store, settings, workers::lock_expired, LEASE_RAN_OUT).map(Recovered::report)
 }
 
 /// For `wp queuety recover`. Just after a restart of the server, live workers have had no chance to renew.
-pub fn on_request(db: &mut Db, settings: &Settings) -> Result<usize> {
-    if db.read(server_status::uptime)? < settings.lease {
+pub fn on_request(store: &mut Store, settings: &Settings) -> Result<usize> {
+    if store.retry_idempotent(|store| server_status::uptime(&mut store.db))? < settings.lease {
         return Ok(0);
     }
-    expired_workers(db, settings)
+    Ok(recover(store, settings, workers::lock_expired, LEASE_RAN_OUT)?.jobs)
 }
 
 /// For a supervisor that saw one of its processes end.
-pub fn dead_process(db: &mut Db, settings: &Settings, token: u64, cause: &str) -> Result<usize> {
-    take_over(db, settings, |db| workers::lock_of_process(db, token), cause)
+pub fn dead_process(store: &mut Store, settings: &Settings, token: u64, cause: &str) -> Result<usize> {
+    recover(store, settings, |store| workers::lock_of_process(store, token), cause).map(Recovered::report)
 }
 
-fn take_over(
-    db: &mut Db,
+fn recover(
+    store: &mut Store,
     settings: &Settings,
-    lock: impl Fn(&mut Db) -> Result<Vec<WorkerId>>,
+    lock: impl Fn(&mut Store) -> Result<Vec<WorkerId>>,
     cause: &str,
-) -> Result<usize> {
-    db.attempt(|db| {
-        db.begin()?;
-        let gone = lock(db)?;
-        let (reports, flows) = lock_orphans(db, &gone, cause)?;
-        gone.iter().try_for_each(|&worker| workers::delete(db, worker))?;
-        let mut ledger = super::ledger(db, settings);
+) -> Result<Recovered> {
+    store.transact_once(|store| {
+        let gone = lock(store)?;
+        let (reports, flows) = lock_orphans(store, &gone, cause)?;
+        gone.iter().try_for_each(|&worker| workers::delete(store, worker))?;
+        let mut ledger = super::ledger(store, settings);
         ledger.open(flows);
         reports.iter().for_each(|report| ledger.report(report));
-        super::follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))?;
-        db.commit()?;
-        Ok(reports.len())
+        let failures = super::follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None))?;
+        Ok(Recovered { jobs: reports.len(), failures })
     })
 }
 
 /// A worker that is alive after all can pass from one step to the next without its own row, though not without its
 /// workflow's. So its claims are read until all of their workflows are locked.
-fn lock_orphans(db: &mut Db, gone: &[WorkerId], cause: &str) -> Result<(Vec<Report>, Vec<Workflow>)> {
+fn lock_orphans(store: &mut Store, gone: &[WorkerId], cause: &str) -> Result<(Vec<Report>, Vec<Workflow>)> {
     let (mut locked, mut flows) = (HashSet::new(), Vec::new());
     loop {
-        let claims = gone.iter().map(|&worker| jobs::claimed_by(db, worker)).flatten_ok();
+        let claims = gone.iter().map(|&worker| jobs::claimed_by(store, worker)).flatten_ok();
         let reports: Vec<_> = claims.map_ok(|job| Report::orphaned(job, cause)).try_collect()?;
         let unlocked = reports.iter().filter_map(Ledger::needed_for).filter(|&id| locked.insert(id)).collect_vec();
         if unlocked.is_empty() {
             return Ok((reports, flows));
         }
-        flows.extend(workflows::load(db, &unlocked, Lock::Wait)?);
+        flows.extend(workflows::load(store, &unlocked, Lock::Update)?);
     }
 }
 
 /// Has every worker that is running now, on any host, stop after its job.
-pub fn request_restart(db: &mut Db) -> Result<()> {
-    db.read(|db| meta::raise(db, meta::RESTART, db.now().0))
+pub fn request_restart(store: &mut Store) -> Result<()> {
+    store.retry_idempotent(workers::request_restart)
 }

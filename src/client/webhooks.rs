@@ -6,15 +6,15 @@ use strum::VariantNames;
 
 use crate::invalid;
 use crate::model::{Job, Result, Topic};
-use crate::store::Db;
 use crate::store::tables::webhooks::{self, Webhook};
+use crate::store::{NewId, Store};
 
 /// The seconds between the attempts of a delivery.
 pub const BACKOFF: [u64; 7] = [2, 15, 60, 300, 1800, 7200, 21_600];
 const URL_BYTES: usize = 2048;
 const REST: Duration = Duration::from_secs(30);
 
-pub fn register(db: &mut Db, event: &str, url: &str) -> Result<u64> {
+pub fn register(store: &mut Store, event: &str, url: &str) -> Result<u64> {
     let Ok(topic) = event.trim().to_lowercase().parse() else {
         invalid!("'{event}' is not a webhook event. The events are {}.", Topic::VARIANTS.join(", "));
     };
@@ -27,27 +27,27 @@ pub fn register(db: &mut Db, event: &str, url: &str) -> Result<u64> {
     if !plain || !url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         invalid!("The webhook's URL must be a valid http:// or https:// URL.");
     }
-    let ((), id) = db.transact_insert(|db| webhooks::add(db, topic, url))?;
+    let ((), id) = store.transact_insert(NewId::LastInsert, |store| webhooks::add(store, topic, url))?;
     // So that no outcome after this call is missed.
     std::thread::sleep(webhooks::TRUSTED_FOR);
     Ok(id)
 }
 
-pub fn list(db: &mut Db) -> Result<Vec<Webhook>> {
-    db.read(|db| webhooks::find(db, None))
+pub fn list(store: &mut Store) -> Result<Vec<Webhook>> {
+    store.retry_idempotent(|store| webhooks::find(store, None))
 }
 
 /// Its waiting deliveries find it gone, and end.
-pub fn remove(db: &mut Db, id: u64) -> Result<()> {
-    db.read(|db| webhooks::delete(db, id))
+pub fn remove(store: &mut Store, id: u64) -> Result<()> {
+    store.retry_idempotent(|store| webhooks::delete(store, id))
 }
 
 /// Where a delivery is to go, unless that has been removed.
-pub fn target(db: &mut Db, delivery: &Job) -> Result<Option<Webhook>> {
-    db.read(|db| Ok(webhooks::find(db, Some(delivery.extras().about.unwrap_or(0)))?.pop()))
+pub fn target(store: &mut Store, delivery: &Job) -> Result<Option<Webhook>> {
+    store.retry_idempotent(|store| Ok(webhooks::find(store, Some(delivery.extras().about.unwrap_or(0)))?.pop()))
 }
 
 /// After an endpoint has hung, its other deliveries wait, so that they don't each hold up all the rest.
-pub fn rest(db: &mut Db, delivery: &Job) -> Result<()> {
-    db.read(|db| webhooks::postpone(db, &delivery.handler, db.now() + REST))
+pub fn rest(store: &mut Store, delivery: &Job) -> Result<()> {
+    store.retry_idempotent(|store| webhooks::postpone(store, &delivery.handler, store.now() + REST))
 }

@@ -4,13 +4,13 @@ use std::fmt::Display;
 
 use super::Host;
 use crate::model::{Error, Result, State, limits};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::legacy::Slice;
 use crate::store::legacy::problems::Problem;
 
 /// A run of one old table's rows, on its way through a stage.
 pub struct Chunk<'a> {
-    pub db: &'a mut Db,
+    pub store: &'a mut Store,
     pub host: &'a mut dyn Host,
     pub slice: Slice<'a>,
     problems: Vec<Problem>,
@@ -19,12 +19,12 @@ pub struct Chunk<'a> {
 impl<'a> Chunk<'a> {
     /// Returns the problems that `work` has noted.
     pub fn work_on(
-        db: &'a mut Db,
+        store: &'a mut Store,
         host: &'a mut dyn Host,
         slice: Slice<'a>,
         work: &dyn Fn(&mut Chunk) -> Result<()>,
     ) -> Result<Vec<Problem>> {
-        let mut chunk = Self { db, host, slice, problems: Vec::new() };
+        let mut chunk = Self { store, host, slice, problems: Vec::new() };
         work(&mut chunk).map(|()| chunk.problems)
     }
 

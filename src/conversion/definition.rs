@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::read_definition;
 use crate::invalid;
 use crate::model::{Definition, Result, State};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::legacy::workflows::definition_under;
 
 /// Each reserved key, and what a definition calls it.
@@ -54,9 +54,9 @@ pub fn split_state(name: &str, stored: &State) -> Result<(Definition, State)> {
 }
 
 /// Whether a definition can be stored under the hash that callers know it by. 0.22 gives some that differ the same one.
-pub fn may_keep_hash(db: &mut Db, hash: &str, definition: &str) -> Result<bool> {
+pub fn may_keep_hash(store: &mut Store, hash: &str, definition: &str) -> Result<bool> {
     if hash.len() != 64 || hex::decode(hash).is_err() {
         return Ok(false);
     }
-    Ok(definition_under(db, hash)?.is_none_or(|stored| *stored == *definition))
+    Ok(definition_under(store, hash)?.is_none_or(|stored| *stored == *definition))
 }

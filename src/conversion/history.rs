@@ -9,12 +9,12 @@ use crate::store::legacy::events::{self, OldEvent};
 use crate::store::tables::logs;
 
 pub fn of_workflows(chunk: &mut Chunk) -> Result<()> {
-    let events = events::of_workflows(chunk.db, &chunk.slice)?;
+    let events = events::of_workflows(chunk.store, &chunk.slice)?;
     import(chunk, Subject::Workflow, events)
 }
 
 pub fn of_machines(chunk: &mut Chunk) -> Result<()> {
-    let events = events::of_machines(chunk.db, &chunk.slice)?;
+    let events = events::of_machines(chunk.store, &chunk.slice)?;
     import(chunk, Subject::Machine, events)
 }
 
@@ -24,12 +24,12 @@ fn import(chunk: &mut Chunk, subject: fn(u64) -> Subject, events: Vec<OldEvent>)
     let entries = events.into_iter().map(|OldEvent { subject_id, fields, at }| {
         importers.entry(subject_id).or_insert_with(|| Importer::new(subject(subject_id))).event(fields, at)
     });
-    logs::insert(chunk.db, &entries.collect::<Vec<_>>())
+    logs::insert(chunk.store, &entries.collect::<Vec<_>>())
 }
 
 /// Notes the states from which later events go on.
 pub fn checkpoints<'a>(chunk: &mut Chunk, states: impl Iterator<Item = (Subject, &'a State)>) -> Result<()> {
-    let now = chunk.db.now();
+    let now = chunk.store.now();
     let entries: Vec<_> = states.map(|(subject, state)| Importer::new(subject).checkpoint(state, now)).collect();
-    logs::insert(chunk.db, &entries)
+    logs::insert(chunk.store, &entries)
 }

@@ -12,10 +12,10 @@ use crate::model::{
     ActionPayload, BATCH_CANCELLED, BULKY_BYTES, Extras, JobStatus, Kind, Machine, MachineId, MachineStatus, Result,
     SUPERSEDED, State, json, limits,
 };
+use crate::store::Lock;
 use crate::store::legacy::jobs::{self as old_jobs, OldJob};
 use crate::store::legacy::{PAST_VISIT, copies};
 use crate::store::tables::keys::Key;
-use crate::store::tables::workflows::Lock;
 use crate::store::tables::{followers, machines};
 
 /// What 0.22 keeps in the payload of a step's job, beside the step's own payload.
@@ -26,25 +26,25 @@ type Machines = HashMap<MachineId, Machine>;
 
 /// An action is as good as its machine, which has a check of its own.
 pub fn check(chunk: &mut Chunk) -> Result<()> {
-    let mut rows = old_jobs::load(chunk.db, &chunk.slice)?;
+    let mut rows = old_jobs::load(chunk.store, &chunk.slice)?;
     rows.retain(|old| machine_of(old).is_none());
     chunk.convert_each(rows, |old| old.job.id, |chunk, old| converted(chunk, old, &Machines::new()));
     Ok(())
 }
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
-    let rows = old_jobs::load(chunk.db, &chunk.slice)?;
+    let rows = old_jobs::load(chunk.store, &chunk.slice)?;
     let mut machines = Machines::new();
     // In parts and without their states, which may be large.
     for ids in rows.iter().filter_map(machine_of).unique().collect_vec().chunks(50) {
-        let found = machines::load(chunk.db, ids, Lock::None)?.into_iter();
+        let found = machines::load(chunk.store, ids, Lock::None)?.into_iter();
         machines.extend(found.map(|machine| (machine.id, Machine { state: State::default(), ..machine })));
     }
     let rows = chunk.convert_each(rows, |old| old.job.id, |chunk, old| converted(chunk, old, &machines));
-    old_jobs::insert(chunk.db, &rows)?;
-    followers::add(chunk.db, rows.iter().filter_map(|old| Some((old.follows?, old.job.id))))?;
+    old_jobs::insert(chunk.store, &rows)?;
+    followers::add(chunk.store, rows.iter().filter_map(|old| Some((old.follows?, old.job.id))))?;
     let queued = rows.iter().filter(|old| old.status == JobStatus::Pending).map(|old| &old.job);
-    copies::give_keys(chunk.db, queued.filter_map(|job| Some((Key(job.extras().unique.clone()?), job.id))))
+    copies::give_keys(chunk.store, queued.filter_map(|job| Some((Key(job.extras().unique.clone()?), job.id))))
 }
 
 fn converted(chunk: &mut Chunk, mut old: OldJob, machines: &Machines) -> Result<OldJob> {
@@ -53,7 +53,7 @@ fn converted(chunk: &mut Chunk, mut old: OldJob, machines: &Machines) -> Result<
     }
     let text = old.job.payload.clone().unwrap_or_default();
     let payload = parse("payload", &text)?;
-    limits::data("payload", &text, chunk.db.data_bytes())?;
+    limits::data("payload", &text, chunk.store.data_bytes())?;
     if old.status == JobStatus::Processing {
         // Its worker was stopped, which must not cost it its last attempt.
         old.job.attempts = old.job.attempts.min(old.job.max_attempts - 1);

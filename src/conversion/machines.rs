@@ -18,12 +18,12 @@ fn converted(chunk: &mut Chunk, old: OldMachine) -> Result<Machine> {
     let mut definition = MachineDefinition { name: old.name, ..definition }.checked()?;
     definition.resolve_policies(|class| Ok::<_, Error>(chunk.host.policy(class)))?;
     let state = parse("state", &old.state)?;
-    limits::state("state", &state, chunk.db.data_bytes())?;
+    limits::state("state", &state, chunk.store.data_bytes())?;
     Ok(Machine { definition: Arc::new(definition), state, ..old.machine })
 }
 
 fn load(chunk: &mut Chunk) -> Result<Vec<Machine>> {
-    let rows = old_machines::load(chunk.db, &chunk.slice)?;
+    let rows = old_machines::load(chunk.store, &chunk.slice)?;
     Ok(chunk.convert_each(rows, |old| old.machine.id, converted))
 }
 
@@ -34,13 +34,13 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
     let mut all = load(chunk)?;
     for machine in &mut all {
-        if !may_keep_hash(chunk.db, &machine.hash, json(&machine.definition).get())? {
+        if !may_keep_hash(chunk.store, &machine.hash, json(&machine.definition).get())? {
             machine.hash = machine.definition.hash();
         }
-        machines::insert(chunk.db, machine)?;
+        machines::insert(chunk.store, machine)?;
     }
     let key = |machine: &Machine| Some((Key::idempotent("machine", machine.idempotency_key.as_ref()?), machine.id));
-    copies::give_keys(chunk.db, all.iter().filter_map(key))?;
+    copies::give_keys(chunk.store, all.iter().filter_map(key))?;
     let open =
         all.iter().filter(|machine| !matches!(machine.status, MachineStatus::Completed | MachineStatus::Cancelled));
     history::checkpoints(chunk, open.map(|machine| (Subject::Machine(machine.id), &machine.state)))

@@ -6,21 +6,21 @@ use crate::client::follow_up;
 use crate::engine::turn::{Need, Turn};
 use crate::engine::{Ask, Ledger, Write};
 use crate::model::{Result, Settings, Status, StepKind, WorkflowId};
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::{SqlRecords, legacy};
+use crate::store::tables::workflows;
+use crate::store::{Lock, SqlRecords, legacy};
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
-    let ids = legacy::workflows::to_reopen(chunk.db, &chunk.slice)?;
+    let ids = legacy::workflows::to_reopen(chunk.store, &chunk.slice)?;
     // Deadlines are for the first worker to enforce.
     let settings = Settings { deadlines: false, ..Settings::read(|_| None)? };
-    let mut ledger = client::ledger(chunk.db, &settings);
-    ledger.open(workflows::load(chunk.db, &ids, Lock::Wait)?);
-    let mut records = SqlRecords::new(chunk.db, None);
+    let mut ledger = client::ledger(chunk.store, &settings);
+    ledger.open(workflows::load(chunk.store, &ids, Lock::Update)?);
+    let mut records = SqlRecords::new(chunk.store, None);
     for id in ids {
         start_the_rest(&mut ledger, &mut records, id)?;
         ledger.turn(id, reopen);
     }
-    follow_up::settle(&mut ledger, &mut records)
+    follow_up::settle(&mut ledger, &mut records).map(drop)
 }
 
 fn reopen(turn: &mut Turn) {

@@ -6,52 +6,51 @@ use super::{Host, PROBLEMS_LISTED};
 use crate::client::console::ProgressLog;
 use crate::model::{Error, Fault, Result};
 use crate::refuse;
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::legacy::problems::{self, Problem};
 use crate::store::legacy::{self, Found, OldTables, Slice, copies, counts, journal};
-use crate::store::schema::install;
 
 /// The statement of a killed run may hold its locks a little longer.
 const TRIES: u32 = 15;
 
 /// Returns whether it came to the end, which it does unless the host says to stop.
 pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
-    tables.alone(|db| {
-        if !install::awaits_conversion(db)? {
+    tables.alone(|store| {
+        if !store.awaits_conversion()? {
             return Ok(true);
         }
         let progress = ProgressLog::default();
-        let old = install::unchecked(db, |db| tables.set_aside(db))?;
-        let mut run = Run { db, host, tables, old: &old, progress };
+        let old = store.run_unchecked(|store| tables.set_aside(store))?;
+        let mut run = Run { store, host, tables, old: &old, progress };
         for stage in stages(&old) {
             if !run.go_through(stage)? {
                 return Ok(false);
             }
         }
-        transact(db, |db| {
-            copies::paused_queues(db, &old)?;
-            journal::finish(db).map(|()| true)
+        transact(store, |store| {
+            copies::paused_queues(store, &old)?;
+            journal::finish(store).map(|()| true)
         })
     })
 }
 
 /// Those of every run so far, until the old tables are dropped.
 pub fn problems(tables: &OldTables) -> Result<Vec<Problem>> {
-    install::unchecked(&mut Db::new(&tables.site), |db| problems::list(db, tables, PROBLEMS_LISTED))
+    Store::new(&tables.site).run_unchecked(|store| problems::list(store, tables, PROBLEMS_LISTED))
 }
 
 /// One at a time, across processes. An error closes the connection, and so rolls back.
-fn transact<T>(db: &mut Db, mut work: impl FnMut(&mut Db) -> Result<T>) -> Result<T> {
+fn transact<T>(store: &mut Store, mut work: impl FnMut(&mut Store) -> Result<T>) -> Result<T> {
     let mut tries = 0;
     loop {
         tries += 1;
-        let outcome = install::unchecked(db, |db| {
-            db.begin()?;
-            if !journal::lock(db)? {
+        let outcome = store.run_unchecked(|store| {
+            store.db.begin()?;
+            if !journal::lock(store)? {
                 refuse!("Another process has ended the conversion.");
             }
-            let value = work(db)?;
-            db.commit().map(|()| value)
+            let value = work(store)?;
+            store.db.commit().map(|()| value)
         });
         match outcome {
             Err(error) if error.fault() == Some(Fault::Contention) && tries < TRIES => {}
@@ -72,7 +71,7 @@ fn is_about_a_row(error: &Error) -> bool {
 }
 
 struct Run<'a> {
-    db: &'a mut Db,
+    store: &'a mut Store,
     host: &'a mut dyn Host,
     tables: &'a OldTables,
     old: &'a Found,
@@ -82,12 +81,12 @@ struct Run<'a> {
 impl Run<'_> {
     fn go_through(&mut self, stage: &Stage) -> Result<bool> {
         let (old, table) = (self.old, stage.table);
-        let (mut after, mut done, total) = transact(self.db, |db| {
-            let after = journal::cursor(db, stage.name)?;
-            Ok((after, counts::up_to_id(db, old, table, after)?, counts::up_to_id(db, old, table, u64::MAX)?))
+        let (mut after, mut done, total) = transact(self.store, |store| {
+            let after = journal::cursor(store, stage.name)?;
+            Ok((after, counts::up_to_id(store, old, table, after)?, counts::up_to_id(store, old, table, u64::MAX)?))
         })?;
         loop {
-            let ids = install::unchecked(self.db, |db| legacy::next_ids(db, old, table, after))?;
+            let ids = self.store.run_unchecked(|store| legacy::next_ids(store, old, table, after))?;
             let Some(&last) = ids.last() else { return Ok(true) };
             self.convert(stage, &ids)?;
             (after, done) = (last, done + ids.len() as u64);
@@ -114,14 +113,14 @@ impl Run<'_> {
 
     fn commit(&mut self, stage: &Stage, ids: &[u64], work: &dyn Fn(&mut Chunk) -> Result<()>) -> Result<()> {
         let (Some(&first), Some(&last)) = (ids.first(), ids.last()) else { return Ok(()) };
-        transact(self.db, |db| {
-            if journal::cursor(db, stage.name)? >= first {
+        transact(self.store, |store| {
+            if journal::cursor(store, stage.name)? >= first {
                 refuse!("Another process is converting the same tables.");
             }
             let slice = Slice { old: self.old, table: stage.table, ids: first..=last };
-            let noted = Chunk::work_on(db, self.host, slice, work)?;
-            problems::add(db, self.tables, &noted)?;
-            journal::advance(db, stage.name, last)
+            let noted = Chunk::work_on(store, self.host, slice, work)?;
+            problems::add(store, self.tables, &noted)?;
+            journal::advance(store, stage.name, last)
         })
     }
 }

@@ -18,7 +18,7 @@ fn converted(chunk: &mut Chunk, OldSchedule { mut schedule, is_cron }: OldSchedu
 }
 
 fn load(chunk: &mut Chunk) -> Result<Vec<Schedule>> {
-    let rows = schedules::load(chunk.db, &chunk.slice)?;
+    let rows = schedules::load(chunk.store, &chunk.slice)?;
     Ok(chunk.convert_each(rows, |old| old.schedule.id, converted))
 }
 
@@ -28,5 +28,5 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
     let converted = load(chunk)?;
-    schedules::insert(chunk.db, &converted)
+    schedules::insert(chunk.store, &converted)
 }

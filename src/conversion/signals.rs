@@ -10,14 +10,14 @@ use crate::store::legacy::{PAST_VISIT, workflows};
 use crate::store::tables::signals;
 
 pub fn mark_used(chunk: &mut Chunk, flows: &[Workflow]) -> Result<()> {
-    let signalled = workflows::signalled(chunk.db, &chunk.slice)?;
+    let signalled = workflows::signalled(chunk.store, &chunk.slice)?;
     for flow in flows.iter().filter(|flow| signalled.contains(&flow.id)) {
         // Without a history, every wait before the current step is taken to have ended.
         let passed =
-            workflows::resumed_at(chunk.db, &chunk.slice, flow.id)?.unwrap_or_else(|| (0..flow.at.step).collect());
-        let used = used(flow, &passed, signals::unused(chunk.db, flow.id)?);
+            workflows::resumed_at(chunk.store, &chunk.slice, flow.id)?.unwrap_or_else(|| (0..flow.at.step).collect());
+        let used = used(flow, &passed, signals::unused(chunk.store, flow.id)?);
         if !used.is_empty() {
-            signals::mark_used(chunk.db, VisitId { workflow: flow.id, visit: PAST_VISIT }, &used)?;
+            signals::mark_used(chunk.store, VisitId { workflow: flow.id, visit: PAST_VISIT }, &used)?;
         }
     }
     Ok(())

@@ -23,19 +23,19 @@ const fn stage(table: &'static str, convert: Work) -> Stage {
 /// History comes before the checkpoints that end it, and machines before their actions' jobs.
 /// A workflow takes up its jobs and signals, and goes on only once all that it may wait for is there.
 const STAGES: &[Stage] = &[
-    stage("logs", |chunk| copies::logs(chunk.db, &chunk.slice)),
+    stage("logs", |chunk| copies::logs(chunk.store, &chunk.slice)),
     stage("workflow_events", history::of_workflows),
     stage("state_machine_events", history::of_machines),
     Stage { check: Some(machines::check), ..stage("state_machines", machines::convert) },
-    stage("batches", |chunk| copies::batches(chunk.db, &chunk.slice)),
+    stage("batches", |chunk| copies::batches(chunk.store, &chunk.slice)),
     Stage { check: Some(jobs::check), ..stage("jobs", jobs::convert) },
-    stage("signals", |chunk| copies::signals(chunk.db, &chunk.slice)),
+    stage("signals", |chunk| copies::signals(chunk.store, &chunk.slice)),
     Stage { check: Some(workflows::check), ..stage("workflows", workflows::convert) },
-    stage("workflow_dispatch_keys", |chunk| copies::workflow_keys(chunk.db, &chunk.slice)),
+    stage("workflow_dispatch_keys", |chunk| copies::workflow_keys(chunk.store, &chunk.slice)),
     Stage { check: Some(schedules::check), ..stage("schedules", schedules::convert) },
-    stage("webhooks", |chunk| copies::webhooks(chunk.db, &chunk.slice)),
-    stage("artifacts", |chunk| copies::artifacts(chunk.db, &chunk.slice)),
-    stage("chunks", |chunk| copies::chunks(chunk.db, &chunk.slice)),
+    stage("webhooks", |chunk| copies::webhooks(chunk.store, &chunk.slice)),
+    stage("artifacts", |chunk| copies::artifacts(chunk.store, &chunk.slice)),
+    stage("chunks", |chunk| copies::chunks(chunk.store, &chunk.slice)),
     Stage { name: "unfinished workflows", ..stage("workflows", reopen::convert) },
 ];
 

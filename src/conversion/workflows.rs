@@ -12,7 +12,7 @@ use super::{history, signals};
 use crate::client::history::Subject;
 use crate::engine::VisitId;
 use crate::model::{Error, JobId, Plan, Position, Result, State, Status, StepKind, Workflow, WorkflowId, json, limits};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::legacy::VISIT;
 use crate::store::legacy::step_jobs::{self, StepJob};
 use crate::store::legacy::workflows::{self as old_workflows, OldWorkflow};
@@ -23,7 +23,7 @@ fn converted(chunk: &mut Chunk, old: OldWorkflow) -> Result<(Workflow, State)> {
     let OldWorkflow { id, name, status, step, parent, started_at, deadline, error, .. } = old;
     let stored = parse("state", &old.state)?;
     let (mut definition, state) = split_state(&name, &stored)?;
-    limits::state("state", &state, chunk.db.data_bytes())?;
+    limits::state("state", &state, chunk.store.data_bytes())?;
     definition.resolve_policies(&mut |class| Ok::<_, Error>(chunk.host.policy(class)))?;
     let plan = Arc::new(Plan::new(definition));
     let ended_at =
@@ -35,7 +35,7 @@ fn converted(chunk: &mut Chunk, old: OldWorkflow) -> Result<(Workflow, State)> {
 }
 
 fn load(chunk: &mut Chunk) -> Result<Vec<(Workflow, State)>> {
-    let rows = old_workflows::load(chunk.db, &chunk.slice)?;
+    let rows = old_workflows::load(chunk.store, &chunk.slice)?;
     Ok(chunk.convert_each(rows, |old| old.id, converted))
 }
 
@@ -44,10 +44,10 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 }
 
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
-    let (rows, mut jobs) = (load(chunk)?, step_jobs::current(chunk.db, &chunk.slice)?);
+    let (rows, mut jobs) = (load(chunk)?, step_jobs::current(chunk.store, &chunk.slice)?);
     let (mut flows, mut taken_up, mut plans) = (Vec::new(), Vec::new(), HashMap::new());
     for (mut flow, stored) in rows {
-        keep_hash(chunk.db, &mut flow, &stored, &mut plans)?;
+        keep_hash(chunk.store, &mut flow, &stored, &mut plans)?;
         if !flow.at.status.is_final() {
             let jobs = jobs.remove(&flow.id).unwrap_or_default();
             let Kept { jobs, results } = take_up(chunk, &mut flow, &stored, jobs)?;
@@ -55,26 +55,28 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
             let results = results.into_iter().map(|ended| (visit, ended)).collect_vec();
             // Two statements, so that the winner has ended first.
             let (winner, others) = results.split_at(results.len().min(1));
-            [winner, others].iter().try_for_each(|part| branches::insert(chunk.db, part))?;
+            [winner, others].iter().try_for_each(|part| branches::insert(chunk.store, part))?;
             taken_up.extend(jobs.into_iter().filter(|job| !(job.is_queued() && flow.at.status.has_ended())));
         }
-        position::undos(&stored).iter().try_for_each(|undo| undos::push(chunk.db, flow.id, undo))?;
+        position::undos(&stored).iter().try_for_each(|undo| undos::push(chunk.store, flow.id, undo))?;
         flows.push(flow);
     }
-    workflows::restore(chunk.db, &flows)?;
+    workflows::restore(chunk.store, &flows)?;
     signals::mark_used(chunk, &flows)?;
     let open = flows.iter().filter(|flow| !flow.at.status.is_final());
     history::checkpoints(chunk, open.map(|flow| (Subject::Workflow(flow.id), &flow.state)))?;
-    step_jobs::take_up(chunk.db, &chunk.slice, taken_up)
+    step_jobs::take_up(chunk.store, &chunk.slice, taken_up)
 }
 
 fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, jobs: Vec<StepJob>) -> Result<Kept> {
     let (mut traces, status) = (Traces { jobs, child: None, last_job_before_rewind: 0 }, flow.at.status);
     match flow.step().map(|step| &step.kind) {
         Some(StepKind::Parallel { .. } | StepKind::ForEach(_)) => {
-            traces.last_job_before_rewind = old_workflows::last_job_before_rewind(chunk.db, &chunk.slice, flow)?;
+            traces.last_job_before_rewind = old_workflows::last_job_before_rewind(chunk.store, &chunk.slice, flow)?;
         }
-        Some(StepKind::RunWorkflow { .. }) => traces.child = old_workflows::newest_child(chunk.db, &chunk.slice, flow)?,
+        Some(StepKind::RunWorkflow { .. }) => {
+            traces.child = old_workflows::newest_child(chunk.store, &chunk.slice, flow)?
+        }
         Some(StepKind::StartWorkflows(_)) => {
             if let Some(job) = traces.jobs.iter().find(|job| job.is_queued() && (job.attempts > 0 || job.alone)) {
                 flow.at.progress.visit.started = Some(started_by(chunk, flow, job.id)?).filter(|ids| !ids.is_empty());
@@ -84,7 +86,7 @@ fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, jobs: Vec<Ste
     }
     let kept = position::take_up(flow, stored, traces);
     if flow.at.status != status {
-        flow.at.ended_at = Some(chunk.db.now());
+        flow.at.ended_at = Some(chunk.store.now());
         chunk.note(flow.id, "It was running, but its step's job was buried. It is now failed, and can be retried.");
     }
     Ok(kept)
@@ -92,7 +94,7 @@ fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, jobs: Vec<Ste
 
 /// `plans` remembers the choice for each pair of an old hash and one of ours.
 fn keep_hash(
-    db: &mut Db,
+    store: &mut Store,
     flow: &mut Workflow,
     stored: &State,
     plans: &mut HashMap<(Arc<str>, Arc<str>), Arc<Plan>>,
@@ -101,9 +103,9 @@ fn keep_hash(
     let key = (hash.clone(), flow.plan.hash.clone());
     if !plans.contains_key(&key) {
         let mut plan = flow.plan.clone();
-        if may_keep_hash(db, &hash, json(&**plan).get())? {
+        if may_keep_hash(store, &hash, json(&**plan).get())? {
             plan = Arc::new(Plan::stored((**plan).clone(), hash));
-            definitions::store(db, &plan)?;
+            definitions::save(store, &plan)?;
         }
         plans.insert(key.clone(), plan);
     }
@@ -113,7 +115,7 @@ fn keep_hash(
 
 /// 0.22 starts a step's workflows one by one, so a job that was interrupted may have started the first few.
 fn started_by(chunk: &mut Chunk, flow: &Workflow, job: JobId) -> Result<Vec<WorkflowId>> {
-    let children = old_workflows::started_since(chunk.db, &chunk.slice, flow, job)?;
+    let children = old_workflows::started_since(chunk.store, &chunk.slice, flow, job)?;
     let by_item: HashMap<usize, WorkflowId> = children
         .into_iter()
         .filter(|(_, state)| state.read("_started_by_step_index") == Some(flow.at.step))

@@ -35,6 +35,8 @@ pub struct Rules {
     pub data_bytes: usize,
     /// The outcomes whose WordPress action has a listener.
     pub actions: Topics,
+    /// The outcomes that may have a webhook. Knowing that one has none saves a query.
+    pub webhooks: Topics,
 }
 
 impl Rules {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::connection::sql::Text;
 use super::schema::meta;
 use super::tables::{jobs, queue_states, webhooks};
-use super::{Db, Tables};
+use super::{Store, Tables};
 use crate::model::{CALLBACK_QUEUE, DELIVERY_PRIORITY, Result, Time, Topics};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +24,8 @@ pub struct NextDue {
     pub job: Option<Time>,
 }
 
-pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<NextDue> {
-    let Tables { workflows, schedules, gates, workers, meta: meta_table, jobs: jobs_table, .. } = &*db.tables;
+pub fn take(store: &mut Store, queues: &[Arc<str>]) -> Result<NextDue> {
+    let Tables { workflows, schedules, gates, workers, meta: meta_table, jobs: jobs_table, .. } = &*store.tables;
     let first_in = |queue: &str, lane: u8| {
         format!(
             "(SELECT available_at FROM {jobs_table} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane = {lane} \
@@ -45,13 +45,13 @@ pub fn take(db: &mut Db, queues: &[Arc<str>]) -> Result<NextDue> {
         format!("(SELECT value FROM {meta_table} WHERE name = '{}')", meta::RESTART),
         first_in(CALLBACK_QUEUE, jobs::lane(0)),
         first_in(CALLBACK_QUEUE, jobs::lane(DELIVERY_PRIORITY)),
-        webhooks::topics(db),
+        webhooks::topics(store),
     ];
     for queue in queues {
-        parts.push(queue_states::is_open(db, queue));
+        parts.push(queue_states::is_open(store, queue));
         parts.extend(jobs::OPEN_LANES.map(|lane| first_in(queue, lane)));
     }
-    let mut row = db.row(format!("SELECT {}", parts.join(", ")))?.unwrap_or_default();
+    let mut row = store.db.row(format!("SELECT {}", parts.join(", ")))?.unwrap_or_default();
     let [deadline, alarm, schedule, gate, lease_end] = [(); 5].map(|()| row.time());
     let (restart, callback, delivery, hooked) = (row.maybe().map(Time), row.time(), row.time(), Topics(row.get()));
     let firsts = queues.iter().filter_map(|_| {

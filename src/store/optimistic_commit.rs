@@ -1,6 +1,6 @@
 //! Committing a step without reading first: the writes themselves check that the rows are as the worker left them.
 
-use super::Db;
+use super::Store;
 use super::connection::bulk::update;
 use super::connection::db::BATCH_BYTES;
 use super::connection::sql::{At, Opt};
@@ -19,14 +19,14 @@ pub struct OptimisticCommit {
 
 impl OptimisticCommit {
     /// Moves the workflow and completes the job. These must be the transaction's first writes, as they take its locks.
-    pub(super) fn write(self, db: &mut Db, moved: &[(&Workflow, &Position)], completed: &[JobId]) -> Result<()> {
+    pub(super) fn write(self, store: &mut Store, moved: &[(&Workflow, &Position)], completed: &[JobId]) -> Result<()> {
         let Self { job: Job { id, attempts, .. }, worker } = self;
         let unfit = || Error::Database(Fault::Contention, "This result can't be committed unseen.".into());
         let ([(flow, stored)], true) = (moved, completed == [id]) else { return Err(unfit()) };
         let moving = format!(
             "{} AND status = '{}' AND visit = {} AND state_version = {} \
              AND deadline_at + INTERVAL deadline_us MICROSECOND <=> {} AND alarm_at <=> {} AND progress <=> {}",
-            update(&db.tables.workflows, &[workflows::changed_columns(flow, stored)]),
+            update(&store.tables.workflows, &[workflows::changed_columns(flow, stored)]),
             stored.status,
             stored.visit,
             stored.state_version,
@@ -39,9 +39,9 @@ impl OptimisticCommit {
         }
         let completing = format!(
             "UPDATE {} SET {} WHERE id = {id} AND status = 'processing' AND worker_id = {worker} AND attempts = {attempts}",
-            db.tables.jobs,
-            jobs::completion(db)
+            store.tables.jobs,
+            jobs::completion(store)
         );
-        [moving, CHECK.into(), completing, CHECK.into()].into_iter().try_for_each(|statement| db.send(statement))
+        [moving, CHECK.into(), completing, CHECK.into()].into_iter().try_for_each(|statement| store.db.send(statement))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Db, Ticket};
+use super::{Store, Ticket};
 use crate::model::{Fault, Result, Time};
 
 /// Starts with the time, so that rows are appended and old ones are a range.
@@ -15,30 +15,32 @@ impl Receipt {
     }
 }
 
-/// The reply's `insert_id` is that of the transaction's last insert.
-pub fn issue(db: &mut Db, Receipt(time, nonce): Receipt) -> Result<Ticket> {
-    db.queue(format!("INSERT INTO {} VALUES ({}, {nonce}, LAST_INSERT_ID({}))", db.tables.receipts, time.0, db.last_id))
+/// The receipt keeps the value of the expression `id`, which is also the reply's `insert_id`.
+pub fn issue(store: &mut Store, Receipt(time, nonce): Receipt, id: &str) -> Result<Ticket> {
+    store.db.queue(format!("INSERT INTO {} VALUES ({}, {nonce}, LAST_INSERT_ID({id}))", store.tables.receipts, time.0))
 }
 
 /// Returns the transaction's last inserted id if it was committed. If not, it now never can be.
-pub fn redeem(db: &mut Db, Receipt(time, nonce): Receipt) -> Result<Option<u64>> {
-    let table = db.tables.receipts.clone();
+pub fn redeem(store: &mut Store, Receipt(time, nonce): Receipt) -> Result<Option<u64>> {
+    let table = &store.tables.receipts;
     // This waits for the transaction if it is still under way.
-    match db.execute(format!("INSERT INTO {table} VALUES ({}, {nonce}, NULL)", time.0)) {
+    match store.db.execute(format!("INSERT INTO {table} VALUES ({}, {nonce}, NULL)", time.0)) {
         Err(error) if error.fault() != Some(Fault::DuplicateKey) => return Err(error),
         _ => {}
     }
-    let row = db.row(format!("SELECT inserted_id FROM {table} WHERE issued_at = {} AND nonce = {nonce}", time.0))?;
+    let row =
+        store.db.row(format!("SELECT inserted_id FROM {table} WHERE issued_at = {} AND nonce = {nonce}", time.0))?;
     Ok(row.and_then(|mut row| row.maybe()))
 }
 
 /// Returns how many went.
-pub fn delete_old(db: &mut Db, most: usize) -> Result<u64> {
-    let cutoff = (db.now() - Duration::from_hours(1)).0;
-    Ok(db
+pub fn delete_old(store: &mut Store, most: usize) -> Result<u64> {
+    let cutoff = (store.now() - Duration::from_hours(1)).0;
+    Ok(store
+        .db
         .execute(format!(
             "DELETE FROM {} WHERE issued_at < {cutoff} ORDER BY issued_at LIMIT {most}",
-            db.tables.receipts
+            store.tables.receipts
         ))?
         .changed)
 }

@@ -3,15 +3,14 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::connection::bulk::Inserted;
-use super::tables::workflows::{self, Lock};
-use super::tables::{branches, chunks, gates, jobs, logs, signals, tallies, undos, watches};
-use super::{Db, OptimisticCommit};
+use super::tables::{branches, chunks, gates, jobs, logs, signals, tallies, undos, watches, workflows};
+use super::{Lock, OptimisticCommit, Store};
 use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
 use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, WorkerId, Workflow, WorkflowId};
 
 /// The engine's view of the open transaction.
 pub struct SqlRecords<'a> {
-    pub db: &'a mut Db,
+    pub store: &'a mut Store,
     /// The worker that is to run the clean-up that is decided on, so that no other takes it.
     cleanup_worker: Option<WorkerId>,
     /// Set if the transaction has locked nothing yet.
@@ -27,9 +26,9 @@ pub struct SqlRecords<'a> {
 }
 
 impl<'a> SqlRecords<'a> {
-    pub fn new(db: &'a mut Db, cleanup_worker: Option<WorkerId>) -> Self {
+    pub fn new(store: &'a mut Store, cleanup_worker: Option<WorkerId>) -> Self {
         Self {
-            db,
+            store,
             cleanup_worker,
             presumed: None,
             claimed: Vec::new(),
@@ -46,7 +45,7 @@ impl<'a> SqlRecords<'a> {
 
     /// The jobs that were inserted already claimed, with their ids. After the commit this needs no round trip.
     pub fn claimed_jobs(mut self) -> Result<Vec<Job>> {
-        self.claimed.iter_mut().zip(self.db.inserted_ids(&self.inserts)?).for_each(|(job, id)| job.id = id);
+        self.claimed.iter_mut().zip(self.store.db.inserted_ids(&self.inserts)?).for_each(|(job, id)| job.id = id);
         Ok(self.claimed)
     }
 
@@ -57,94 +56,95 @@ impl<'a> SqlRecords<'a> {
                 .for_each(|job| job.claim(Claim { worker, grouped: false }));
         }
         let (claimed, queued): (Vec<_>, Vec<_>) = new.into_iter().partition(|job| job.claim.is_some());
-        self.inserts.extend(jobs::insert(self.db, claimed.iter(), true)?);
+        self.inserts.extend(jobs::insert(self.store, claimed.iter(), true)?);
         self.claimed.extend(claimed);
-        jobs::add(self.db, &queued)
+        jobs::add(self.store, &queued)
     }
 
     fn apply(&mut self, writes: Vec<Write>) -> Result<()> {
-        let db = &mut *self.db;
+        let store = &mut *self.store;
         // Gathered, since thousands of deadlines can pass in one second.
         let mut dropped: BTreeMap<&str, Vec<VisitId>> = BTreeMap::new();
         for write in writes {
             match write {
                 Write::DropJobs(visit, reason) => dropped.entry(reason).or_default().push(visit),
-                Write::HoldJobs(visit) => jobs::hold(db, visit)?,
-                Write::ReleaseJobs(visit) => jobs::release(db, visit)?,
-                Write::AddSignal { workflow, name, payload } => signals::add(db, workflow, &name, &payload, false)?,
-                Write::UseSignals(visit, ids) => signals::mark_used(db, visit, &ids)?,
-                Write::SetTally(visit, tally) => tallies::set(db, visit, tally)?,
-                Write::Watch { waiter, ids, required } => watches::add(db, waiter, &ids, required)?,
-                Write::ForgetFailedItems(visit) => branches::forget_failures(db, visit)?,
+                Write::HoldJobs(visit) => jobs::hold(store, visit)?,
+                Write::ReleaseJobs(visit) => jobs::release(store, visit)?,
+                Write::AddSignal { workflow, name, payload } => signals::add(store, workflow, &name, &payload, false)?,
+                Write::UseSignals(visit, ids) => signals::mark_used(store, visit, &ids)?,
+                Write::SetTally(visit, tally) => tallies::set(store, visit, tally)?,
+                Write::Watch { waiter, ids, required } => watches::add(store, waiter, &ids, required)?,
+                Write::ForgetFailedItems(visit) => branches::forget_failures(store, visit)?,
                 Write::ClearTally(workflow) => {
-                    tallies::delete(db, workflow)?;
-                    watches::forget_waiter(db, workflow)?;
-                    branches::forget_workflow(db, workflow)?;
+                    tallies::delete(store, workflow)?;
+                    watches::forget_waiter(store, workflow)?;
+                    branches::forget_workflow(store, workflow)?;
                 }
-                Write::PushUndo(workflow, undo) => undos::push(db, workflow, &undo)?,
+                Write::PushUndo(workflow, undo) => undos::push(store, workflow, &undo)?,
             }
         }
-        dropped.iter().try_for_each(|(reason, visits)| jobs::drop_queued(db, visits, reason))
+        dropped.iter().try_for_each(|(reason, visits)| jobs::drop_queued(store, visits, reason))
     }
 }
 
 impl Records for SqlRecords<'_> {
     fn lock(&mut self, ids: &[WorkflowId]) -> Result<Vec<Workflow>> {
-        workflows::load(self.db, ids, Lock::Wait)
+        workflows::load(self.store, ids, Lock::Update)
     }
 
     fn create(&mut self, flows: &mut [Workflow]) -> Result<()> {
-        workflows::create(self.db, flows)
+        workflows::create(self.store, flows)
     }
 
     fn write(&mut self, moved: &[(&Workflow, &Position)], changes: Changes) -> Result<()> {
         if let Some(presumed) = self.presumed.take() {
-            presumed.write(self.db, moved, &changes.completed)?;
+            presumed.write(self.store, moved, &changes.completed)?;
         } else {
-            workflows::update(self.db, moved)?;
-            jobs::complete(self.db, &changes.completed)?;
+            workflows::update(self.store, moved)?;
+            jobs::complete(self.store, &changes.completed)?;
         }
-        jobs::requeue(self.db, &changes.requeued)?;
-        jobs::bury(self.db, &changes.buried)?;
-        jobs::delete_rows(self.db, &changes.deleted)?;
+        jobs::requeue(self.store, &changes.requeued)?;
+        gates::line_up_requeued(self.store, &changes.requeued)?;
+        jobs::bury(self.store, &changes.buried)?;
+        jobs::delete_rows(self.store, &changes.deleted)?;
         self.insert_jobs(changes.new_jobs)?;
-        branches::insert(self.db, &changes.results)?;
+        branches::insert(self.store, &changes.results)?;
         self.apply(changes.writes)?;
-        gates::release(self.db, &changes.released)?;
-        chunks::clear(self.db, &changes.streamed)?;
+        gates::release(self.store, &changes.released)?;
+        chunks::clear(self.store, &changes.streamed)?;
         self.settled.extend(changes.settled);
-        logs::insert(self.db, &changes.entries)?;
+        logs::insert(self.store, &changes.entries)?;
         self.logged.push(changes.entries);
         self.acted.extend(changes.acted);
         Ok(())
     }
 
     fn watchers(&mut self, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId)>> {
-        Ok(watches::on(self.db, ids)?.into_iter().map(|(id, waiter, _)| (id, waiter)).collect_vec())
+        Ok(watches::on(self.store, ids)?.into_iter().map(|(id, waiter, _)| (id, waiter)).collect_vec())
     }
 
     fn count(&mut self, counts: Counts) -> Result<Vec<VisitId>> {
-        tallies::count_down(self.db, counts)
+        tallies::count_down(self.store, counts)
     }
 
     fn answer(&mut self, flow: &Workflow, ask: Ask) -> Result<Answer> {
-        let (db, at) = (&mut *self.db, VisitId { workflow: flow.id, visit: flow.at.visit });
+        let (store, at) = (&mut *self.store, VisitId { workflow: flow.id, visit: flow.at.visit });
         Ok(match ask {
-            Ask::LiveJobs => Answer::LiveJobs(jobs::live_branches(db, at)?),
+            Ask::LiveJobs => Answer::LiveJobs(jobs::live_branches(store, at)?),
             Ask::Items { refill } => {
-                tallies::lock(db, flow.id)?;
+                tallies::lock(store, flow.id)?;
                 // Jobs before results: an item that ends in between then shows in both, never in neither.
-                let live = if refill { jobs::live_branches(db, at)? } else { Default::default() };
-                Answer::Items { refill, live, results: branches::of_visit(db, at)? }
+                let live = if refill { jobs::live_branches(store, at)? } else { Default::default() };
+                Answer::Items { refill, live, results: branches::of_visit(store, at)? }
             }
-            Ask::Signals => Answer::Signals(signals::unused(db, flow.id)?),
+            Ask::Signals => Answer::Signals(signals::unused(store, flow.id)?),
             Ask::Statuses { ids, lock } => {
-                tallies::lock(db, flow.id)?;
-                let found = workflows::statuses(db, &ids, lock)?;
-                Answer::Statuses { found, upstream: watches::upstream(db, flow.id)?, locked: lock }
+                tallies::lock(store, flow.id)?;
+                let found = workflows::statuses(store, &ids, lock)?;
+                Answer::Statuses { found, upstream: watches::upstream(store, flow.id)?, locked: lock }
             }
-            Ask::States { ids } => Answer::States(workflows::states(db, &ids)?),
-            Ask::NextUndo => Answer::NextUndo(undos::pop(db, flow.id)?),
+            Ask::States { ids } => Answer::States(workflows::states(store, &ids)?),
+            Ask::NextUndo => Answer::NextUndo(undos::pop(store, flow.id)?),
         })
     }
 }

@@ -5,23 +5,23 @@ use std::collections::{HashMap, HashSet};
 use super::connection::sql::{At, Text, list, second};
 use super::tables::jobs;
 use super::tables::keys::Key;
-use super::{Db, Tables};
+use super::{Lock, Store, Tables};
 use crate::model::{BatchId, CALLBACK_QUEUE, Extras, JobId, Progress, Result, Status, Time, WorkflowId};
 
 const LIVE: &str = "status IN ('pending', 'processing')";
 
-fn lock_name(db: &Db) -> String {
-    Key::of(&format!("retention:{}.{}", db.server.database, db.tables.jobs)).0
+fn lock_name(store: &Store) -> String {
+    Key::of(&format!("retention:{}.{}", store.db.server().database, store.tables.jobs)).0
 }
 
 /// Whether no other process is at it. That only saves work, so a server without named locks says yes.
-pub fn take_turn(db: &mut Db) -> bool {
-    let query = format!("SELECT GET_LOCK('{}', 0)", lock_name(db));
-    db.attempt(|db| db.row(query)).map_or(true, |row| row.unwrap_or_default().flag())
+pub fn take_turn(store: &mut Store) -> bool {
+    let query = format!("SELECT GET_LOCK('{}', 0)", lock_name(store));
+    store.run_once(|store| store.db.row(query)).map_or(true, |row| row.unwrap_or_default().flag())
 }
 
-pub fn end_turn(db: &mut Db) -> Result<()> {
-    db.send(format!("DO RELEASE_LOCK('{}')", lock_name(db)))
+pub fn end_turn(store: &mut Store) -> Result<()> {
+    store.db.send(format!("DO RELEASE_LOCK('{}')", lock_name(store)))
 }
 
 /// A workflow that has ended, and has no job queued or running.
@@ -35,14 +35,13 @@ pub struct Ended {
 }
 
 /// Leaves out the others. With `lock`, that includes those that another transaction holds.
-pub fn ended(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> {
-    let (tables, lock) = (db.tables.clone(), if lock { "FOR UPDATE SKIP LOCKED" } else { "" });
+pub fn ended(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> {
+    let (tables, lock) = (store.tables.clone(), if lock { Lock::SkipLocked } else { Lock::None });
     let Tables { workflows, jobs, .. } = &*tables;
-    let rows = db.rows_for_ids(ids, |ids| {
-        format!(
+    let rows = store.db.rows_for_ids(ids, |ids| {
+        lock.on(format!(
             "SELECT id, status, COALESCE(completed_at, failed_at, started_at), parent_workflow_id, idempotency_key, progress \
-             FROM {workflows} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND status IN ('completed', 'failed', 'cancelled') {lock}"
-        )
+             FROM {workflows} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND status IN ('completed', 'failed', 'cancelled')"))
     })?;
     let read = rows.into_iter().map(|mut row| Ended {
         id: row.get(),
@@ -53,7 +52,7 @@ pub fn ended(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> 
         progress: row.json().unwrap_or_default(),
     });
     let mut ended: Vec<_> = read.collect();
-    let busy = id_set(db, &ended.iter().map(|flow| flow.id).collect::<Vec<_>>(), |ids| {
+    let busy = id_set(store, &ended.iter().map(|flow| flow.id).collect::<Vec<_>>(), |ids| {
         format!(
             "SELECT DISTINCT workflow_id FROM {jobs} FORCE INDEX (by_owner) WHERE workflow_id IN ({ids}) AND {LIVE}"
         )
@@ -62,25 +61,30 @@ pub fn ended(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> 
     Ok(ended)
 }
 
-fn id_set(db: &mut Db, ids: &[u64], query: impl Fn(&str) -> String) -> Result<HashSet<u64>> {
-    Ok(db.rows_for_ids(ids, query)?.into_iter().map(|mut row| row.get()).collect())
+fn id_set(store: &mut Store, ids: &[u64], query: impl Fn(&str) -> String) -> Result<HashSet<u64>> {
+    Ok(store.db.rows_for_ids(ids, query)?.into_iter().map(|mut row| row.get()).collect())
 }
 
 /// Those of these workflows that exist, each with when it started.
-pub fn starts(db: &mut Db, ids: &[WorkflowId]) -> Result<HashMap<WorkflowId, Time>> {
-    let table = db.tables.workflows.clone();
-    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, started_at FROM {table} WHERE id IN ({ids})"))?;
+pub fn starts(store: &mut Store, ids: &[WorkflowId]) -> Result<HashMap<WorkflowId, Time>> {
+    let table = &store.tables.workflows;
+    let rows = store.db.rows_for_ids(ids, |ids| format!("SELECT id, started_at FROM {table} WHERE id IN ({ids})"))?;
     Ok(rows.into_iter().map(|mut row| (row.get(), row.time().unwrap_or_default())).collect())
 }
 
 /// The next workflows, each with whether it started by the cutoff, and whether it ended by then.
-pub fn workflows_after(db: &mut Db, after: WorkflowId, cutoff: Time, most: usize) -> Result<Vec<(u64, bool, bool)>> {
-    let (table, cutoff) = (&db.tables.workflows, second(cutoff));
+pub fn workflows_after(
+    store: &mut Store,
+    after: WorkflowId,
+    cutoff: Time,
+    most: usize,
+) -> Result<Vec<(u64, bool, bool)>> {
+    let (table, cutoff) = (&store.tables.workflows, second(cutoff));
     let query = format!(
         "SELECT id, started_at <= {cutoff}, COALESCE(completed_at, failed_at) <= {cutoff} FROM {table} \
          WHERE id > {after} ORDER BY id LIMIT {most}"
     );
-    db.rows(query, |mut row| (row.get(), row.flag(), row.flag()))
+    store.db.rows(query, |mut row| (row.get(), row.flag(), row.flag()))
 }
 
 /// What goes on, or failed after the cutoff and so can still be retried.
@@ -92,22 +96,22 @@ fn kept(cutoff: Time) -> String {
 }
 
 /// The definitions and the parents of such workflows.
-pub fn kept_kin(db: &mut Db, cutoff: Time) -> Result<Vec<(String, Option<WorkflowId>)>> {
+pub fn kept_kin(store: &mut Store, cutoff: Time) -> Result<Vec<(String, Option<WorkflowId>)>> {
     let query = format!(
         "SELECT DISTINCT definition_hash, parent_workflow_id FROM {} WHERE {}",
-        db.tables.workflows,
+        store.tables.workflows,
         kept(cutoff)
     );
-    db.rows(query, |mut row| (row.get(), row.maybe()))
+    store.db.rows(query, |mut row| (row.get(), row.maybe()))
 }
 
 /// Such workflows with one of these definitions.
-pub fn kept_with(db: &mut Db, cutoff: Time, hashes: &[String]) -> Result<Vec<WorkflowId>> {
-    let (table, mut ids) = (db.tables.workflows.clone(), Vec::new());
+pub fn kept_with(store: &mut Store, cutoff: Time, hashes: &[String]) -> Result<Vec<WorkflowId>> {
+    let (table, mut ids) = (&store.tables.workflows, Vec::new());
     for part in hashes.chunks(1000) {
         let part = list(part.iter().map(Text));
         let query = format!("SELECT id FROM {table} WHERE {} AND definition_hash IN ({part})", kept(cutoff));
-        ids.extend(db.rows(query, |mut row| row.get::<WorkflowId>())?);
+        ids.extend(store.db.rows(query, |mut row| row.get::<WorkflowId>())?);
     }
     Ok(ids)
 }
@@ -117,23 +121,23 @@ pub type LogPlace = (Time, u64);
 
 /// The next entries from before the cutoff, each with its workflow. Those of state machines are left out.
 pub fn logs_after(
-    db: &mut Db,
+    store: &mut Store,
     (time, id): LogPlace,
     cutoff: Time,
     most: usize,
 ) -> Result<Vec<(LogPlace, Option<WorkflowId>)>> {
-    let (table, time, cutoff) = (&db.tables.logs, At(time), At(cutoff));
+    let (table, time, cutoff) = (&store.tables.logs, At(time), At(cutoff));
     let query = format!(
         "SELECT created_at, id, workflow_id FROM {table} FORCE INDEX (by_time) WHERE created_at < {cutoff} AND machine_id = 0 \
          AND (created_at > {time} OR (created_at = {time} AND id > {id})) ORDER BY created_at, id LIMIT {most}"
     );
-    db.rows(query, |mut row| ((row.time().unwrap_or_default(), row.get()), row.maybe()))
+    store.db.rows(query, |mut row| ((row.time().unwrap_or_default(), row.get()), row.maybe()))
 }
 
 /// For each of these workflows that has entries: how many, and the time of the last.
-pub fn histories(db: &mut Db, ids: &[WorkflowId]) -> Result<HashMap<WorkflowId, (usize, Time)>> {
-    let table = db.tables.logs.clone();
-    let rows = db.rows_for_ids(ids, |ids| {
+pub fn histories(store: &mut Store, ids: &[WorkflowId]) -> Result<HashMap<WorkflowId, (usize, Time)>> {
+    let table = &store.tables.logs;
+    let rows = store.db.rows_for_ids(ids, |ids| {
         format!(
             "SELECT workflow_id, COUNT(*), MAX(created_at) FROM {table} FORCE INDEX (of_subject) \
              WHERE workflow_id IN ({ids}) GROUP BY workflow_id"
@@ -143,9 +147,9 @@ pub fn histories(db: &mut Db, ids: &[WorkflowId]) -> Result<HashMap<WorkflowId, 
 }
 
 /// Returns how many rows went. A scan would wait for rows that workers hold, and only this form can forbid one.
-fn delete_by(db: &mut Db, table: &str, (index, column): (&str, &str), ids: &[u64]) -> Result<u64> {
+fn delete_by(store: &mut Store, table: &str, (index, column): (&str, &str), ids: &[u64]) -> Result<u64> {
     let statement = |ids: &str| format!("DELETE {table} FROM {table} FORCE INDEX ({index}) WHERE {column} IN ({ids})");
-    db.for_ids(ids, statement)?.into_iter().map(|ticket| Ok(db.reply(ticket)?.changed)).sum()
+    store.db.for_ids(ids, statement)?.into_iter().map(|ticket| Ok(store.db.reply(ticket)?.changed)).sum()
 }
 
 const BY_ID: (&str, &str) = ("PRIMARY", "id");
@@ -153,37 +157,37 @@ const OF_WORKFLOW: (&str, &str) = ("of_workflow", "workflow_id");
 const OF_SUBJECT: (&str, &str) = ("of_subject", "workflow_id");
 const KEYED_BY_WORKFLOW: (&str, &str) = ("PRIMARY", "workflow_id");
 
-pub fn delete_entries(db: &mut Db, ids: &[u64]) -> Result<u64> {
-    delete_by(db, &db.tables.logs.clone(), BY_ID, ids)
+pub fn delete_entries(store: &mut Store, ids: &[u64]) -> Result<u64> {
+    delete_by(store, &store.tables.logs.clone(), BY_ID, ids)
 }
 
-pub fn delete_histories(db: &mut Db, ids: &[WorkflowId]) -> Result<u64> {
-    delete_by(db, &db.tables.logs.clone(), OF_SUBJECT, ids)
+pub fn delete_histories(store: &mut Store, ids: &[WorkflowId]) -> Result<u64> {
+    delete_by(store, &store.tables.logs.clone(), OF_SUBJECT, ids)
 }
 
 /// The next workflows that have a tally or item results.
-pub fn with_bookkeeping(db: &mut Db, after: WorkflowId, most: usize) -> Result<Vec<WorkflowId>> {
-    let Tables { tallies, branches, .. } = &*db.tables;
+pub fn with_bookkeeping(store: &mut Store, after: WorkflowId, most: usize) -> Result<Vec<WorkflowId>> {
+    let Tables { tallies, branches, .. } = &*store.tables;
     let parts = [tallies, branches].map(|table| {
         format!(
             "(SELECT DISTINCT workflow_id FROM {table} WHERE workflow_id > {after} ORDER BY workflow_id LIMIT {most})"
         )
     });
-    db.rows(format!("{} ORDER BY workflow_id LIMIT {most}", parts.join(" UNION ")), |mut row| row.get())
+    store.db.rows(format!("{} ORDER BY workflow_id LIMIT {most}", parts.join(" UNION ")), |mut row| row.get())
 }
 
-pub fn delete_bookkeeping(db: &mut Db, ids: &[WorkflowId]) -> Result<()> {
-    let Tables { tallies, branches, workflow_dependencies, .. } = &*db.tables.clone();
+pub fn delete_bookkeeping(store: &mut Store, ids: &[WorkflowId]) -> Result<()> {
+    let Tables { tallies, branches, workflow_dependencies, .. } = &*store.tables.clone();
     [(tallies, KEYED_BY_WORKFLOW), (branches, KEYED_BY_WORKFLOW), (workflow_dependencies, OF_WORKFLOW)]
         .into_iter()
-        .try_for_each(|(table, by)| delete_by(db, table, by, ids).map(drop))
+        .try_for_each(|(table, by)| delete_by(store, table, by, ids).map(drop))
 }
 
 /// With all that hangs on them, except their keys.
-pub fn delete_workflows(db: &mut Db, ids: &[WorkflowId]) -> Result<()> {
-    delete_bookkeeping(db, ids)?;
+pub fn delete_workflows(store: &mut Store, ids: &[WorkflowId]) -> Result<()> {
+    delete_bookkeeping(store, ids)?;
     let Tables { signals, undos, artifacts, chunks, jobs, logs, workflow_dependencies, workflows, .. } =
-        &*db.tables.clone();
+        &*store.tables.clone();
     let all = [
         (signals, ("unused", "workflow_id")),
         (undos, OF_WORKFLOW),
@@ -194,45 +198,50 @@ pub fn delete_workflows(db: &mut Db, ids: &[WorkflowId]) -> Result<()> {
         (workflow_dependencies, ("PRIMARY", "dependency_id")),
         (workflows, BY_ID),
     ];
-    all.into_iter().try_for_each(|(table, by)| delete_by(db, table, by, ids).map(drop))
+    all.into_iter().try_for_each(|(table, by)| delete_by(store, table, by, ids).map(drop))
 }
 
 /// The next jobs that have chunks, each with whether nothing can read them any more.
-pub fn with_chunks(db: &mut Db, after: JobId, most: usize) -> Result<Vec<(JobId, bool)>> {
-    let Tables { chunks, jobs, workflows, .. } = &*db.tables;
+pub fn with_chunks(store: &mut Store, after: JobId, most: usize) -> Result<Vec<(JobId, bool)>> {
+    let Tables { chunks, jobs, workflows, .. } = &*store.tables;
     let query = format!(
         "SELECT job_id, NOT EXISTS (SELECT 1 FROM {jobs} WHERE id = streamed.job_id) AND NOT EXISTS (SELECT 1 FROM {workflows} \
          WHERE status NOT IN ('completed', 'cancelled') AND id = (SELECT workflow_id FROM {chunks} WHERE job_id = streamed.job_id LIMIT 1)) \
          FROM (SELECT DISTINCT job_id FROM {chunks} WHERE job_id > {after} ORDER BY job_id LIMIT {most}) AS streamed ORDER BY job_id"
     );
-    db.rows(query, |mut row| (row.get(), row.flag()))
+    store.db.rows(query, |mut row| (row.get(), row.flag()))
 }
 
-pub fn delete_chunks(db: &mut Db, jobs: &[JobId]) -> Result<u64> {
-    delete_by(db, &db.tables.chunks.clone(), ("PRIMARY", "job_id"), jobs)
+pub fn delete_chunks(store: &mut Store, jobs: &[JobId]) -> Result<u64> {
+    delete_by(store, &store.tables.chunks.clone(), ("PRIMARY", "job_id"), jobs)
 }
 
 /// The next batches that finished by the cutoff, each with whether all the jobs that it still has are completed.
-pub fn finished_batches(db: &mut Db, after: BatchId, cutoff: Time, most: usize) -> Result<Vec<(BatchId, bool)>> {
-    let (Tables { batches, jobs, .. }, cutoff) = (&*db.tables, second(cutoff));
+pub fn finished_batches(store: &mut Store, after: BatchId, cutoff: Time, most: usize) -> Result<Vec<(BatchId, bool)>> {
+    let (Tables { batches, jobs, .. }, cutoff) = (&*store.tables, second(cutoff));
     let query = format!(
         "SELECT id, (SELECT 1 FROM {jobs} FORCE INDEX (by_owner) WHERE workflow_id IS NULL AND visit = 0 AND batch_id = batch.id \
          AND status <> 'completed' LIMIT 1) IS NULL FROM {batches} AS batch WHERE id > {after} AND finished_at <= {cutoff} \
          ORDER BY id LIMIT {most}"
     );
-    db.rows(query, |mut row| (row.get(), row.flag()))
+    store.db.rows(query, |mut row| (row.get(), row.flag()))
 }
 
 /// The batches that a callback is yet to be given.
-pub fn batches_awaited(db: &mut Db) -> Result<HashSet<BatchId>> {
+pub fn batches_awaited(store: &mut Store) -> Result<HashSet<BatchId>> {
     let query = format!(
         "SELECT extras FROM {} FORCE INDEX (by_turn) WHERE {LIVE} AND queue = '{CALLBACK_QUEUE}' AND lane = {} AND kind = 'batch_callback'",
-        db.tables.jobs,
+        store.tables.jobs,
         jobs::lane(0)
     );
-    Ok(db.rows(query, |mut row| row.json::<Extras>().and_then(|extras| extras.about))?.into_iter().flatten().collect())
+    Ok(store
+        .db
+        .rows(query, |mut row| row.json::<Extras>().and_then(|extras| extras.about))?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
-pub fn delete_batches(db: &mut Db, ids: &[BatchId]) -> Result<u64> {
-    delete_by(db, &db.tables.batches.clone(), BY_ID, ids)
+pub fn delete_batches(store: &mut Store, ids: &[BatchId]) -> Result<u64> {
+    delete_by(store, &store.tables.batches.clone(), BY_ID, ids)
 }

@@ -20,9 +20,10 @@ use crate::engine::jobs::gates;
 use crate::model::{
     Entry, Error, Fault, Job, JobId, Kind, Logged, Result, Time, WorkerId, Workflow, WorkflowId, json, same_queue,
 };
-use crate::store::tables::workflows::{self, KnownStates, Lock};
+use crate::store::tables::webhooks::TopicCache;
+use crate::store::tables::workflows::{self, KnownStates};
 use crate::store::tables::{jobs, logs};
-use crate::store::{Db, SqlRecords};
+use crate::store::{Lock, SqlRecords, Store};
 
 pub struct Exchange<'a> {
     pub orders: &'a Orders,
@@ -50,6 +51,7 @@ pub struct Memory {
     pub states: KnownStates,
     /// The workflow of the step that was claimed, if that was all.
     pub flow: Option<Workflow>,
+    pub webhooks: TopicCache,
 }
 
 #[derive(Default)]
@@ -70,48 +72,50 @@ impl Claims {
 
 impl<'a> Exchange<'a> {
     /// `None` if the worker has been taken over.
-    pub fn run(mut self, db: &mut Db) -> Result<Option<Claims>> {
-        db.attempt(|db| {
-            db.begin()?;
-            if let Some(opening) = self.presume(db) {
+    pub fn run(mut self, store: &mut Store) -> Result<Option<Claims>> {
+        store.run_once(|store| {
+            store.db.begin()?;
+            if let Some(opening) = self.presume() {
                 // If it was wrong, nothing is written, and the next exchange inquires.
-                return self.conclude(db, opening).map(Some).map_err(|error| match error {
+                return self.conclude(store, opening).map(Some).map_err(|error| match error {
                     Error::Database(Fault::OutOfRange, message) => Error::Database(Fault::Contention, message),
                     other => other,
                 });
             }
-            match self.inquire(db)? {
-                Some(opening) => self.conclude(db, opening).map(Some),
-                None => db.commit().map(|()| None),
+            match self.inquire(store)? {
+                Some(opening) => self.conclude(store, opening).map(Some),
+                None => store.db.commit().map(|()| None),
             }
         })
     }
 
-    fn conclude(&mut self, db: &mut Db, mut opening: Opening<'a>) -> Result<Claims> {
-        let mut ledger = client::ledger(db, &self.orders.settings);
+    fn conclude(&mut self, store: &mut Store, mut opening: Opening<'a>) -> Result<Claims> {
+        let mut ledger = client::ledger(store, &self.orders.settings);
+        ledger.rules.webhooks = self.memory.webhooks.topics;
         ledger.open(std::mem::take(&mut opening.flows));
         opening.ours.iter().for_each(|done| ledger.report(&done.report));
-        let (mut picked, mut seen) = self.pick(db, &mut ledger, &opening)?;
+        let (mut picked, mut seen) = self.pick(store, &mut ledger, &opening)?;
 
-        jobs::unblock(db, &opening.released)?;
-        let mut records = SqlRecords::new(db, (self.is_undoing() && !self.closing).then_some(self.worker));
+        jobs::unblock(store, &opening.released)?;
+        let mut records = SqlRecords::new(store, (self.is_undoing() && !self.closing).then_some(self.worker));
         records.presumed = opening.presumed.take();
-        client::follow_up::settle(&mut ledger, &mut records)?;
+        let failures = client::follow_up::settle(&mut ledger, &mut records)?;
         // The next link of a chain, or the next compensation, has only now come to be. Claiming it here spares a commit.
         let is_empty_handed = self.idle && picked.queued.is_empty() && !records.has_claims();
-        if is_empty_handed && self.may_claim(&opening) && !records.db.announced().is_empty() {
-            self.lineup.expect_announced(records.db);
-            let look = self.look(records.db, false)?;
-            (opening.fronts, opening.remembered) = self.lineup.lookout.read(records.db, look)?;
-            (picked, seen) = self.pick(records.db, &mut ledger, &opening)?;
+        if is_empty_handed && self.may_claim(&opening) && !records.store.wakeups.is_empty() {
+            self.lineup.expect_announced(records.store);
+            let look = self.look(records.store, false)?;
+            (opening.fronts, opening.remembered) = self.lineup.lookout.read(records.store, look)?;
+            (picked, seen) = self.pick(records.store, &mut ledger, &opening)?;
         }
         if self.orders.settings.debug {
-            logs::insert(records.db, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
+            logs::insert(records.store, &picked.queued.iter().map(|job| self.debug_entry(job, &ledger)).collect_vec())?;
         }
-        self.lease.map(|lease| lease.renew_within(records.db, self.worker)).transpose()?;
-        records.db.commit()?;
+        self.lease.map(|lease| lease.renew_within(records.store, self.worker)).transpose()?;
+        records.store.db.commit()?;
+        client::console::report_failures(&failures);
 
-        let now = (records.db.now(), Instant::now());
+        let now = (records.store.now(), Instant::now());
         let tasks = self.tasks(records.claimed_jobs()?, picked, &opening.fronts);
         let flow_of = |id| ledger.flow(id).or(seen.get(&id));
         let claims = admit(tasks, flow_of, &ledger, now);
@@ -136,16 +140,16 @@ impl<'a> Exchange<'a> {
     /// Also reads the workflows of the picked jobs that the ledger lacks.
     fn pick(
         &mut self,
-        db: &mut Db,
+        store: &mut Store,
         ledger: &mut Ledger,
         opening: &Opening,
     ) -> Result<(Picked, HashMap<WorkflowId, Workflow>)> {
         let picked = if let Some(on_desk) = &self.on_desk {
-            self.lost_claims(db, on_desk, &opening.ours)?
+            self.lost_claims(store, on_desk, &opening.ours)?
         } else if self.may_claim(opening) {
             let Self { worker, speeds, intake, idle, room, .. } = *self;
             self.lineup.pick(
-                db,
+                store,
                 ledger,
                 &Pick { opening, worker, speeds, intake, idle, room, settings: &self.orders.settings },
             )?
@@ -154,13 +158,14 @@ impl<'a> Exchange<'a> {
         };
         let unseen = picked.queued.iter().filter(|job| !job.kind.is_callback()).filter_map(Job::workflow);
         let unseen = unseen.filter(|&id| ledger.flow(id).is_none()).collect_vec();
-        let seen = workflows::fetch(db, &unseen, &self.memory.states, Lock::None)?.read(db, &self.memory.states)?;
+        let seen =
+            workflows::fetch(store, &unseen, &self.memory.states, Lock::None)?.read(store, &self.memory.states)?;
         Ok((picked, seen.into_iter().map(|flow| (flow.id, flow)).collect()))
     }
 
-    fn lost_claims(&self, db: &mut Db, on_desk: &HashSet<JobId>, reported: &[&Done]) -> Result<Picked> {
+    fn lost_claims(&self, store: &mut Store, on_desk: &HashSet<JobId>, reported: &[&Done]) -> Result<Picked> {
         let reported: HashSet<JobId> = reported.iter().map(|done| done.report.job.id).collect();
-        let mut queued = jobs::claimed_by(db, self.worker)?;
+        let mut queued = jobs::claimed_by(store, self.worker)?;
         queued.retain(|job| !on_desk.contains(&job.id) && !reported.contains(&job.id));
         Ok(Picked { queued, ..Picked::default() })
     }

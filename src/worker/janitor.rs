@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::{Deliveries, Orders, Shift, process, say};
 use crate::client::retention;
 use crate::model::{Fault, Settings};
-use crate::store::Db;
+use crate::store::{Store, Timeouts};
 
 const INTERVAL: Duration = Duration::from_mins(1);
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(2);
@@ -27,9 +27,9 @@ fn is_responsible(orders: &Orders) -> bool {
     orders.deliveries != Deliveries::Only && !orders.queues.is_empty()
 }
 
-fn pass(db: &mut Db, settings: &Settings, go_on: impl FnMut(Duration) -> bool) {
+fn pass(store: &mut Store, settings: &Settings, go_on: impl FnMut(Duration) -> bool) {
     // The pump reports an outage, and the next pass makes up for a lock that was held.
-    if let Err(error) = retention::apply(db, settings, go_on)
+    if let Err(error) = retention::apply(store, settings, go_on)
         && !matches!(error.fault(), Some(Fault::Unavailable | Fault::Contention | Fault::ReadOnly))
     {
         say(format_args!("Old rows could not be deleted. {error}"));
@@ -62,8 +62,8 @@ impl Janitor {
         }
         let (site, settings, stop) = (orders.site.clone(), settings.clone(), self.stop.clone());
         let work = move || {
-            let mut db = Db::new(&site).with_idle_limit(settings.lease);
-            pass(&mut db, &settings, |took| {
+            let mut store = Store::with_timeouts(&site, Timeouts { idle: Some(settings.lease), ..Timeouts::default() });
+            pass(&mut store, &settings, |took| {
                 // Leaves the server some air, but not so much that a busy queue outruns it.
                 std::thread::park_timeout((took / 4).min(Duration::from_millis(250)));
                 !stop.load(Relaxed)
@@ -75,12 +75,12 @@ impl Janitor {
     }
 
     /// For a drain that has no more jobs, and so has its connection and the rest of its time to spare.
-    pub fn finish(&mut self, db: &mut Db, orders: &Orders, is_closing: impl Fn() -> bool) {
+    pub fn finish(&mut self, store: &mut Store, orders: &Orders, is_closing: impl Fn() -> bool) {
         let Shift::Drain { until, .. } = orders.shift else { return };
         self.join();
         let until = until.unwrap_or(Instant::now() + OVERTIME);
         if is_responsible(orders) {
-            pass(db, &orders.settings, |_| Instant::now() < until && !is_closing());
+            pass(store, &orders.settings, |_| Instant::now() < until && !is_closing());
         }
     }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Desk;
 use crate::model::{Result, WorkerId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::server_status;
 use crate::store::tables::workers::{self, Identity};
 
@@ -31,16 +31,16 @@ impl Lease {
     }
 
     /// Registers or renews if it is time to, and returns the id to claim under.
-    pub fn keep(&mut self, db: &mut Db, desk: &Desk) -> Result<WorkerId> {
+    pub fn keep(&mut self, store: &mut Store, desk: &Desk) -> Result<WorkerId> {
         let (started, lease) = (Instant::now(), self.identity.lease);
         if let Some(worker) = self.worker.filter(|_| started < self.due() && self.healthy_since.is_some()) {
             return Ok(worker);
         }
         let worker = match self.worker {
-            Some(worker) if db.attempt(|db| workers::renew(db, worker, lease))? => worker,
+            Some(worker) if store.run_once(|store| workers::renew(store, worker, lease))? => worker,
             _ => {
                 self.lose(desk);
-                db.attempt(|db| workers::register(db, &self.identity))?
+                store.run_once(|store| workers::register(store, &self.identity))?
             }
         };
         self.worker = Some(worker);
@@ -48,7 +48,7 @@ impl Lease {
         if self.renewed.elapsed() > lease / 2 {
             self.healthy_since = None;
         }
-        if std::mem::take(&mut self.is_new) && db.attempt(server_status::uptime)? >= lease {
+        if std::mem::take(&mut self.is_new) && store.run_once(|store| server_status::uptime(&mut store.db))? >= lease {
             self.healthy_since = started.checked_sub(lease);
         }
         self.healthy_since.get_or_insert_with(Instant::now);
@@ -58,9 +58,9 @@ impl Lease {
     }
 
     /// A transaction holds the worker's row, so a long one must renew it before letting go.
-    pub fn renew_within(&self, db: &mut Db, worker: WorkerId) -> Result<()> {
+    pub fn renew_within(&self, store: &mut Store, worker: WorkerId) -> Result<()> {
         if Instant::now() >= self.due() + Duration::from_millis(100) {
-            workers::renew(db, worker, self.identity.lease)?;
+            workers::renew(store, worker, self.identity.lease)?;
         }
         Ok(())
     }
@@ -81,7 +81,7 @@ impl Lease {
         self.healthy_since.is_some_and(|since| since.elapsed() >= self.identity.lease)
     }
 
-    pub fn end(&mut self, db: &mut Db) -> Result<()> {
-        self.worker.map_or(Ok(()), |worker| db.attempt(|db| workers::delete(db, worker)))
+    pub fn end(&mut self, store: &mut Store) -> Result<()> {
+        self.worker.map_or(Ok(()), |worker| store.run_once(|store| workers::delete(store, worker)))
     }
 }

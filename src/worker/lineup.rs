@@ -16,7 +16,7 @@ use crate::engine::Ledger;
 use crate::engine::jobs::gates;
 use crate::model::{Claim, DELIVERY_PRIORITY, Job, Kind, Result, Settings, WorkerId, WorkflowId, same_queue};
 use crate::store::tables::jobs;
-use crate::store::{Db, wake};
+use crate::store::{Store, wake};
 
 /// A fast workflow's next step goes ahead of its equals in the queue, which spares a claim. After so many it queues.
 const LONGEST_STREAK: u32 = 32;
@@ -99,8 +99,8 @@ impl Lineup {
     }
 
     /// Notes the jobs that the present or last piece of work has added.
-    pub fn expect_announced(&mut self, db: &Db) {
-        for queue in db.announced() {
+    pub fn expect_announced(&mut self, store: &Store) {
+        for queue in &store.wakeups {
             self.expect_jobs();
             self.may_have_callbacks |= wake::may_be_callbacks(queue);
         }
@@ -115,10 +115,10 @@ impl Lineup {
         self.deliveries != Deliveries::Only && (callbacks || (self.may_have_jobs && intake == Intake::Everything))
     }
 
-    pub fn pick(&mut self, db: &mut Db, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
+    pub fn pick(&mut self, store: &mut Store, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
         let mut picked = Picked::default();
         if self.deliveries != Deliveries::Only {
-            picked = self.pick_own_work(db, ledger, pick)?;
+            picked = self.pick_own_work(store, ledger, pick)?;
         }
         // What a result sets off is not all known yet, and must go first.
         let is_free = || pick.idle && pick.opening.ours.iter().all(|done| done.report.job.kind == Kind::Webhook);
@@ -127,14 +127,14 @@ impl Lineup {
             && !self.may_find_own_work(pick.intake)
             && is_free()
         {
-            picked.queued = jobs::lock_callback(db, DELIVERY_PRIORITY)?;
+            picked.queued = jobs::lock_callback(store, DELIVERY_PRIORITY)?;
             self.may_have_deliveries = !picked.queued.is_empty();
-            record(db, &mut picked.queued, Claim { worker: pick.worker, grouped: false })?;
+            record(store, &mut picked.queued, Claim { worker: pick.worker, grouped: false })?;
         }
         Ok(picked)
     }
 
-    fn pick_own_work(&mut self, db: &mut Db, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
+    fn pick_own_work(&mut self, store: &mut Store, ledger: &mut Ledger, pick: &Pick) -> Result<Picked> {
         let mut picked = Picked::default();
         let Some(room) = pick.room.filter(|_| pick.intake != Intake::Nothing) else { return Ok(picked) };
         let mut claim = Claim { worker: pick.worker, grouped: false };
@@ -147,13 +147,13 @@ impl Lineup {
             return Ok(picked);
         }
         if self.may_have_callbacks {
-            picked.queued = jobs::lock_callback(db, 0)?;
+            picked.queued = jobs::lock_callback(store, 0)?;
             self.may_have_callbacks = !picked.queued.is_empty();
         }
         if picked.queued.is_empty() && pick.intake == Intake::Everything && room.jobs > 0 {
             let mut turnstile = Turnstile::new(pick.settings);
             let mut line = Self::own_candidates(ledger, pick, &mut picked.streaks);
-            let (mut queued, parked) = self.add_queued(db, pick, &mut turnstile, &mut line, room.jobs)?;
+            let (mut queued, parked) = self.add_queued(store, pick, &mut turnstile, &mut line, room.jobs)?;
             // As many fast ones as there is room for, or one of any kind for an idle worker.
             let fast = room.fitting(line.iter().map_while(|candidate| candidate.expected)).jobs;
             let taken = &line[..fast.max(usize::from(pick.idle)).min(line.len())];
@@ -169,10 +169,10 @@ impl Lineup {
             }
             own.iter().for_each(|candidate| ledger.new_jobs()[candidate.index].claim(claim));
             queued.truncate(from_queue.len());
-            queued.iter().try_for_each(|job| turnstile.let_through(db, job))?;
+            queued.iter().try_for_each(|job| turnstile.let_through(store, job))?;
             picked.queued = queued;
         }
-        record(db, &mut picked.queued, claim)?;
+        record(store, &mut picked.queued, claim)?;
         Ok(picked)
     }
 
@@ -207,7 +207,7 @@ impl Lineup {
     /// Locks the jobs at the front of the queues, and puts the whole line in order. Also says whether any were parked.
     fn add_queued(
         &self,
-        db: &mut Db,
+        store: &mut Store,
         pick: &Pick,
         turnstile: &mut Turnstile,
         line: &mut Vec<Candidate>,
@@ -225,9 +225,9 @@ impl Lineup {
                 line.push(Candidate { rank, standing: Standing::Queued, expected: None, index: 0 });
                 continue;
             }
-            let next = jobs::lock_next(db, queue, front, wanted - read)?;
+            let next = jobs::lock_next(store, queue, front, wanted - read)?;
             read += next.len();
-            for (job, gated) in turnstile.screen(db, next)? {
+            for (job, gated) in turnstile.screen(store, next)? {
                 let expected = pick.speeds.groupable(&job).filter(|_| !gated);
                 line.push(Candidate {
                     rank: rank(place, job.priority),
@@ -250,7 +250,7 @@ impl Lineup {
     }
 }
 
-fn record(db: &mut Db, queued: &mut [Job], claim: Claim) -> Result<()> {
+fn record(store: &mut Store, queued: &mut [Job], claim: Claim) -> Result<()> {
     queued.iter_mut().for_each(|job| job.claim(claim));
-    jobs::claim(db, &queued.iter().map(|job| job.id).collect_vec(), claim)
+    jobs::claim(store, &queued.iter().map(|job| job.id).collect_vec(), claim)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::model::Result;
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::jobs::{self, Probe, QueueHead};
 use crate::store::tables::queue_states::{self, Open};
 
@@ -37,22 +37,23 @@ impl Lookout {
     }
 
     /// With `has_own_work`, a look of a moment ago will do.
-    pub fn look<'a>(&self, db: &mut Db, queues: &'a [Arc<str>], has_own_work: bool) -> Result<Look<'a>> {
+    pub fn look<'a>(&self, store: &mut Store, queues: &'a [Arc<str>], has_own_work: bool) -> Result<Look<'a>> {
         if let Some(fronts) = self.recall().filter(|_| has_own_work) {
             return Ok(Look::Remembered(fronts));
         }
-        let probes = queues.iter().map(|queue| Ok((queue, jobs::probe(db, queue)?))).collect::<Result<_>>()?;
-        Ok(Look::Asked(queue_states::open_among(db, queues)?, probes))
+        let probes = queues.iter().map(|queue| Ok((queue, jobs::probe(store, queue)?))).collect::<Result<_>>()?;
+        Ok(Look::Asked(queue_states::open_among(store, queues)?, probes))
     }
 
     /// Also says whether they are only remembered.
-    pub fn read(&mut self, db: &mut Db, look: Look) -> Result<(Fronts, bool)> {
+    pub fn read(&mut self, store: &mut Store, look: Look) -> Result<(Fronts, bool)> {
         let (open, probes) = match look {
-            Look::Asked(open, probes) => (open.read(db)?, probes),
+            Look::Asked(open, probes) => (open.read(store)?, probes),
             Look::Remembered(fronts) => return Ok((fronts, true)),
         };
         let probes = probes.into_iter().filter(|(queue, _)| open.contains(queue));
-        let fronts = probes.map(|(queue, probe)| Ok((queue.clone(), probe.read(db)?))).collect::<Result<Fronts>>()?;
+        let fronts =
+            probes.map(|(queue, probe)| Ok((queue.clone(), probe.read(store)?))).collect::<Result<Fronts>>()?;
         self.empty = fronts.iter().all(|(_, front)| front.is_none()).then(|| (Instant::now(), fronts.clone()));
         Ok((fronts, false))
     }

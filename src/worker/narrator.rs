@@ -1,4 +1,4 @@
-//! A line for each failure, and now and then a summary.
+//! Now and then, a summary of a worker's results.
 
 use std::fmt::{self, Display, Formatter};
 use std::time::{Duration, Instant};
@@ -6,10 +6,7 @@ use std::time::{Duration, Instant};
 use super::say;
 use super::task::Done;
 use crate::client::console::{ProgressLog, is_verbose};
-use crate::model::{Entry, Kind, Logged, Outcome};
-use crate::store::Db;
-
-const MESSAGE_CHARS: usize = 400;
+use crate::model::Outcome;
 
 pub struct Narrator {
     progress: ProgressLog,
@@ -55,8 +52,7 @@ impl Narrator {
         }
     }
 
-    pub fn speak(&mut self, db: &mut Db) {
-        tell_failures(db);
+    pub fn speak(&mut self) {
         self.has_news = self.has_news && !self.progress.tell(&self.count);
     }
 }
@@ -68,32 +64,4 @@ impl Drop for Narrator {
             say(&self.count);
         }
     }
-}
-
-/// Has the connection keep its failures for `tell_failures`.
-pub fn listening(mut db: Db) -> Db {
-    db.failures = is_verbose().then(Vec::new);
-    db
-}
-
-pub fn tell_failures(db: &mut Db) {
-    db.failures.iter_mut().flat_map(|failures| failures.drain(..)).for_each(|entry| say(line(&entry)));
-}
-
-fn line(entry: &Entry) -> String {
-    let (job, handler, attempt) = (entry.job.unwrap_or(0), &entry.handler, entry.attempt.unwrap_or(0));
-    let of_workflow = entry.workflow.map_or_default(|id| format!(" of workflow #{id}"));
-    let what = match entry.kind {
-        None => format!("Workflow #{} ({handler}) failed", entry.workflow.unwrap_or(0)),
-        Some(Kind::Webhook) => format!("Delivery #{job} to {handler} failed on attempt {attempt}"),
-        Some(kind) if kind.is_callback() => format!("Callback ({handler}){of_workflow} failed"),
-        Some(_) if entry.event == Logged::Buried => {
-            format!("Job #{job} ({handler}){of_workflow} failed on attempt {attempt} and is buried")
-        }
-        Some(_) => format!("Job #{job} ({handler}){of_workflow} failed on attempt {attempt} and will be retried"),
-    };
-    let message = entry.failure.iter().flat_map(|failure| failure.message.chars().take(MESSAGE_CHARS));
-    // Users' text must neither start a line nor drive the terminal.
-    let text = what.chars().chain(": ".chars()).chain(message);
-    text.map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }

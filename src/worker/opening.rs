@@ -8,10 +8,8 @@ use super::lookout::{Fronts, Look};
 use super::task::Done;
 use crate::engine::Ledger;
 use crate::model::{JobId, Kind, Outcome, Report, Result, Workflow};
-use crate::store::tables::workers::{self, Grip};
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::tables::{followers, jobs};
-use crate::store::{Db, OptimisticCommit};
+use crate::store::tables::{followers, jobs, workers, workflows};
+use crate::store::{Lock, OptimisticCommit, Store};
 
 /// A larger state may take several statements to write.
 const PRESUMABLE_BYTES: usize = 128 << 10;
@@ -32,13 +30,13 @@ pub struct Opening<'a> {
 
 impl<'a> Exchange<'a> {
     /// Costs no round trip. It serves a workflow that runs by itself, and that seldom changes during a step.
-    pub(super) fn presume(&mut self, db: &mut Db) -> Option<Opening<'a>> {
+    pub(super) fn presume(&mut self) -> Option<Opening<'a>> {
         let (flow, fronts) = (self.memory.flow.take()?, self.lineup.lookout.recall()?);
         let [done @ Done { report: Report { job, outcome: Outcome::Returned(output), .. }, .. }] = self.results else {
             return None;
         };
         let is_small = flow.state.size() + output.size() < PRESUMABLE_BYTES;
-        (is_small && self.on_desk.is_none() && job.workflow() == Some(flow.id) && workers::recall_topics(db)).then(
+        (is_small && self.on_desk.is_none() && job.workflow() == Some(flow.id) && self.memory.webhooks.is_fresh()).then(
             || {
                 let presumed = Some(OptimisticCommit { job: job.clone(), worker: self.worker });
                 Opening {
@@ -54,7 +52,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Takes one round trip. `None` if the worker has been taken over.
-    pub(super) fn inquire(&mut self, db: &mut Db) -> Result<Option<Opening<'a>>> {
+    pub(super) fn inquire(&mut self, store: &mut Store) -> Result<Option<Opening<'a>>> {
         let is_ours = |done: &&Done| done.report.job.claim.is_some_and(|claim| claim.worker == self.worker);
         let mut ours = self.results.iter().filter(is_ours).collect_vec();
         let states = ours.iter().filter_map(|done| Some((done.report.job.workflow()?, done.state.clone()?)));
@@ -66,29 +64,34 @@ impl<'a> Exchange<'a> {
             reports.filter(|report| report.job.kind == Kind::Job && matches!(report.outcome, Outcome::Returned(_)));
 
         // What is in doubt may still be under way, and must end first.
-        let hold = workers::hold(db, self.worker, if self.on_desk.is_some() { Grip::Sole } else { Grip::Shared })?;
+        let hold = workers::lock(
+            store,
+            self.worker,
+            if self.on_desk.is_some() { Lock::Update } else { Lock::Share },
+            &self.memory.webhooks,
+        )?;
         // Workflows are locked before their jobs, as everywhere.
-        let flows = workflows::fetch(db, &needed, &self.memory.states, Lock::Wait)?;
-        let fence = jobs::fence(db, &ids, self.worker)?;
-        let followers = followers::ask(db, &completed.map(|report| report.job.id).collect_vec())?;
-        let look = self.look(db, !needed.is_empty())?;
-        if !hold.read(db)? {
+        let flows = workflows::fetch(store, &needed, &self.memory.states, Lock::Update)?;
+        let fence = jobs::fence(store, &ids, self.worker)?;
+        let followers = followers::ask(store, &completed.map(|report| report.job.id).collect_vec())?;
+        let look = self.look(store, !needed.is_empty())?;
+        if !hold.read(store, &mut self.memory.webhooks)? {
             return Ok(None);
         }
 
-        let (flows, fence) = (flows.read(db, &self.memory.states)?, fence.read(db)?);
+        let (flows, fence) = (flows.read(store, &self.memory.states)?, fence.read(store)?);
         // What fails the fence was committed by a transaction whose reply was lost.
         ours.retain(|done| fence.get(&done.report.job.id) == Some(&done.report.job.attempts));
-        let released = followers.read(db, |job| fence.contains_key(&job))?;
-        let (fronts, remembered) = self.lineup.lookout.read(db, look)?;
+        let released = followers.read(store, |job| fence.contains_key(&job))?;
+        let (fronts, remembered) = self.lineup.lookout.read(store, look)?;
         Ok(Some(Opening { ours, flows, fronts, remembered, released, presumed: None }))
     }
 
     /// With `has_own_work`, a look of a moment ago will do.
-    pub(super) fn look(&self, db: &mut Db, has_own_work: bool) -> Result<Look<'a>> {
+    pub(super) fn look(&self, store: &mut Store, has_own_work: bool) -> Result<Look<'a>> {
         if self.intake != Intake::Everything || self.room.is_none_or(|room| room.jobs == 0) {
             return Ok(Look::Remembered(Fronts::new()));
         }
-        self.lineup.lookout.look(db, &self.orders.queues, has_own_work)
+        self.lineup.lookout.look(store, &self.orders.queues, has_own_work)
     }
 }

@@ -5,14 +5,14 @@
 
 use std::time::{Duration, Instant};
 
+use super::Orders;
 use super::exchange::{Claims, Exchange, Memory};
 use super::lineup::Lineup;
 use super::room::Room;
 use super::task::Done;
-use super::{Orders, narrator};
 use crate::model::{Error, Fault, Kind, Outcome, Result, Topics};
-use crate::store::Db;
 use crate::store::connection::server_status;
+use crate::store::{Store, Timeouts};
 
 /// A smaller share would not earn its own commit.
 const SMALLEST_SHARE: usize = 48;
@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const ABSTINENCE: Duration = Duration::from_mins(1);
 
 pub struct Partner {
-    db: Db,
+    store: Store,
     lineup: Lineup,
     memory: Memory,
     /// The part of a group that it takes. It follows which of the two was done first.
@@ -43,9 +43,7 @@ impl Partner {
     pub fn new(orders: &Orders) -> Self {
         let lease = orders.settings.lease;
         Self {
-            db: narrator::listening(
-                Db::new(&orders.site).with_idle_limit(lease).with_patience(PATIENCE.min(lease / 5)),
-            ),
+            store: Store::with_timeouts(&orders.site, Timeouts { idle: Some(lease), reply: PATIENCE.min(lease / 5) }),
             lineup: Lineup::of_successors(),
             memory: Memory::default(),
             share: 0.5,
@@ -56,14 +54,14 @@ impl Partner {
 
     pub fn rest_if_idle(&mut self) {
         if self.used.elapsed() > IDLE_LIMIT {
-            self.db.disconnect();
+            self.store.db.disconnect();
         }
     }
 
-    /// Runs the exchange on `db`, and takes some of its results off it if that pays. If either part fails, the other
+    /// Runs the exchange on `store`, and takes some of its results off it if that pays. If either part fails, the other
     /// is as a commit whose reply was lost.
-    pub fn share(&mut self, db: &mut Db, mut first: Exchange) -> Result<Option<Claims>> {
-        let Some((count, room)) = self.offer(db, &first) else { return first.run(db) };
+    pub fn share(&mut self, store: &mut Store, mut first: Exchange) -> Result<Option<Claims>> {
+        let Some((count, room)) = self.offer(store, &first) else { return first.run(store) };
         let results;
         (first.results, results) = first.results.split_at(first.results.len() - count);
         let steps = results.iter().filter(|done| done.report.job.kind == Kind::Step);
@@ -75,11 +73,11 @@ impl Partner {
         let second = Exchange { results, room: Some(reserved), lineup, memory, lease: None, on_desk: None, ..first };
 
         let began = Instant::now();
-        let timed = |exchange: Exchange, db: &mut Db| (exchange.run(db), began.elapsed().as_secs_f64());
+        let timed = |exchange: Exchange, store: &mut Store| (exchange.run(store), began.elapsed().as_secs_f64());
         let ((ours, our_time), (theirs, their_time)) =
-            super::process::both(|| timed(first, db), || timed(second, &mut self.db))?;
+            super::process::both(|| timed(first, store), || timed(second, &mut self.store))?;
         self.used = Instant::now();
-        db.adopt_news(&mut self.db);
+        store.wakeups.extend(self.store.wakeups.drain());
         let theirs = theirs.map_err(|error| match error {
             // Whether the database is away is for the first connection to find.
             Error::Database(Fault::Unavailable, message) => {
@@ -93,7 +91,7 @@ impl Partner {
     }
 
     /// How many of the last results it takes.
-    fn offer(&mut self, db: &mut Db, first: &Exchange) -> Option<(usize, Room)> {
+    fn offer(&mut self, store: &mut Store, first: &Exchange) -> Option<(usize, Room)> {
         // Listeners hear of outcomes in the order in which they happened.
         let in_flow = first.on_desk.is_none()
             && !first.lineup.may_have_callbacks
@@ -103,9 +101,9 @@ impl Partner {
         }
         let room = first.room.filter(|_| self.refused.is_none_or(|when| when.elapsed() > ABSTINENCE))?;
         self.rest_if_idle();
-        if !self.db.is_connected() {
-            let opens =
-                db.attempt(server_status::has_connections_to_spare) == Ok(true) && self.db.attempt(|_| Ok(())).is_ok();
+        if !self.store.db.is_connected() {
+            let opens = store.run_once(|store| server_status::has_connections_to_spare(&mut store.db)) == Ok(true)
+                && self.store.run_once(|_| Ok(())).is_ok();
             self.refused = (!opens).then(Instant::now);
         }
         self.refused.is_none().then_some(((first.results.len() as f64 * self.share) as usize, room))

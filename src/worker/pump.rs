@@ -10,21 +10,21 @@ use super::desk::{Desk, Intake, Rung, View};
 use super::exchange::{Exchange, Memory};
 use super::lease::Lease;
 use super::lineup::Lineup;
-use super::narrator::{self, Narrator};
+use super::narrator::Narrator;
 use super::partner::Partner;
 use super::speeds::Speeds;
 use super::task::Done;
 use super::upkeep::Upkeep;
 use super::{Orders, Shift, identity, say};
 use crate::model::{Error, Fault, Result, WorkerId};
-use crate::store::Db;
 use crate::store::tables::jobs;
+use crate::store::{Store, Timeouts};
 
 /// How long a worker that is to end waits for the database. Its lease then covers what it held.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Pump {
-    db: Db,
+    store: Store,
     desk: Arc<Desk>,
     orders: Orders,
     lease: Lease,
@@ -54,7 +54,10 @@ impl Pump {
     pub fn new(orders: Orders, desk: Arc<Desk>) -> Self {
         let worker = if let Shift::Undo { worker } = orders.shift { Some(worker) } else { None };
         Self {
-            db: narrator::listening(Db::new(&orders.site).with_idle_limit(orders.settings.lease)),
+            store: Store::with_timeouts(
+                &orders.site,
+                Timeouts { idle: Some(orders.settings.lease), ..Timeouts::default() },
+            ),
             desk,
             lease: Lease::new(identity(&orders.settings, &orders.queues, orders.supervised), worker),
             upkeep: Upkeep::new(&orders),
@@ -92,13 +95,13 @@ impl Pump {
         if !self.results.is_empty() && self.exchange(worker, &view).is_err_and(|error| !is_contention(&error)) {
             self.lease.note_outage();
         }
-        self.narrator.speak(&mut self.db);
+        self.narrator.speak();
     }
 
     fn turn(&mut self) -> ControlFlow<Result<()>> {
         let view = self.collect();
         let round = self.round(&view);
-        self.narrator.speak(&mut self.db);
+        self.narrator.speak();
         self.partner.rest_if_idle();
         match round {
             Ok(flow) => {
@@ -149,12 +152,12 @@ impl Pump {
     }
 
     fn round(&mut self, view: &View) -> Result<ControlFlow<()>> {
-        let worker = self.lease.keep(&mut self.db, &self.desk)?;
+        let worker = self.lease.keep(&mut self.store, &self.desk)?;
         if let Some(job) = view.turned_slow {
-            self.db.attempt(|db| jobs::ungroup(db, job, worker))?;
+            self.store.run_once(|store| jobs::ungroup(store, job, worker))?;
         }
         if !self.is_undoing() && !view.closing && Instant::now() >= self.upkeep.due {
-            let found = self.upkeep.run(&mut self.db, &self.orders, &self.lease)?;
+            let found = self.upkeep.run(&mut self.store, &self.orders, &self.lease)?;
             self.lineup.may_have_jobs |= found.jobs;
             self.lineup.may_have_callbacks |= found.callbacks;
             self.lineup.may_have_deliveries |= found.deliveries;
@@ -167,9 +170,9 @@ impl Pump {
             self.exchange(worker, view)?;
         } else if view.idle && !self.desk.has_results() && (view.closing || !self.is_endless()) {
             if view.closing || self.all_quiet {
-                self.lease.end(&mut self.db)?;
+                self.lease.end(&mut self.store)?;
                 if !view.closing {
-                    self.upkeep.janitor.finish(&mut self.db, &self.orders, || self.desk.is_closing());
+                    self.upkeep.janitor.finish(&mut self.store, &self.orders, || self.desk.is_closing());
                 }
                 return Ok(ControlFlow::Break(()));
             }
@@ -195,14 +198,14 @@ impl Pump {
             closing: view.closing,
             on_desk,
         };
-        let claims = self.partner.share(&mut self.db, exchange)?;
+        let claims = self.partner.share(&mut self.store, exchange)?;
         self.in_doubt = false;
         if claims.is_none() {
             say("This worker was thought dead, and others have taken its jobs. It carries on with new ones.");
             self.lease.lose(&self.desk);
         }
         self.lineup.may_have_jobs |= self.results.iter().any(Done::is_given_back);
-        self.lineup.expect_announced(&self.db);
+        self.lineup.expect_announced(&self.store);
         self.all_quiet &= self.results.is_empty() || self.is_undoing();
         let claims = claims.unwrap_or_default();
         self.desk.deliver(claims.tasks, claims.doomed, view.recalls);

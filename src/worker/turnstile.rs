@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::engine::jobs::gates::of_row;
 use crate::model::{Gate, Job, Result, Settings};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::gates;
 
 pub struct Turnstile<'a> {
@@ -21,25 +21,25 @@ impl<'a> Turnstile<'a> {
     }
 
     /// Parks the jobs that find a gate full. Returns the others, each with whether it has a gate to pass.
-    pub fn screen(&mut self, db: &mut Db, jobs: Vec<Job>) -> Result<Vec<(Job, bool)>> {
+    pub fn screen(&mut self, store: &mut Store, jobs: Vec<Job>) -> Result<Vec<(Job, bool)>> {
         let (mut passing, mut waiting) = (Vec::new(), Vec::new());
         for job in jobs {
             let wanted = of_row(&job, self.settings);
-            match self.first_full(db, &wanted)? {
+            match self.first_full(store, &wanted)? {
                 Some(gate) => waiting.push((gate.clone(), job)),
                 None => passing.push((job, !wanted.is_empty())),
             }
         }
         for line in waiting.iter().into_group_map_by(|(gate, _)| (&gate.name, gate.weight)).into_values() {
-            gates::park(db, &line[0].0, &line.iter().map(|(_, job)| job).collect_vec())?;
+            gates::park(store, &line[0].0, &line.iter().map(|(_, job)| job).collect_vec())?;
         }
         Ok(passing)
     }
 
-    fn first_full<'g>(&mut self, db: &mut Db, wanted: &'g [Gate]) -> Result<Option<&'g Gate>> {
+    fn first_full<'g>(&mut self, store: &mut Store, wanted: &'g [Gate]) -> Result<Option<&'g Gate>> {
         for gate in wanted {
             if !self.taken.contains_key(&gate.name) {
-                self.taken.insert(gate.name.clone(), gates::lock(db, gate)?.taken);
+                self.taken.insert(gate.name.clone(), gates::lock(store, gate)?.taken);
             }
             if !gate.has_room(self.taken[&gate.name]) {
                 return Ok(Some(gate));
@@ -49,7 +49,7 @@ impl<'a> Turnstile<'a> {
     }
 
     /// A job with a gate is claimed alone, so what `screen` found still holds.
-    pub fn let_through(&self, db: &mut Db, job: &Job) -> Result<()> {
-        of_row(job, self.settings).iter().try_for_each(|gate| gates::take_place(db, gate, job.id))
+    pub fn let_through(&self, store: &mut Store, job: &Job) -> Result<()> {
+        of_row(job, self.settings).iter().try_for_each(|gate| gates::take_place(store, gate, job.id))
     }
 }

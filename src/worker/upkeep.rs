@@ -7,7 +7,7 @@ use super::lease::Lease;
 use super::{Deliveries, Orders, Shift};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
-use crate::store::{Db, next_due};
+use crate::store::{Store, next_due};
 
 pub struct Upkeep {
     pub due: Instant,
@@ -30,16 +30,16 @@ impl Upkeep {
         Self { due: Instant::now(), janitor: Janitor::new(orders), has_run: false }
     }
 
-    pub fn run(&mut self, db: &mut Db, orders: &Orders, lease: &Lease) -> Result<Findings> {
+    pub fn run(&mut self, store: &mut Store, orders: &Orders, lease: &Lease) -> Result<Findings> {
         let settings = &orders.settings;
         // First, so that an error here can't keep results from being committed.
         self.due = Instant::now() + settings.poll;
-        let mut pulse = db.attempt(|db| next_due::take(db, &orders.queues))?;
+        let mut pulse = store.run_once(|store| next_due::take(store, &orders.queues))?;
         // A drain fires schedules once, or a frequent one could keep it from ever ending.
         if std::mem::replace(&mut self.has_run, true) && !matches!(orders.shift, Shift::Endless { .. }) {
             pulse.schedule = None;
         }
-        let now = db.now();
+        let now = store.now();
         let passed = |time: Option<Time>| time.is_some_and(|time| time <= now);
         let deadline = pulse.deadline.filter(|_| settings.deadlines);
         let delivery = pulse.delivery.filter(|_| orders.deliveries != Deliveries::Never);
@@ -52,9 +52,9 @@ impl Upkeep {
             self.due = self.due.min(Instant::now() + next.since(now).min(settings.poll));
         }
 
-        let mut acted = sweep::sweep(db, settings, &pulse, now)?;
+        let mut acted = sweep::sweep(store, settings, &pulse, now)?;
         if passed(pulse.lease_end) && lease.may_take_over() {
-            acted |= recover::expired_workers(db, settings)? > 0;
+            acted |= recover::expired_workers(store, settings)? > 0;
         }
         if acted {
             self.due = Instant::now();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::trace::{self, Bundle};
 use crate::engine::Undo;
 use crate::model::{Definition, Progress, Result, State, Time, Tree, WorkflowId, json};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::undos;
 
 /// What a replay needs beyond the keys that Queuety 0.22 exports. It travels as one string, which neither
@@ -20,9 +20,9 @@ pub struct Inner {
     pub undos: Vec<Undo>,
 }
 
-pub fn export(db: &mut Db, id: WorkflowId) -> Result<Tree> {
-    let Bundle { flow, parts, .. } = trace::bundle(db, id, "key")?;
-    let (undos, now) = db.read(|db| Ok((undos::all(db, id)?, db.now())))?;
+pub fn export(store: &mut Store, id: WorkflowId) -> Result<Tree> {
+    let Bundle { flow, parts, .. } = trace::bundle(store, id, "key")?;
+    let (undos, now) = store.retry_idempotent(|store| Ok((undos::all(store, id)?, store.now())))?;
     let row = (trace::workflow_row(&flow).with("definition_version", &flow.plan.definition_version))
         .with("definition_hash", &flow.plan.hash)
         .with("idempotency_key", &flow.idempotency_key);

@@ -16,7 +16,7 @@ use crate::model::{
 };
 use crate::store::tables::artifacts::{self, Artifact};
 use crate::store::tables::{logs, signals, undos, workflows};
-use crate::store::{Db, SqlRecords};
+use crate::store::{SqlRecords, Store};
 
 #[derive(Deserialize)]
 struct Document {
@@ -103,26 +103,26 @@ impl Replay {
     }
 
     /// Creates all of it or nothing.
-    pub fn run(&self, db: &mut Db, settings: &Settings) -> Result<WorkflowId> {
-        db.transact(|db| {
-            limits::state("state", &self.source.state, db.data_bytes())?;
-            let mut copy = [copy_of(&self.source, "replay", db.now())];
-            workflows::create(db, &mut copy)?;
+    pub fn run(&self, store: &mut Store, settings: &Settings) -> Result<WorkflowId> {
+        store.transact(|store| {
+            limits::state("state", &self.source.state, store.data_bytes())?;
+            let mut copy = [copy_of(&self.source, "replay", store.now())];
+            workflows::create(store, &mut copy)?;
             let [flow] = copy;
-            let (id, entries) = (flow.id, self.entries(&flow, db.now()));
-            logs::insert(db, &entries)?;
-            self.undos.iter().try_for_each(|undo| undos::push(db, id, undo))?;
-            self.copy_belongings(db, id)?;
+            let (id, entries) = (flow.id, self.entries(&flow, store.now()));
+            logs::insert(store, &entries)?;
+            self.undos.iter().try_for_each(|undo| undos::push(store, id, undo))?;
+            self.copy_belongings(store, id)?;
 
             // Where the workflows that it waits for don't exist, it is left waiting, to be looked at.
             let awaited = workflow_wait::awaited(&flow).ok().filter(|_| flow.at.status == Status::WaitingForWorkflows);
             let awaited = awaited.unwrap_or_default();
-            let found = workflows::statuses(db, &awaited, false)?;
+            let found = workflows::statuses(store, &awaited, false)?;
             if awaited.iter().all(|other| *other != id && found.contains_key(other)) {
-                let mut ledger = client::ledger(db, settings);
+                let mut ledger = client::ledger(store, settings);
                 ledger.open([flow]);
                 ledger.apply(id, Event::Copied);
-                follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))?;
+                follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None))?;
             }
             Ok(id)
         })
@@ -156,21 +156,27 @@ impl Replay {
         entries
     }
 
-    fn copy_belongings(&self, db: &mut Db, workflow: WorkflowId) -> Result<()> {
+    fn copy_belongings(&self, store: &mut Store, workflow: WorkflowId) -> Result<()> {
         let name =
             |row: &State, key: &str| row.read::<String>(key).ok_or_else(|| invalid(format!("a row lacks its {key}.")));
         for signal in &self.document.signals {
             let (signal_name, payload) =
                 (limits::key("signal name", &name(signal, "signal_name")?)?, signal.child("payload"));
-            signals::add(db, workflow, &signal_name, &payload.unwrap_or_default(), signal.read("used") == Some(true))?;
+            signals::add(
+                store,
+                workflow,
+                &signal_name,
+                &payload.unwrap_or_default(),
+                signal.read("used") == Some(true),
+            )?;
         }
         for row in &self.document.artifacts {
             let (key, kind) = limits::artifact(&name(row, "key")?, &name(row, "kind")?)?;
             let content = row.read("content").or_else(|| row.get("content").map(|content| content.get().to_owned()));
             let (metadata, step) = (row.child("metadata").unwrap_or_default(), row.read("step_index"));
             let artifact = Artifact { workflow, key, kind, content, metadata, step, ..Artifact::default() };
-            client::workflows::artifacts::check(db, &artifact)?;
-            artifacts::put(db, &artifact)?;
+            client::workflows::artifacts::check(store, &artifact)?;
+            artifacts::put(store, &artifact)?;
         }
         Ok(())
     }

@@ -8,10 +8,9 @@ use crate::client::jobs::views::JobView;
 use crate::client::{log, machines};
 use crate::engine::steps::workflow_wait;
 use crate::model::{JobId, Json, MachineId, Result, State, Status, Time, Tree, Workflow, WorkflowId};
-use crate::store::Db;
 use crate::store::tables::logs::Filter;
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::tables::{artifacts, chunks, jobs, signals};
+use crate::store::tables::{artifacts, chunks, jobs, signals, workflows};
+use crate::store::{Lock, Store};
 
 /// The parts that a trace and an export share.
 pub(super) struct Bundle {
@@ -20,12 +19,13 @@ pub(super) struct Bundle {
     pub parts: Vec<(&'static str, Tree)>,
 }
 
-pub(super) fn bundle(db: &mut Db, id: WorkflowId, artifact_key: &str) -> Result<Bundle> {
-    let log = log::find(db, Filter { workflow: Some(id), ..Filter::default() }, None)?;
-    db.read(|db| {
-        let flow = workflows::one(db, id, Lock::None)?;
-        let (events, job_ids) = (super::page(db, Subject::Workflow(id), None, 0)?, jobs::ids_of_workflow(db, id)?);
-        let artifacts = artifacts::find(db, id, None, true)?.into_iter().map(|artifact| {
+pub(super) fn bundle(store: &mut Store, id: WorkflowId, artifact_key: &str) -> Result<Bundle> {
+    let log = log::find(store, Filter { workflow: Some(id), ..Filter::default() }, None)?;
+    store.retry_idempotent(|store| {
+        let flow = workflows::one(store, id, Lock::None)?;
+        let (events, job_ids) =
+            (super::page(store, Subject::Workflow(id), None, 0)?, jobs::ids_of_workflow(store, id)?);
+        let artifacts = artifacts::find(store, id, None, true)?.into_iter().map(|artifact| {
             let row = json!({
                 "id": artifact.id,
                 "workflow_id": id,
@@ -38,7 +38,7 @@ pub(super) fn bundle(db: &mut Db, id: WorkflowId, artifact_key: &str) -> Result<
             });
             State::from_fields(&row).with("metadata", &artifact.metadata)
         });
-        let chunks = chunks::of_workflow(db, id)?.into_iter().map(|chunk| {
+        let chunks = chunks::of_workflow(store, id)?.into_iter().map(|chunk| {
             let content = String::from_utf8_lossy(&chunk.content);
             json!({
                 "job_id": chunk.job,
@@ -49,7 +49,7 @@ pub(super) fn bundle(db: &mut Db, id: WorkflowId, artifact_key: &str) -> Result<
                 "created_at": chunk.created_at.map(Time::text),
             })
         });
-        let signals = signals::all(db, id)?.into_iter().map(|(signal, used, at)| {
+        let signals = signals::all(store, id)?.into_iter().map(|(signal, used, at)| {
             State::from_fields(&json!({ "id": signal.id, "workflow_id": id, "signal_name": signal.name }))
                 .with("payload", &signal.payload)
                 .with("received_at", &at.text())
@@ -61,7 +61,7 @@ pub(super) fn bundle(db: &mut Db, id: WorkflowId, artifact_key: &str) -> Result<
         );
         let parts = vec![
             ("events", Tree::List(events.clone())),
-            ("jobs", job_rows(db, &job_ids)?),
+            ("jobs", job_rows(store, &job_ids)?),
             ("logs", Tree::of(&log)),
             ("artifacts", Tree::of(&artifacts.collect_vec())),
             ("chunks", Tree::of(&chunks.collect_vec())),
@@ -96,8 +96,8 @@ pub(super) fn workflow_row(flow: &Workflow) -> State {
 }
 
 /// The oldest first, with times as text.
-fn job_rows(db: &mut Db, ids: &[JobId]) -> Result<Tree> {
-    let rows = jobs::records(db, ids)?.into_iter().rev().map(|record| {
+fn job_rows(store: &mut Store, ids: &[JobId]) -> Result<Tree> {
+    let rows = jobs::records(store, ids)?.into_iter().rev().map(|record| {
         let row = State::from_fields(&JobView::from(record));
         let times = row.keys().filter(|key| key.ends_with("_at"));
         times.fold(row.clone(), |timed, key| timed.with(key, &row.read(key).map(Time::text)))
@@ -118,16 +118,16 @@ fn grouped(events: &[Tree], keys: &[&str]) -> Tree {
     Tree::List(groups.collect())
 }
 
-pub fn of_workflow(db: &mut Db, id: WorkflowId) -> Result<Tree> {
-    let Bundle { flow, events, parts } = bundle(db, id, "artifact_key")?;
+pub fn of_workflow(store: &mut Store, id: WorkflowId) -> Result<Tree> {
+    let Bundle { flow, events, parts } = bundle(store, id, "artifact_key")?;
     let steps = grouped(&events, &["step_index", "step_name", "step_type", "handler"]);
     Ok(Tree::map([("workflow", Tree::State(workflow_row(&flow))), ("steps", steps)].into_iter().chain(parts)))
 }
 
-pub fn of_machine(db: &mut Db, id: MachineId) -> Result<Tree> {
-    let (machine, events) = (machines::one(db, id)?, super::timeline(db, Subject::Machine(id), None, 0)?);
+pub fn of_machine(store: &mut Store, id: MachineId) -> Result<Tree> {
+    let (machine, events) = (machines::one(store, id)?, super::timeline(store, Subject::Machine(id), None, 0)?);
     let job_ids = events.iter().filter_map(|event| event.read("job_id")).unique().collect_vec();
-    let lines = log::of_jobs(db, &job_ids)?;
+    let lines = log::of_jobs(store, &job_ids)?;
     let noted = |key| {
         let references = events.iter().filter_map(|event| event.read::<Vec<Json>>(key));
         Tree::of(&references.flatten().collect_vec())
@@ -139,7 +139,7 @@ pub fn of_machine(db: &mut Db, id: MachineId) -> Result<Tree> {
         ("machine", Tree::State(row)),
         ("states", grouped(&events, &["state_name"])),
         ("events", Tree::List(events.clone())),
-        ("jobs", db.read(|db| job_rows(db, &job_ids))?),
+        ("jobs", store.retry_idempotent(|store| job_rows(store, &job_ids))?),
         ("logs", Tree::of(&lines)),
         ("artifacts", noted("artifacts")),
         ("chunks", noted("chunks")),

@@ -2,37 +2,37 @@
 
 use crate::model::{Gate, Job, JobId, Result};
 use crate::refuse;
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::{gates, jobs};
 
 /// Takes a place at every gate, or at none and returns the first that is full.
-pub fn pass(db: &mut Db, job: &Job, wanted: &[Gate]) -> Result<Option<Gate>> {
-    db.transact(|db| {
+pub fn pass(store: &mut Store, job: &Job, wanted: &[Gate]) -> Result<Option<Gate>> {
+    store.transact(|store| {
         // Nothing would free a place that was taken for a claim that is gone.
         if let Some(claim) = job.claim
-            && jobs::fence(db, &[job.id], claim.worker)?.read(db)?.is_empty()
+            && jobs::fence(store, &[job.id], claim.worker)?.read(store)?.is_empty()
         {
             refuse!("Job {} has been taken from this worker.", job.id);
         }
         for gate in wanted {
-            if !gate.has_room(gates::lock(db, gate)?.taken) {
+            if !gate.has_room(gates::lock(store, gate)?.taken) {
                 return Ok(Some(gate.clone()));
             }
         }
-        wanted.iter().try_for_each(|gate| gates::take_place(db, gate, job.id)).map(|()| None)
+        wanted.iter().try_for_each(|gate| gates::take_place(store, gate, job.id)).map(|()| None)
     })
 }
 
 /// Takes a place whether or not there is one.
-pub fn count(db: &mut Db, gate: &Gate) -> Result<()> {
-    db.transact(|db| gates::take_place(db, gate, 0))
+pub fn count(store: &mut Store, gate: &Gate) -> Result<()> {
+    store.transact(|store| gates::take_place(store, gate, 0))
 }
 
-pub fn has_room(db: &mut Db, gate: &Gate) -> Result<bool> {
-    db.read(|db| Ok(gate.has_room(gates::peek(db, gate)?.taken)))
+pub fn has_room(store: &mut Store, gate: &Gate) -> Result<bool> {
+    store.retry_idempotent(|store| Ok(gate.has_room(gates::peek(store, gate)?.taken)))
 }
 
 /// For a holder that no worker settles.
-pub fn leave(db: &mut Db, holder: JobId) -> Result<()> {
-    db.transact(|db| gates::release(db, &[holder]))
+pub fn leave(store: &mut Store, holder: JobId) -> Result<()> {
+    store.transact(|store| gates::release(store, &[holder]))
 }

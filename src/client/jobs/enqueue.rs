@@ -2,9 +2,9 @@
 
 use crate::model::{Error, Job, JobId, JobStatus, Kind, Result, limits};
 use crate::refuse;
-use crate::store::Db;
 use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{followers, jobs};
+use crate::store::{NewId, Store};
 
 /// A job as its caller describes it.
 #[derive(Clone, Debug, Default)]
@@ -15,38 +15,40 @@ pub struct JobRequest {
 }
 
 impl JobRequest {
-    fn checked(&self, db: &Db, now: crate::model::Time) -> Result<Job> {
-        limits::data("payload", self.job.payload.as_deref().unwrap_or_default(), db.data_bytes())?;
+    fn checked(&self, store: &Store, now: crate::model::Time) -> Result<Job> {
+        limits::data("payload", self.job.payload.as_deref().unwrap_or_default(), store.data_bytes())?;
         Ok(Job { available_at: now.plus_seconds(self.delay), ..self.job.clone() })
     }
 }
 
-pub fn checked(db: &Db, requests: &[JobRequest]) -> Result<Vec<Job>> {
-    let now = db.now();
-    requests.iter().map(|request| request.checked(db, now)).collect()
+pub fn checked(store: &Store, requests: &[JobRequest]) -> Result<Vec<Job>> {
+    let now = store.now();
+    requests.iter().map(|request| request.checked(store, now)).collect()
 }
 
 /// A plain one takes one round trip. For a unique one, returns its twin's id if that is queued or running.
-pub fn one(db: &mut Db, request: &JobRequest) -> Result<JobId> {
+pub fn one(store: &mut Store, request: &JobRequest) -> Result<JobId> {
     let key = request.job.extras().unique.clone().map(Key);
     if key.is_none() && request.after.is_none() {
-        return db.transact_insert(|db| jobs::add(db, &[request.checked(db, db.now())?])).map(|((), id)| id);
+        return store
+            .transact_insert(NewId::LastInsert, |store| jobs::add(store, &[request.checked(store, store.now())?]))
+            .map(|((), id)| id);
     }
-    db.transact(|db| {
-        if let Some(twin) = key.as_ref().map(|key| keys::lock(db, key)).transpose()?.flatten() {
+    store.transact(|store| {
+        if let Some(twin) = key.as_ref().map(|key| keys::lock(store, key)).transpose()?.flatten() {
             return Ok(twin);
         }
-        let blocked = request.after.map(|id| is_unfinished(db, id)).transpose()?.unwrap_or(false);
-        let id = jobs::add_for_ids(db, &[Job { blocked, ..request.checked(db, db.now())? }])?[0];
-        followers::add(db, request.after.map(|after| (after, id)))?;
-        key.as_ref().map(|key| keys::give(db, key, id)).transpose()?;
+        let blocked = request.after.map(|id| is_unfinished(store, id)).transpose()?.unwrap_or(false);
+        let id = jobs::add_for_ids(store, &[Job { blocked, ..request.checked(store, store.now())? }])?[0];
+        followers::add(store, request.after.map(|after| (after, id)))?;
+        key.as_ref().map(|key| keys::give(store, key, id)).transpose()?;
         Ok(id)
     })
 }
 
 /// Locks the job, so that it can't complete before its follower is stored.
-fn is_unfinished(db: &mut Db, id: JobId) -> Result<bool> {
-    let record = jobs::lock(db, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?;
+fn is_unfinished(store: &mut Store, id: JobId) -> Result<bool> {
+    let record = jobs::lock(store, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?;
     if record.job.kind != Kind::Job {
         refuse!("Job {id} is not one that was dispatched by itself, so no job can wait for it.");
     }
@@ -54,17 +56,17 @@ fn is_unfinished(db: &mut Db, id: JobId) -> Result<bool> {
 }
 
 /// All of them or none.
-pub fn many(db: &mut Db, requests: &[JobRequest]) -> Result<Vec<JobId>> {
-    db.transact(|db| jobs::add_for_ids(db, &checked(db, requests)?))
+pub fn many(store: &mut Store, requests: &[JobRequest]) -> Result<Vec<JobId>> {
+    store.transact(|store| jobs::add_for_ids(store, &checked(store, requests)?))
 }
 
 /// Each waits for the one before it.
-pub fn chain(db: &mut Db, requests: &[JobRequest]) -> Result<Vec<JobId>> {
-    db.transact(|db| {
-        let mut links = checked(db, requests)?;
+pub fn chain(store: &mut Store, requests: &[JobRequest]) -> Result<Vec<JobId>> {
+    store.transact(|store| {
+        let mut links = checked(store, requests)?;
         links.iter_mut().skip(1).for_each(|job| job.blocked = true);
-        let ids = jobs::add_for_ids(db, &links)?;
-        followers::add(db, ids.array_windows().map(|&[job, follower]| (job, follower)))?;
+        let ids = jobs::add_for_ids(store, &links)?;
+        followers::add(store, ids.array_windows().map(|&[job, follower]| (job, follower)))?;
         Ok(ids)
     })
 }

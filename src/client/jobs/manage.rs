@@ -11,36 +11,36 @@ use crate::engine::Command;
 use crate::engine::jobs::batch;
 use crate::model::{Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, Status, Time, Workflow};
 use crate::refuse;
+use crate::store::overview::paging;
 use crate::store::tables::jobs::{self, Record};
 use crate::store::tables::keys::{self, Key};
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::tables::{batches, followers};
-use crate::store::{Db, SqlRecords};
+use crate::store::tables::{batches, followers, workflows};
+use crate::store::{Lock, SqlRecords, Store};
 
 /// Locks a job, and before it its workflow, as everywhere.
-fn lock(db: &mut Db, id: JobId) -> Result<(Record, Option<Workflow>)> {
-    let workflow = jobs::records(db, &[id])?.pop().and_then(|record| record.job.workflow());
-    let flow = workflows::load(db, workflow.as_slice(), Lock::Wait)?.pop();
-    Ok((jobs::lock(db, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?, flow))
+fn lock(store: &mut Store, id: JobId) -> Result<(Record, Option<Workflow>)> {
+    let workflow = jobs::records(store, &[id])?.pop().and_then(|record| record.job.workflow());
+    let flow = workflows::load(store, workflow.as_slice(), Lock::Update)?.pop();
+    Ok((jobs::lock(store, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?, flow))
 }
 
 /// A job that waits is made due. One that has ended gets its attempts again, or its workflow is retried.
-pub fn retry(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
-    db.transact(|db| {
-        let (record, flow) = lock(db, id)?;
+pub fn retry(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
+    store.transact(|store| {
+        let (record, flow) = lock(store, id)?;
         match (record.status, flow) {
             (JobStatus::Processing, _) => {
                 refuse!("Job {id} can't be retried while a worker runs it. Wait for this attempt to end.")
             }
-            (JobStatus::Pending, _) => jobs::make_due(db, id),
-            _ if can_run_again(&record) && revive(db, &[record])? == 1 => Ok(()),
+            (JobStatus::Pending, _) => jobs::make_due(store, id),
+            _ if can_run_again(&record) && revive(store, &[record])? == 1 => Ok(()),
             (JobStatus::Buried, Some(flow)) if flow.at.status == Status::Failed => {
-                let (workflow, mut ledger) = (flow.id, crate::client::ledger(db, settings));
+                let (workflow, mut ledger) = (flow.id, crate::client::ledger(store, settings));
                 ledger.open([flow]);
                 ledger.command(workflow, Command::Retry)?;
                 // A new job takes its place.
-                jobs::delete(db, &[id])?;
-                follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))
+                jobs::delete(store, &[id])?;
+                follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None)).map(drop)
             }
             _ => refuse!("Job {id} can't be retried: what it belonged to has been cancelled or has moved on."),
         }
@@ -53,49 +53,52 @@ fn can_run_again(record: &Record) -> bool {
 }
 
 /// Returns how many, which leaves out those of a cancelled batch.
-fn revive(db: &mut Db, records: &[Record]) -> Result<usize> {
+fn revive(store: &mut Store, records: &[Record]) -> Result<usize> {
     let mut ids = Vec::new();
     for (batch, records) in records.iter().into_group_map_by(|record| record.job.batch) {
-        if let Some(mut batch) = batch.map(|id| batches::lock(db, id)).transpose()?.flatten() {
+        if let Some(mut batch) = batch.map(|id| batches::lock(store, id)).transpose()?.flatten() {
             if batch.cancelled_at.is_some() {
                 continue;
             }
             records.iter().for_each(|record| batch::uncount(&mut batch, record.status == JobStatus::Buried));
-            batches::update(db, &batch)?;
+            batches::update(store, &batch)?;
         }
         for job in records.iter().map(|record| &record.job) {
             // A unique job stands for its twins again, unless one has taken its place.
             if let Some(key) = job.extras().unique.clone().map(Key)
-                && keys::lock(db, &key)?.is_none()
+                && keys::lock(store, &key)?.is_none()
             {
-                keys::give(db, &key, job.id)?;
+                keys::give(store, &key, job.id)?;
             }
             ids.push(job.id);
         }
     }
-    jobs::revive(db, &ids).map(|()| ids.len())
+    jobs::revive(store, &ids).map(|()| ids.len())
 }
 
 /// Returns how many were retried. A step counts if its own failure is what failed its workflow.
-pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
+pub fn retry_buried(store: &mut Store, settings: &Settings) -> Result<usize> {
     let (mut retried, mut progress) = (0, ProgressLog::default());
-    for part in db.read(|db| jobs::ids(db, None, Some(JobStatus::Buried), u64::MAX))?.chunks(1000) {
-        let (revived, steps) = db.transact(|db| {
-            let buried = jobs::lock(db, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
+    for part in store
+        .retry_idempotent(|store| paging::newest_jobs(store, None, Some(JobStatus::Buried), u64::MAX))?
+        .chunks(1000)
+    {
+        let (revived, steps) = store.transact(|store| {
+            let buried = jobs::lock(store, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
             let (lone, steps): (Vec<_>, Vec<_>) = buried.partition(can_run_again);
             let owners = steps.iter().filter_map(|record| record.job.workflow()).collect_vec();
-            let flows = workflows::statuses(db, &owners, false)?;
+            let flows = workflows::statuses(store, &owners, false)?;
             let guilty = |record: &&Record| {
                 let flow = record.job.workflow().and_then(|id| flows.get(&id));
                 record.job.attempts > 0
                     && flow.is_some_and(|flow| flow.status == Status::Failed && flow.error == record.error)
             };
-            Ok((revive(db, &lone)?, steps.iter().filter(guilty).map(|record| record.job.id).collect_vec()))
+            Ok((revive(store, &lone)?, steps.iter().filter(guilty).map(|record| record.job.id).collect_vec()))
         })?;
         retried += revived;
         progress.tell(format_args!("{retried} jobs retried so far."));
         for id in steps {
-            match retry(db, settings, id) {
+            match retry(store, settings, id) {
                 Err(Error::Refused(_)) => {}
                 outcome => retried += outcome.map(|()| 1)?,
             }
@@ -106,55 +109,55 @@ pub fn retry_buried(db: &mut Db, settings: &Settings) -> Result<usize> {
 }
 
 /// Its batch counts it as failed, and its workflow fails. If it is running, its result is refused.
-pub fn bury(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
-    db.transact(|db| match stop(db, settings, id, "Buried on request. Retry it to have it run.")? {
+pub fn bury(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
+    store.transact(|store| match stop(store, settings, id, "Buried on request. Retry it to have it run.")? {
         JobStatus::Pending | JobStatus::Processing => Ok(()),
         status => refuse!("Job {id} is {status}, and only one that is pending or processing can be buried."),
     })
 }
 
 /// Jobs that wait for it never could run, and are buried.
-pub fn delete(db: &mut Db, settings: &Settings, id: JobId) -> Result<()> {
-    db.transact(|db| {
-        if stop(db, settings, id, "Deleted.")? != JobStatus::Completed {
-            let waiting = followers::ask(db, &[id])?.read(db, |_| true)?;
+pub fn delete(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
+    store.transact(|store| {
+        if stop(store, settings, id, "Deleted.")? != JobStatus::Completed {
+            let waiting = followers::ask(store, &[id])?.read(store, |_| true)?;
             for &follower in &waiting {
-                stop(db, settings, follower, &format!("Job {id}, which it waited for, was deleted."))?;
+                stop(store, settings, follower, &format!("Job {id}, which it waited for, was deleted."))?;
             }
             // So that a retry can run them.
-            jobs::unblock(db, &waiting)?;
+            jobs::unblock(store, &waiting)?;
         }
-        jobs::delete(db, &[id])
+        jobs::delete(store, &[id])
     })
 }
 
 /// Buries a job unless it has ended, and returns the status it had.
-fn stop(db: &mut Db, settings: &Settings, id: JobId, reason: &str) -> Result<JobStatus> {
-    let (Record { mut job, status, .. }, flow) = lock(db, id)?;
+fn stop(store: &mut Store, settings: &Settings, id: JobId, reason: &str) -> Result<JobStatus> {
+    let (Record { mut job, status, .. }, flow) = lock(store, id)?;
     if matches!(status, JobStatus::Pending | JobStatus::Processing) {
         // Its handler has not failed, so no failure hook is called.
         job.extras.iter_mut().for_each(|extras| Arc::make_mut(extras).callbacks.clear());
-        let mut ledger = crate::client::ledger(db, settings);
+        let mut ledger = crate::client::ledger(store, settings);
         ledger.open(flow);
         ledger.report(&Report { holds: true, ..Report::new(job, Outcome::Unusable(Failure::new(reason))) });
-        follow_up::settle(&mut ledger, &mut SqlRecords::new(db, None))?;
+        follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None))?;
     }
     Ok(status)
 }
 
 /// Deletes completed jobs, and returns how many.
-pub fn purge(db: &mut Db, older_than: Duration) -> Result<u64> {
-    let cutoff = db.read(|db| Ok(db.now() - older_than))?;
+pub fn purge(store: &mut Store, older_than: Duration) -> Result<u64> {
+    let cutoff = store.retry_idempotent(|store| Ok(store.now() - older_than))?;
     let (mut after, mut total, mut progress) = (Some(0), 0, ProgressLog::default());
     while let Some(id) = after {
-        let range = db.read(|db| purge_next(db, id, cutoff))?;
+        let range = store.retry_idempotent(|store| purge_next(store, id, cutoff))?;
         (after, total) = (range.last, total + range.old.len() as u64);
         progress.tell(format_args!("{total} jobs purged so far."));
     }
     Ok(total)
 }
 
-pub fn purge_next(db: &mut Db, after: JobId, cutoff: Time) -> Result<jobs::PurgeRange> {
-    let range = jobs::purge_range(db, after, cutoff, crate::client::CHUNK)?;
-    jobs::delete_completed(db, &range.old).map(|()| range)
+pub fn purge_next(store: &mut Store, after: JobId, cutoff: Time) -> Result<jobs::PurgeRange> {
+    let range = jobs::purge_range(store, after, cutoff, crate::client::CHUNK)?;
+    jobs::delete_completed(store, &range.old).map(|()| range)
 }

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use crate::model::Result;
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::queue_states;
 
-pub fn pause(db: &mut Db, queue: &str) -> Result<()> {
-    db.read(|db| queue_states::pause(db, queue))
+pub fn pause(store: &mut Store, queue: &str) -> Result<()> {
+    store.retry_idempotent(|store| queue_states::pause(store, queue))
 }
 
-pub fn resume(db: &mut Db, queue: &Arc<str>) -> Result<()> {
-    db.read(|db| queue_states::resume(db, queue))
+pub fn resume(store: &mut Store, queue: &Arc<str>) -> Result<()> {
+    store.retry_idempotent(|store| queue_states::resume(store, queue))
 }
 
-pub fn is_paused(db: &mut Db, queue: &Arc<str>) -> Result<bool> {
-    db.read(|db| Ok(queue_states::open_among(db, std::slice::from_ref(queue))?.read(db)?.is_empty()))
+pub fn is_paused(store: &mut Store, queue: &Arc<str>) -> Result<bool> {
+    store.retry_idempotent(|store| {
+        Ok(queue_states::open_among(store, std::slice::from_ref(queue))?.read(store)?.is_empty())
+    })
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::engine::jobs::schedule;
 use crate::invalid;
 use crate::model::{Overlap, Result, Schedule, ScheduleSpec, State, Time, Timing, json, limits};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::{jobs, schedules};
 
 /// `Queuety\Schedule`.
@@ -51,23 +51,23 @@ impl From<Schedule> for ScheduleView {
     }
 }
 
-pub fn list(db: &mut Db) -> Result<Vec<ScheduleView>> {
-    Ok(db.read(schedules::all)?.into_iter().map(ScheduleView::from).collect())
+pub fn list(store: &mut Store) -> Result<Vec<ScheduleView>> {
+    Ok(store.retry_idempotent(schedules::all)?.into_iter().map(ScheduleView::from).collect())
 }
 
 /// Meant for every request: it writes nothing if nothing changed, and moves the next run only with the timing.
-pub fn register(db: &mut Db, handler: &str, terms: &ScheduleSpec) -> Result<u64> {
-    db.read(|db| {
-        let existing = schedules::find(db, handler)?;
+pub fn register(store: &mut Store, handler: &str, terms: &ScheduleSpec) -> Result<u64> {
+    store.retry_idempotent(|store| {
+        let existing = schedules::find(store, handler)?;
         if let Some(schedule) = existing.as_ref().filter(|schedule| schedule.terms == *terms) {
             return Ok(schedule.id);
         }
-        limits::data("schedule's payload", json(terms).get(), db.data_bytes())?;
-        let Some(next_run) = terms.timing.next_after(db.now(), db.now()) else {
+        limits::data("schedule's payload", json(terms).get(), store.data_bytes())?;
+        let Some(next_run) = terms.timing.next_after(store.now(), store.now()) else {
             invalid!("The schedule '{}' never comes due.", terms.expression)
         };
         schedules::put(
-            db,
+            store,
             handler,
             terms,
             next_run,
@@ -77,38 +77,38 @@ pub fn register(db: &mut Db, handler: &str, terms: &ScheduleSpec) -> Result<u64>
 }
 
 /// Makes the schedules whose handlers start with `prefix` exactly these, next runs included.
-pub fn mirror(db: &mut Db, prefix: &str, wanted: &[(Arc<str>, ScheduleSpec, Time)]) -> Result<()> {
-    db.read(|db| {
-        let ours = schedules::all(db)?.into_iter().filter(|schedule| schedule.handler.starts_with(prefix));
+pub fn mirror(store: &mut Store, prefix: &str, wanted: &[(Arc<str>, ScheduleSpec, Time)]) -> Result<()> {
+    store.retry_idempotent(|store| {
+        let ours = schedules::all(store)?.into_iter().filter(|schedule| schedule.handler.starts_with(prefix));
         let mut existing: HashMap<_, _> = ours.map(|schedule| (schedule.handler.clone(), schedule)).collect();
         for (handler, terms, next_run) in wanted {
             if existing
                 .remove(handler)
                 .is_none_or(|schedule| schedule.terms != *terms || schedule.next_run != *next_run)
             {
-                schedules::put(db, handler, terms, *next_run, true)?;
+                schedules::put(store, handler, terms, *next_run, true)?;
             }
         }
-        existing.keys().try_for_each(|handler| schedules::delete(db, handler).map(drop))
+        existing.keys().try_for_each(|handler| schedules::delete(store, handler).map(drop))
     })
 }
 
-pub fn remove(db: &mut Db, handler: &str) -> Result<bool> {
-    db.transact(|db| schedules::delete(db, handler))
+pub fn remove(store: &mut Store, handler: &str) -> Result<bool> {
+    store.transact(|store| schedules::delete(store, handler))
 }
 
 /// Returns how many jobs were dispatched.
-pub fn tick(db: &mut Db) -> Result<usize> {
+pub fn tick(store: &mut Store) -> Result<usize> {
     // Looking first spares a commit. Outside a transaction the locks end with the statement.
-    if db.read(schedules::lock_due)?.is_empty() { Ok(0) } else { db.transact(fire_due) }
+    if store.retry_idempotent(schedules::lock_due)?.is_empty() { Ok(0) } else { store.transact(fire_due) }
 }
 
-pub fn fire_due(db: &mut Db) -> Result<usize> {
+pub fn fire_due(store: &mut Store) -> Result<usize> {
     let mut fired = Vec::new();
-    for mut due in schedules::lock_due(db)? {
-        let busy = due.terms.overlap != Overlap::Allow && jobs::is_busy(db, &due.handler)?;
-        fired.extend(schedule::fire(&mut due, busy, db.now()));
-        schedules::move_on(db, &due)?;
+    for mut due in schedules::lock_due(store)? {
+        let busy = due.terms.overlap != Overlap::Allow && jobs::is_busy(store, &due.handler)?;
+        fired.extend(schedule::fire(&mut due, busy, store.now()));
+        schedules::move_on(store, &due)?;
     }
-    jobs::add(db, &fired).map(|()| fired.len())
+    jobs::add(store, &fired).map(|()| fired.len())
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::model::{BatchId, JobId, JobStatus, Kind, Result, State, Time, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
+use crate::store::overview::paging;
 use crate::store::tables::jobs::{self, Record};
 
 /// `Queuety\Job`.
@@ -71,14 +72,14 @@ impl From<Record> for JobView {
     }
 }
 
-pub fn find(db: &mut Db, id: JobId) -> Result<Option<JobView>> {
-    db.read(|db| Ok(jobs::records(db, &[id])?.pop().map(JobView::from)))
+pub fn find(store: &mut Store, id: JobId) -> Result<Option<JobView>> {
+    store.retry_idempotent(|store| Ok(jobs::records(store, &[id])?.pop().map(JobView::from)))
 }
 
 /// The newest first.
-pub fn list(db: &mut Db, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobView>> {
-    db.read(|db| {
-        let ids = jobs::ids(db, queue, status, most)?;
-        Ok(jobs::records(db, &ids)?.into_iter().map(JobView::from).collect())
+pub fn list(store: &mut Store, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobView>> {
+    store.retry_idempotent(|store| {
+        let ids = paging::newest_jobs(store, queue, status, most)?;
+        Ok(jobs::records(store, &ids)?.into_iter().map(JobView::from).collect())
     })
 }

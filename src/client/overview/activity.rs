@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::model::{Result, Time};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::overview::activity;
 
 /// How many entries of the log one chart may read.
@@ -25,19 +25,19 @@ pub struct Period {
 }
 
 /// The last period is the one under way.
-pub fn periods(db: &mut Db, seconds: u32, count: u32) -> Result<Vec<Period>> {
-    let (length, now) = (Duration::from_secs(seconds.into()), db.now());
+pub fn periods(store: &mut Store, seconds: u32, count: u32) -> Result<Vec<Period>> {
+    let (length, now) = (Duration::from_secs(seconds.into()), store.now());
     let last = Time(now.0 - now.0.rem_euclid(i64::from(seconds) * 1_000_000));
     let starts = (0..count).rev().map(|back| last - length * back).collect_vec();
     // Workers commit side by side, so ids and times can be slightly out of step.
-    let bounds = activity::ids_at(db, &starts)?.into_iter().scan(0, |highest, id| {
+    let bounds = activity::ids_at(store, &starts)?.into_iter().scan(0, |highest, id| {
         *highest = id.max(*highest);
         Some(*highest)
     });
     let spans = bounds.array_windows().map(|[start, end]| start..end).collect_vec();
     let quota = quota(spans.iter().map(width).collect());
     let samples = spans.iter().map(|span| sample(span, quota)).collect_vec();
-    let outcomes = activity::outcomes(db, &samples, starts.first().copied().unwrap_or(now))?;
+    let outcomes = activity::outcomes(store, &samples, starts.first().copied().unwrap_or(now))?;
 
     let period = |(start, span, sample, (completed, failed)): (Time, _, Vec<_>, (u64, u64))| {
         let (all, read) = (width(&span), sample.iter().map(width).sum::<u64>());

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::model::Result;
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::overview::activity::{self, Alike};
 
 #[derive(Serialize)]
@@ -20,8 +20,8 @@ pub struct HandlerStats {
 }
 
 /// In the order of the handlers' names.
-pub fn handler_stats(db: &mut Db, window: Duration) -> Result<Vec<HandlerStats>> {
-    let attempts = db.read(|db| activity::attempts_since(db, db.now() - window))?;
+pub fn handler_stats(store: &mut Store, window: Duration) -> Result<Vec<HandlerStats>> {
+    let attempts = store.retry_idempotent(|store| activity::attempts_since(store, store.now() - window))?;
     let handlers = attempts.into_iter().into_group_map_by(|alike| alike.handler.clone());
     let stats = handlers.into_iter().map(|(handler, attempts)| summarize(handler, &attempts));
     Ok(stats.sorted_by(|one, other| one.handler.cmp(&other.handler)).collect())

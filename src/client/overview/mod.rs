@@ -13,7 +13,7 @@ use serde::Serialize;
 use strum::VariantNames;
 
 use crate::model::{JobStatus, MachineStatus, Result, Status, same_queue};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::overview::paging::{self, Filter, Listed};
 use crate::store::overview::{lists, queues, workers};
 
@@ -31,15 +31,15 @@ pub struct Queue {
 }
 
 /// Each queue that has jobs, a worker or a pause, by name.
-pub fn queues(db: &mut Db, most: Option<u64>) -> Result<Vec<Queue>> {
-    let served = workers::all(db)?.into_iter().filter(|worker| worker.alive).flat_map(|worker| worker.queues);
+pub fn queues(store: &mut Store, most: Option<u64>) -> Result<Vec<Queue>> {
+    let served = workers::all(store)?.into_iter().filter(|worker| worker.alive).flat_map(|worker| worker.queues);
     let served = served.collect_vec();
-    let mut names = queues::names(db)?;
+    let mut names = queues::names(store)?;
     names.extend(served.iter().cloned());
     names.sort_by_key(|name| name.to_lowercase());
     names.dedup_by(|one, other| same_queue(one, other));
     let counted_to = most.map(|most| if names.len() > FEW_QUEUES { most / 10 } else { most });
-    let backlogs = queues::backlogs(db, &names, counted_to)?;
+    let backlogs = queues::backlogs(store, &names, counted_to)?;
     let queue = |(name, backlog): (String, _)| {
         let workers = served.iter().filter(|queue| same_queue(queue, &name)).count();
         Queue { name, backlog, counted_to, workers }
@@ -47,18 +47,18 @@ pub fn queues(db: &mut Db, most: Option<u64>) -> Result<Vec<Queue>> {
     Ok(names.into_iter().zip(backlogs).map(queue).collect())
 }
 
-pub fn counts(db: &mut Db, listed: Listed, most: Option<u64>) -> Result<IndexMap<&'static str, u64>> {
+pub fn counts(store: &mut Store, listed: Listed, most: Option<u64>) -> Result<IndexMap<&'static str, u64>> {
     let statuses = match listed {
         Listed::Jobs => JobStatus::VARIANTS,
         Listed::Machines => MachineStatus::VARIANTS,
         _ => Status::VARIANTS,
     };
-    Ok(statuses.iter().copied().zip(paging::count(db, listed, statuses, most)?).collect())
+    Ok(statuses.iter().copied().zip(paging::count(store, listed, statuses, most)?).collect())
 }
 
 /// A worker expires a workflow within moments, so one that it is about to is not counted.
-pub fn overdue(db: &mut Db, most: Option<u64>) -> Result<u64> {
-    lists::count_overdue(db, db.now() - Duration::from_secs(1), most)
+pub fn overdue(store: &mut Store, most: Option<u64>) -> Result<u64> {
+    lists::count_overdue(store, store.now() - Duration::from_secs(1), most)
 }
 
 #[derive(Serialize)]
@@ -68,12 +68,12 @@ pub struct Page<T> {
 }
 
 pub fn page<T>(
-    db: &mut Db,
+    store: &mut Store,
     listed: Listed,
     filter: &Filter,
     most: usize,
-    load: fn(&mut Db, &[u64]) -> Result<Vec<T>>,
+    load: fn(&mut Store, &[u64]) -> Result<Vec<T>>,
 ) -> Result<Page<T>> {
-    let found = paging::find(db, listed, filter, most)?;
-    Ok(Page { rows: load(db, &found.ids)?, older: found.older })
+    let found = paging::find(store, listed, filter, most)?;
+    Ok(Page { rows: load(store, &found.ids)?, older: found.older })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::timeline::{self, TimeSpan};
 use crate::model::{HumanWait, Plan, Result, SignalWait, Status, Step, StepKind, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::overview::activity;
 use crate::store::overview::lists::{self, WorkflowRow};
 use crate::store::tables::{jobs, logs};
@@ -49,35 +49,35 @@ struct Drawn {
     compensation: Option<Arc<str>>,
 }
 
-pub fn summaries(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowSummary>> {
+pub fn summaries(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowSummary>> {
     let summary = |row: WorkflowRow| WorkflowSummary {
         step_title: row.plan.step(row.step).and_then(title),
         clock_stopped: row.progress.clock_stopped_at.is_some(),
         actions: actions(&row),
         row,
     };
-    Ok(lists::workflows(db, ids)?.into_iter().map(summary).collect())
+    Ok(lists::workflows(store, ids)?.into_iter().map(summary).collect())
 }
 
 /// Unfinished workflows whose clock runs, the earliest deadline first.
-pub fn near_deadline(db: &mut Db, most: usize) -> Result<Vec<WorkflowSummary>> {
-    let ids = lists::earliest_deadlines(db, most)?;
-    let ticking = summaries(db, &ids)?.into_iter().filter(|flow| !flow.clock_stopped);
+pub fn near_deadline(store: &mut Store, most: usize) -> Result<Vec<WorkflowSummary>> {
+    let ids = lists::earliest_deadlines(store, most)?;
+    let ticking = summaries(store, &ids)?.into_iter().filter(|flow| !flow.clock_stopped);
     Ok(ticking.sorted_by_key(|flow| flow.row.deadline_at).take(most).collect())
 }
 
-pub fn detail(db: &mut Db, id: WorkflowId) -> Result<Option<Detail>> {
-    let Some(summary) = summaries(db, &[id])?.pop() else { return Ok(None) };
-    let mut entries = activity::history(db, id, ENTRIES)?;
+pub fn detail(store: &mut Store, id: WorkflowId) -> Result<Option<Detail>> {
+    let Some(summary) = summaries(store, &[id])?.pop() else { return Ok(None) };
+    let mut entries = activity::history(store, id, ENTRIES)?;
     let timeline_is_cut = entries.len() == ENTRIES;
-    entries.extend(jobs::running(db, &logs::Filter { workflow: Some(id), ..logs::Filter::default() })?);
+    entries.extend(jobs::running(store, &logs::Filter { workflow: Some(id), ..logs::Filter::default() })?);
     let first = (summary.row.step as usize).saturating_sub(STEPS_AROUND);
     let steps = summary.row.plan.steps.iter().enumerate().skip(first).take(2 * STEPS_AROUND + 1);
     Ok(Some(Detail {
         steps: steps.map(|(index, step)| draw(&summary.row.plan, index, step)).collect(),
         timeline: timeline::spans(entries),
         timeline_is_cut,
-        state_bytes: lists::state_bytes(db, id)?,
+        state_bytes: lists::state_bytes(store, id)?,
         child_id: summary.row.progress.visit.child,
         summary,
     }))

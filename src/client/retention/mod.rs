@@ -14,7 +14,7 @@ use crate::model::{Error, Fault, Result, Settings, Status, Time, WorkflowId};
 use crate::store::retention::{self as rows, Ended, LogPlace};
 use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{gates, machines, webhooks};
-use crate::store::{Db, receipts};
+use crate::store::{Store, receipts};
 
 /// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
 const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);
@@ -22,26 +22,26 @@ const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);
 const ENTRIES_AT_ONCE: usize = 8 * CHUNK;
 
 /// Does one chunk of its work, and says whether more is left.
-type Chore<'a> = Box<dyn FnMut(&mut Db) -> Result<bool> + 'a>;
+type Chore<'a> = Box<dyn FnMut(&mut Store) -> Result<bool> + 'a>;
 
 /// One pass over all tables. After each round of chunks, `go_on` is told how long it took.
-pub fn apply(db: &mut Db, settings: &Settings, go_on: impl FnMut(Duration) -> bool) -> Result<()> {
-    let now = db.attempt(|db| Ok(db.now()))?;
-    if !rows::take_turn(db) {
+pub fn apply(store: &mut Store, settings: &Settings, go_on: impl FnMut(Duration) -> bool) -> Result<()> {
+    let now = store.run_once(|store| Ok(store.now()))?;
+    if !rows::take_turn(store) {
         return Ok(());
     }
-    let result = take_turns(db, chores(now, settings), go_on);
+    let result = take_turns(store, chores(now, settings), go_on);
     // The lock also ends with the connection.
-    let _ = db.attempt(rows::end_turn);
+    let _ = store.run_once(rows::end_turn);
     result
 }
 
 /// So that a long backlog in one table, or an error there, does not let another table grow.
-fn take_turns(db: &mut Db, mut chores: Vec<Chore>, mut go_on: impl FnMut(Duration) -> bool) -> Result<()> {
+fn take_turns(store: &mut Store, mut chores: Vec<Chore>, mut go_on: impl FnMut(Duration) -> bool) -> Result<()> {
     let mut result = Ok(());
     loop {
         let started = Instant::now();
-        chores.retain_mut(|chore| db.attempt(chore).map_err(|error| result = Err(error)).unwrap_or(false));
+        chores.retain_mut(|chore| store.run_once(chore).map_err(|error| result = Err(error)).unwrap_or(false));
         if chores.is_empty() || result.as_ref().is_err_and(is_outage) || !go_on(started.elapsed()) {
             return result;
         }
@@ -55,30 +55,30 @@ fn is_outage(error: &Error) -> bool {
 fn chores<'a>(now: Time, settings: &Settings) -> Vec<Chore<'a>> {
     let cutoff = now - settings.job_retention;
     let mut chores = vec![
-        walk(move |db, after| old_jobs(db, after, cutoff)),
-        walk(move |db, after| old_batches(db, after, cutoff)),
-        walk(move |db, after| old_bookkeeping(db, after, cutoff)),
+        walk(move |store, after| old_jobs(store, after, cutoff)),
+        walk(move |store, after| old_batches(store, after, cutoff)),
+        walk(move |store, after| old_bookkeeping(store, after, cutoff)),
         walk(orphaned_chunks),
-        Box::new(move |db| {
-            let spent = receipts::delete_old(db, CHUNK)?.max(gates::tidy(db, CHUNK)?);
-            Ok(spent.max(webhooks::expire(db, now - DELIVERY_AGE, CHUNK)?) == CHUNK as u64)
+        Box::new(move |store| {
+            let spent = receipts::delete_old(store, CHUNK)?.max(gates::tidy(store, CHUNK)?);
+            Ok(spent.max(webhooks::expire(store, now - DELIVERY_AGE, CHUNK)?) == CHUNK as u64)
         }),
     ];
     if let Some(age) = settings.workflow_retention {
         let mut needed = None;
-        chores.push(walk(move |db, after| old_workflows(db, after, now - age, &mut needed)));
-        chores.push(walk(move |db, after| old_machines(db, after, now - age)));
+        chores.push(walk(move |store, after| old_workflows(store, after, now - age, &mut needed)));
+        chores.push(walk(move |store, after| old_machines(store, after, now - age)));
     }
     if let Some(age) = settings.log_retention {
-        chores.push(walk(move |db, after| Ok(old_logs(db, after, now - age)?.0)));
+        chores.push(walk(move |store, after| Ok(old_logs(store, after, now - age)?.0)));
     }
     chores
 }
 
 /// `step` returns where to go on from, unless it has reached the end.
-fn walk<'a, P: Copy + Default + 'a>(mut step: impl FnMut(&mut Db, P) -> Result<Option<P>> + 'a) -> Chore<'a> {
+fn walk<'a, P: Copy + Default + 'a>(mut step: impl FnMut(&mut Store, P) -> Result<Option<P>> + 'a) -> Chore<'a> {
     let mut after = P::default();
-    Box::new(move |db| Ok(step(db, after)?.map(|last| after = last).is_some()))
+    Box::new(move |store| Ok(step(store, after)?.map(|last| after = last).is_some()))
 }
 
 /// The last of a stretch, unless the stretch was cut short by the table's end.
@@ -91,56 +91,56 @@ fn flagged(range: &[(u64, bool)]) -> impl Iterator<Item = u64> {
 }
 
 /// The engine never reads a completed job again, so none needs sparing.
-fn old_jobs(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
-    let range = manage::purge_next(db, after, cutoff)?;
+fn old_jobs(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    let range = manage::purge_next(store, after, cutoff)?;
     Ok(range.last.filter(|_| range.began_before || !range.old.is_empty()))
 }
 
 /// A buried job keeps its batch, which a retry must count it in, or find cancelled.
-fn old_batches(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
-    let range = rows::finished_batches(db, after, cutoff, CHUNK)?;
+fn old_batches(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    let range = rows::finished_batches(store, after, cutoff, CHUNK)?;
     if !range.is_empty() {
-        let awaited = rows::batches_awaited(db)?;
-        rows::delete_batches(db, &flagged(&range).filter(|id| !awaited.contains(id)).collect_vec())?;
+        let awaited = rows::batches_awaited(store)?;
+        rows::delete_batches(store, &flagged(&range).filter(|id| !awaited.contains(id)).collect_vec())?;
     }
     Ok(last_of_full(&range).map(|(id, _)| *id))
 }
 
-fn old_machines(db: &mut Db, after: u64, cutoff: Time) -> Result<Option<u64>> {
-    db.begin()?;
-    let old = machines::lock_ended(db, after, cutoff, CHUNK / 10)?;
+fn old_machines(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    store.db.begin()?;
+    let old = machines::lock_ended(store, after, cutoff, CHUNK / 10)?;
     for (id, key) in &old {
-        key.iter().try_for_each(|key| keys::free(db, &Key::idempotent("machine", key), *id))?;
+        key.iter().try_for_each(|key| keys::free(store, &Key::idempotent("machine", key), *id))?;
     }
-    machines::delete(db, &old.iter().map(|(id, _)| *id).collect_vec())?;
-    db.commit().map(|()| old.last().map(|(id, _)| *id))
+    machines::delete(store, &old.iter().map(|(id, _)| *id).collect_vec())?;
+    store.db.commit().map(|()| old.last().map(|(id, _)| *id))
 }
 
-fn orphaned_chunks(db: &mut Db, after: u64) -> Result<Option<u64>> {
-    let range = rows::with_chunks(db, after, CHUNK)?;
+fn orphaned_chunks(store: &mut Store, after: u64) -> Result<Option<u64>> {
+    let range = rows::with_chunks(store, after, CHUNK)?;
     // One stream can be long.
-    flagged(&range).collect_vec().chunks(20).try_for_each(|jobs| rows::delete_chunks(db, jobs).map(drop))?;
+    flagged(&range).collect_vec().chunks(20).try_for_each(|jobs| rows::delete_chunks(store, jobs).map(drop))?;
     Ok(last_of_full(&range).map(|(id, _)| *id))
 }
 
 /// Those of these workflows that ended by the cutoff, and whose clean-up has ended too.
-fn finished(db: &mut Db, ids: &[WorkflowId], cutoff: Time, lock: bool) -> Result<Vec<Ended>> {
-    let mut ended = rows::ended(db, ids, lock)?;
+fn finished(store: &mut Store, ids: &[WorkflowId], cutoff: Time, lock: bool) -> Result<Vec<Ended>> {
+    let mut ended = rows::ended(store, ids, lock)?;
     ended.retain(|flow| flow.at <= cutoff && !flow.progress.cleanup.is_under_way());
     Ok(ended)
 }
 
 /// Runs `delete` in a transaction, on those that are still finished once they are locked.
 fn with_locked<T>(
-    db: &mut Db,
+    store: &mut Store,
     ids: &[WorkflowId],
     cutoff: Time,
-    delete: impl FnOnce(&mut Db, Vec<Ended>) -> Result<T>,
+    delete: impl FnOnce(&mut Store, Vec<Ended>) -> Result<T>,
 ) -> Result<T> {
-    db.begin()?;
-    let flows = finished(db, ids, cutoff, true)?;
-    let result = delete(db, flows)?;
-    db.commit().map(|()| result)
+    store.db.begin()?;
+    let flows = finished(store, ids, cutoff, true)?;
+    let result = delete(store, flows)?;
+    store.db.commit().map(|()| result)
 }
 
 fn ids_of(flows: &[Ended]) -> Vec<WorkflowId> {
@@ -148,14 +148,14 @@ fn ids_of(flows: &[Ended]) -> Vec<WorkflowId> {
 }
 
 /// A failed workflow keeps its own, for a retry or a cancel.
-fn old_bookkeeping(db: &mut Db, after: WorkflowId, cutoff: Time) -> Result<Option<WorkflowId>> {
-    let range = rows::with_bookkeeping(db, after, CHUNK)?;
-    let starts = rows::starts(db, &range)?;
+fn old_bookkeeping(store: &mut Store, after: WorkflowId, cutoff: Time) -> Result<Option<WorkflowId>> {
+    let range = rows::with_bookkeeping(store, after, CHUNK)?;
+    let starts = rows::starts(store, &range)?;
     let over =
         |flows: Vec<Ended>| flows.iter().filter(|flow| flow.status != Status::Failed).map(|flow| flow.id).collect_vec();
-    let old = over(finished(db, &range, cutoff, false)?);
+    let old = over(finished(store, &range, cutoff, false)?);
     for part in old.chunks(CHUNK / 10) {
-        with_locked(db, part, cutoff, |db, flows| rows::delete_bookkeeping(db, &over(flows)))?;
+        with_locked(store, part, cutoff, |store, flows| rows::delete_bookkeeping(store, &over(flows)))?;
     }
     Ok(last_of_full(&range).copied().filter(|_| !old.is_empty() || starts.values().any(|&start| start <= cutoff)))
 }
@@ -172,19 +172,19 @@ fn fitting<'a>(ids: &'a [WorkflowId], histories: &HashMap<WorkflowId, (usize, Ti
 
 /// Returns where to go on from, and how many entries went. A history is rebuilt from its snapshots, so it goes
 /// whole, once its workflow has finished and its last entry is old.
-pub(super) fn old_logs(db: &mut Db, after: LogPlace, cutoff: Time) -> Result<(Option<LogPlace>, u64)> {
-    let range = rows::logs_after(db, after, cutoff, CHUNK)?;
+pub(super) fn old_logs(store: &mut Store, after: LogPlace, cutoff: Time) -> Result<(Option<LogPlace>, u64)> {
+    let range = rows::logs_after(store, after, cutoff, CHUNK)?;
     let owners = range.iter().filter_map(|(_, workflow)| *workflow).unique().collect_vec();
-    let existing = rows::starts(db, &owners)?;
+    let existing = rows::starts(store, &owners)?;
     let loose = range.iter().filter(|(_, workflow)| workflow.is_none_or(|id| !existing.contains_key(&id)));
-    let mut deleted = rows::delete_entries(db, &loose.map(|((_, id), _)| *id).collect_vec())?;
+    let mut deleted = rows::delete_entries(store, &loose.map(|((_, id), _)| *id).collect_vec())?;
 
-    let mut old = ids_of(&finished(db, &owners, cutoff, false)?);
-    let histories = rows::histories(db, &old)?;
+    let mut old = ids_of(&finished(store, &owners, cutoff, false)?);
+    let histories = rows::histories(store, &old)?;
     old.retain(|id| histories.get(id).is_some_and(|(_, last)| *last < cutoff));
     let part = fitting(&old, &histories);
     if !part.is_empty() {
-        deleted += with_locked(db, part, cutoff, |db, flows| rows::delete_histories(db, &ids_of(&flows)))?;
+        deleted += with_locked(store, part, cutoff, |store, flows| rows::delete_histories(store, &ids_of(&flows)))?;
     }
     // Those that did not fit are met again.
     let left: HashSet<_> = old[part.len()..].iter().collect();
@@ -197,36 +197,36 @@ pub(super) fn old_logs(db: &mut Db, after: LogPlace, cutoff: Time) -> Result<(Op
 
 /// `needed` is worked out once in a pass, and only if there is something to delete.
 fn old_workflows(
-    db: &mut Db,
+    store: &mut Store,
     after: WorkflowId,
     cutoff: Time,
     needed: &mut Option<HashSet<WorkflowId>>,
 ) -> Result<Option<WorkflowId>> {
-    let range = rows::workflows_after(db, after, cutoff, CHUNK)?;
+    let range = rows::workflows_after(store, after, cutoff, CHUNK)?;
     let next = last_of_full(&range).filter(|_| range.iter().any(|&(_, started, ended)| started || ended));
     let ended = range.iter().filter(|(_, _, ended)| *ended).map(|(id, _, _)| *id).collect_vec();
-    let mut old = finished(db, &ended, cutoff, false)?;
+    let mut old = finished(store, &ended, cutoff, false)?;
     if old.is_empty() {
         return Ok(next.map(|(id, _, _)| *id));
     }
     let needed = match needed {
         Some(needed) => needed,
-        None => needed.insert(needed_workflows(db, cutoff)?),
+        None => needed.insert(needed_workflows(store, cutoff)?),
     };
     let parents = old.iter().filter_map(|flow| flow.parent).unique().collect_vec();
-    let mut staying = rows::starts(db, &parents)?;
-    finished(db, &parents, cutoff, false)?.iter().for_each(|parent| _ = staying.remove(&parent.id));
+    let mut staying = rows::starts(store, &parents)?;
+    finished(store, &parents, cutoff, false)?.iter().for_each(|parent| _ = staying.remove(&parent.id));
     old.retain(|flow| !needed.contains(&flow.id) && flow.parent.is_none_or(|id| !staying.contains_key(&id)));
 
     let old = old.iter().map(|flow| flow.id).sorted().collect_vec();
-    let part = fitting(&old, &rows::histories(db, &old)?);
-    with_locked(db, part, cutoff, |db, flows| {
+    let part = fitting(&old, &rows::histories(store, &old)?);
+    with_locked(store, part, cutoff, |store, flows| {
         for flow in &flows {
             if let Some(key) = &flow.idempotency_key {
-                keys::free(db, &Key::idempotent("workflow", key), flow.id)?;
+                keys::free(store, &Key::idempotent("workflow", key), flow.id)?;
             }
         }
-        rows::delete_workflows(db, &ids_of(&flows))
+        rows::delete_workflows(store, &ids_of(&flows))
     })?;
     Ok(if part.len() < old.len() { part.last().copied() } else { next.map(|(id, _, _)| *id) })
 }

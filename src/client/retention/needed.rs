@@ -7,23 +7,22 @@ use itertools::Itertools;
 use crate::client::CHUNK;
 use crate::engine::steps::workflow_wait::ids_in;
 use crate::model::{Definition, Result, StepKind, Time, Workflow, WorkflowId};
-use crate::store::tables::definitions;
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::{Db, retention as rows};
+use crate::store::tables::{definitions, workflows};
+use crate::store::{Lock, Store, retention as rows};
 
 /// The workflows that unfinished ones are children of, have started, wait for, or will wait for. The watches
 /// can't tell: they leave out what had completed when the wait began.
-pub fn needed_workflows(db: &mut Db, cutoff: Time) -> Result<HashSet<WorkflowId>> {
-    let kin = rows::kept_kin(db, cutoff)?;
+pub fn needed_workflows(store: &mut Store, cutoff: Time) -> Result<HashSet<WorkflowId>> {
+    let kin = rows::kept_kin(store, cutoff)?;
     let mut needed: HashSet<_> = kin.iter().filter_map(|(_, parent)| *parent).collect();
     let mut hashes = Vec::new();
     for hash in kin.into_iter().map(|(hash, _)| hash).unique() {
-        if definitions::load(db, &hash)?.is_some_and(|plan| names_workflows(&plan)) {
+        if definitions::load(store, &hash)?.is_some_and(|plan| names_workflows(&plan)) {
             hashes.push(hash);
         }
     }
-    for part in rows::kept_with(db, cutoff, &hashes)?.chunks(CHUNK / 10) {
-        for flow in workflows::load(db, part, Lock::None)? {
+    for part in rows::kept_with(store, cutoff, &hashes)?.chunks(CHUNK / 10) {
+        for flow in workflows::load(store, part, Lock::None)? {
             let progress = &flow.at.progress;
             needed.extend(progress.workflow_groups.values().chain(&progress.visit.started).flatten());
             add_named(&flow, &flow.plan, &mut needed);

@@ -6,25 +6,26 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::model::{Error, Fault, Json, Result, State, WorkflowId, json, limits};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::artifacts::{self, Artifact};
 use crate::store::tables::workflows;
 
 pub const JSON: &str = "json";
 
-pub fn put(db: &mut Db, artifact: &Artifact) -> Result<()> {
-    let stored = db.read(|db| check(db, artifact).and_then(|()| artifacts::put_if_owned(db, artifact)));
+pub fn put(store: &mut Store, artifact: &Artifact) -> Result<()> {
+    let stored =
+        store.retry_idempotent(|store| check(store, artifact).and_then(|()| artifacts::put_if_owned(store, artifact)));
     let refused = stored.as_ref().is_err_and(|error| error.fault() == Some(Fault::Other));
-    if refused && db.read(|db| workflows::statuses(db, &[artifact.workflow], false))?.is_empty() {
+    if refused && store.retry_idempotent(|store| workflows::statuses(store, &[artifact.workflow], false))?.is_empty() {
         return Err(Error::unknown_workflow(artifact.workflow));
     }
     stored
 }
 
-pub fn check(db: &Db, artifact: &Artifact) -> Result<()> {
+pub fn check(store: &Store, artifact: &Artifact) -> Result<()> {
     let metadata = artifact.metadata.encode();
-    limits::data("artifact's metadata", &metadata, db.data_bytes() / 2)?;
-    let room = db.data_bytes().saturating_sub(metadata.len() * 2);
+    limits::data("artifact's metadata", &metadata, store.data_bytes() / 2)?;
+    let room = store.data_bytes().saturating_sub(metadata.len() * 2);
     limits::data("artifact", artifact.content.as_deref().unwrap_or_default(), room)
 }
 
@@ -53,6 +54,15 @@ impl From<Artifact> for ArtifactView {
     }
 }
 
-pub fn find(db: &mut Db, workflow: WorkflowId, key: Option<&str>, with_content: bool) -> Result<Vec<ArtifactView>> {
-    Ok(db.read(|db| artifacts::find(db, workflow, key, with_content))?.into_iter().map(ArtifactView::from).collect())
+pub fn find(
+    store: &mut Store,
+    workflow: WorkflowId,
+    key: Option<&str>,
+    with_content: bool,
+) -> Result<Vec<ArtifactView>> {
+    Ok(store
+        .retry_idempotent(|store| artifacts::find(store, workflow, key, with_content))?
+        .into_iter()
+        .map(ArtifactView::from)
+        .collect())
 }

@@ -3,17 +3,17 @@
 use crate::engine::{Command, HumanReply};
 use crate::model::{Job, Result, Settings, State, WorkerId, Workflow, WorkflowId, limits};
 use crate::store::tables::workers::{self, Identity};
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::{Db, SqlRecords};
+use crate::store::tables::workflows;
+use crate::store::{Lock, SqlRecords, Store};
 
-pub fn command(db: &mut Db, settings: &Settings, id: WorkflowId, command: &Command) -> Result<()> {
-    db.transact(|db| apply(db, settings, id, None, |_| command.clone()).map(drop))
+pub fn command(store: &mut Store, settings: &Settings, id: WorkflowId, command: &Command) -> Result<()> {
+    store.transact(|store| apply(store, settings, id, None, |_| command.clone()).map(drop))
 }
 
 /// Sends the signal that the workflow takes for a person's reply.
-pub fn reply(db: &mut Db, settings: &Settings, id: WorkflowId, reply: HumanReply, payload: &State) -> Result<()> {
+pub fn reply(store: &mut Store, settings: &Settings, id: WorkflowId, reply: HumanReply, payload: &State) -> Result<()> {
     let signal = |flow: &Workflow| Command::Signal { name: reply.signal_for(flow), payload: payload.clone() };
-    db.transact(|db| apply(db, settings, id, None, signal).map(drop))
+    store.transact(|store| apply(store, settings, id, None, signal).map(drop))
 }
 
 /// The clean-up that a cancel's caller has claimed, and must now run as this worker.
@@ -22,42 +22,47 @@ pub struct ClaimedCleanup {
     pub jobs: Vec<Job>,
 }
 
-pub fn cancel(db: &mut Db, settings: &Settings, id: WorkflowId, caller: &Identity) -> Result<Option<ClaimedCleanup>> {
-    with_claimed_cleanup(db, caller, |db, worker| apply(db, settings, id, Some(worker), |_| Command::Cancel))
+pub fn cancel(
+    store: &mut Store,
+    settings: &Settings,
+    id: WorkflowId,
+    caller: &Identity,
+) -> Result<Option<ClaimedCleanup>> {
+    with_claimed_cleanup(store, caller, |store, worker| apply(store, settings, id, Some(worker), |_| Command::Cancel))
 }
 
 /// `work` is a transaction that returns the jobs it has claimed for the given worker.
 pub fn with_claimed_cleanup(
-    db: &mut Db,
+    store: &mut Store,
     caller: &Identity,
-    work: impl Fn(&mut Db, WorkerId) -> Result<Vec<Job>>,
+    work: impl Fn(&mut Store, WorkerId) -> Result<Vec<Job>>,
 ) -> Result<Option<ClaimedCleanup>> {
-    db.transact(|db| {
-        let worker = workers::register(db, caller)?;
-        let jobs = work(db, worker)?;
+    store.transact(|store| {
+        let worker = workers::register(store, caller)?;
+        let jobs = work(store, worker)?;
         if jobs.is_empty() {
-            return workers::delete(db, worker).map(|()| None);
+            return workers::delete(store, worker).map(|()| None);
         }
         Ok(Some(ClaimedCleanup { worker, jobs }))
     })
 }
 
 fn apply(
-    db: &mut Db,
+    store: &mut Store,
     settings: &Settings,
     id: WorkflowId,
     cleanup_worker: Option<WorkerId>,
     command: impl Fn(&Workflow) -> Command,
 ) -> Result<Vec<Job>> {
-    let flow = workflows::one(db, id, Lock::Wait)?;
+    let flow = workflows::one(store, id, Lock::Update)?;
     let command = command(&flow);
     if let Command::Signal { payload, .. } = &command {
-        limits::state("signal's data", payload, db.data_bytes())?;
+        limits::state("signal's data", payload, store.data_bytes())?;
     }
-    let mut ledger = crate::client::ledger(db, settings);
+    let mut ledger = crate::client::ledger(store, settings);
     ledger.open([flow]);
     ledger.command(id, command)?;
-    let mut records = SqlRecords::new(db, cleanup_worker);
+    let mut records = SqlRecords::new(store, cleanup_worker);
     crate::client::follow_up::settle(&mut ledger, &mut records)?;
     records.claimed_jobs()
 }

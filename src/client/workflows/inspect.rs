@@ -15,10 +15,9 @@ use crate::engine::{Signal, StatusRow};
 use crate::model::{
     JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };
-use crate::store::Db;
 use crate::store::overview::paging::{self, Filter, Listed};
-use crate::store::tables::workflows::{self, Lock};
-use crate::store::tables::{artifacts, jobs, signals};
+use crate::store::tables::{artifacts, jobs, signals, workflows};
+use crate::store::{Lock, Store};
 
 /// `Queuety\WorkflowState`.
 #[derive(Serialize)]
@@ -53,41 +52,41 @@ struct Wait {
     details: Value,
 }
 
-pub fn workflow(db: &mut Db, id: WorkflowId) -> Result<Option<WorkflowView>> {
-    Ok(db.read(|db| views(db, &[id]))?.pop())
+pub fn workflow(store: &mut Store, id: WorkflowId) -> Result<Option<WorkflowView>> {
+    Ok(store.retry_idempotent(|store| views(store, &[id]))?.pop())
 }
 
 /// The newest first.
-pub fn workflows(db: &mut Db, status: Option<Status>, most: u64) -> Result<Vec<WorkflowView>> {
+pub fn workflows(store: &mut Store, status: Option<Status>, most: u64) -> Result<Vec<WorkflowView>> {
     let filter = Filter { status: status.map(|status| status.to_string()), ..Filter::default() };
-    db.read(|db| {
-        let ids = paging::newest(db, Listed::Workflows, &filter, most)?;
-        views(db, &ids)
+    store.retry_idempotent(|store| {
+        let ids = paging::newest(store, Listed::Workflows, &filter, most)?;
+        views(store, &ids)
     })
 }
 
-pub fn time_left(db: &mut Db, id: WorkflowId) -> Result<Option<Duration>> {
-    db.read(|db| Ok(workflows::deadline(db, id)?.map(|deadline| deadline.since(db.now()))))
+pub fn time_left(store: &mut Store, id: WorkflowId) -> Result<Option<Duration>> {
+    store.retry_idempotent(|store| Ok(workflows::deadline(store, id)?.map(|deadline| deadline.since(store.now()))))
 }
 
 /// How many jobs have each status.
-pub fn stats(db: &mut Db, queue: Option<&str>) -> Result<State> {
-    let counts = db.read(|db| jobs::count_by_status(db, queue))?;
+pub fn stats(store: &mut Store, queue: Option<&str>) -> Result<State> {
+    let counts = store.retry_idempotent(|store| jobs::count_by_status(store, queue))?;
     Ok(JobStatus::VARIANTS
         .iter()
         .fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0))))
 }
 
 /// The newest first, in as many queries for a thousand as for one.
-fn views(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
-    let keys = artifacts::keys(db, ids)?;
-    let mut flows = workflows::load(db, ids, Lock::None)?;
+fn views(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
+    let keys = artifacts::keys(store, ids)?;
+    let mut flows = workflows::load(store, ids, Lock::None)?;
     flows.sort_by_key(|flow| Reverse(flow.id));
-    let mut keys = keys.read(db)?;
+    let mut keys = keys.read(store)?;
     let waiting = |status| flows.iter().filter(move |flow| flow.at.status == status);
-    let signals = signals::unused_of(db, &waiting(Status::WaitingForSignal).map(|flow| flow.id).collect_vec())?;
+    let signals = signals::unused_of(store, &waiting(Status::WaitingForSignal).map(|flow| flow.id).collect_vec())?;
     let awaited = waiting(Status::WaitingForWorkflows).flat_map(workflow_wait::awaited).flatten();
-    let statuses = workflows::statuses(db, &awaited.unique().collect_vec(), false)?;
+    let statuses = workflows::statuses(store, &awaited.unique().collect_vec(), false)?;
     let views = flows.into_iter().map(|flow| {
         let wait = match flow.step().filter(|_| flow.at.status.is_waiting()).map(|step| &step.kind) {
             Some(StepKind::WaitForSignal(wait)) => {

@@ -1,29 +1,29 @@
 //! The chunks that streaming steps have yielded.
 
 use crate::model::{Job, Result};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::tables::chunks::{self, Chunk};
 use crate::{invalid, refuse};
 
 /// What earlier attempts have saved, for a job that is about to go on from there.
-pub fn saved(db: &mut Db, job: &Job) -> Result<Vec<Chunk>> {
-    db.read(|db| {
+pub fn saved(store: &mut Store, job: &Job) -> Result<Vec<Chunk>> {
+    store.retry_idempotent(|store| {
         if let Some(place) = job.place {
-            chunks::inherit(db, job.id, place)?;
+            chunks::inherit(store, job.id, place)?;
         }
-        chunks::of_job(db, job.id)
+        chunks::of_job(store, job.id)
     })
 }
 
 /// Given the `claimed` job, it refuses the chunk once that claim is gone.
-pub fn append(db: &mut Db, chunk: &Chunk, claimed: Option<&Job>) -> Result<()> {
-    db.read(|db| {
+pub fn append(store: &mut Store, chunk: &Chunk, claimed: Option<&Job>) -> Result<()> {
+    store.retry_idempotent(|store| {
         // It is sent as hexadecimal.
-        let (size, most) = (chunk.content.len(), db.data_bytes() / 2);
+        let (size, most) = (chunk.content.len(), store.data_bytes() / 2);
         if size > most {
             invalid!("The chunk is too large: {size} bytes, and the limit is {most}.");
         }
-        if !chunks::put(db, chunk, claimed)? {
+        if !chunks::put(store, chunk, claimed)? {
             refuse!("Job {} has been stopped, or taken over by another worker.", chunk.job);
         }
         Ok(())

@@ -6,8 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::engine::turn::Turn;
-use crate::model::limits::LONGEST_SECONDS;
-use crate::model::{Entry, Failure, Kind, Logged, Result, Status, Time};
+use crate::model::{Entry, Failure, Kind, Logged, Result, Status, Time, limits::LONGEST_SECONDS};
 use crate::{invalid, refuse};
 
 pub const DEADLINE_EXCEEDED: &str = "Deadline exceeded";

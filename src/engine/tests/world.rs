@@ -35,6 +35,7 @@ impl World {
                 backoff: Strategy::Fixed,
                 data_bytes: 16 << 10,
                 actions: Default::default(),
+                webhooks: Default::default(),
             },
             store: Memory::default(),
             calls: Vec::new(),

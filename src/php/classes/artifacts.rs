@@ -30,7 +30,7 @@ fn put_artifact(call: &Call) -> Res<Zval> {
         invalid!("The step_index must not be negative, nor that large.")
     };
     let artifact = described(call, call.natural("workflow_id"), step)?;
-    runtime::with_db(|db, _| use_case::put(db, &artifact)).map(invoke::value)
+    runtime::with_store(|store, _| use_case::put(store, &artifact)).map(invoke::value)
 }
 
 fn put_current_artifact(call: &Call) -> Res<Zval> {
@@ -38,7 +38,7 @@ fn put_current_artifact(call: &Call) -> Res<Zval> {
         refuse!("put_current_artifact() works only inside a step. Elsewhere, use put_artifact() with a workflow's id.")
     };
     let artifact = described(call, place.workflow, Some(place.step))?;
-    runtime::on_site(&site, |db| use_case::put(db, &artifact))?;
+    runtime::on_site(&site, |store| use_case::put(store, &artifact))?;
     let Artifact { key, kind, metadata, .. } = &artifact;
     let reference = State::of("key", key).with("kind", kind).with("step_index", &place.step).with("metadata", metadata);
     notes::add(|notes| notes.artifacts.push(encoded(&reference)));
@@ -47,15 +47,22 @@ fn put_current_artifact(call: &Call) -> Res<Zval> {
 
 fn workflow_artifact(call: &Call) -> Res<Zval> {
     let key = call.text("artifact_key")?.trim();
-    json::to_php(&runtime::with_db(|db, _| use_case::find(db, call.natural("workflow_id"), Some(key), true))?.pop())
+    json::to_php(
+        &runtime::with_store(|store, _| use_case::find(store, call.natural("workflow_id"), Some(key), true))?.pop(),
+    )
 }
 
 fn workflow_artifacts(call: &Call) -> Res<Zval> {
     let with_content = call.flag("include_content");
-    json::to_php(&runtime::with_db(|db, _| use_case::find(db, call.natural("workflow_id"), None, with_content))?)
+    json::to_php(&runtime::with_store(|store, _| {
+        use_case::find(store, call.natural("workflow_id"), None, with_content)
+    })?)
 }
 
 fn delete_workflow_artifact(call: &Call) -> Res<Zval> {
     let key = call.text("artifact_key")?.trim();
-    runtime::with_db(|db, _| db.read(|db| artifacts::delete(db, call.natural("workflow_id"), key))).map(invoke::value)
+    runtime::with_store(|store, _| {
+        store.retry_idempotent(|store| artifacts::delete(store, call.natural("workflow_id"), key))
+    })
+    .map(invoke::value)
 }

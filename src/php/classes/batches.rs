@@ -86,7 +86,7 @@ fn dispatch(call: &Call) -> Res<Zval> {
     let (jobs, batch) = members(call)?;
     let batch = match fake::active() {
         Some(fake) => fake_batch(&fake, &jobs, batch)?,
-        None => runtime::with_db(|db, _| batches::create(db, &batch, &requests(jobs)))?,
+        None => runtime::with_store(|store, _| batches::create(store, &batch, &requests(jobs)))?,
     };
     value_object(CLASS, &batch)
 }
@@ -113,7 +113,7 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
     }
     let ids = match fake::active() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
-        None => runtime::with_db(|db, _| enqueue::chain(db, &requests(jobs)))?,
+        None => runtime::with_store(|store, _| enqueue::chain(store, &requests(jobs)))?,
     };
     Ok(invoke::value(ids.first().copied().unwrap_or(0)))
 }
@@ -122,7 +122,7 @@ fn find_batch(call: &Call) -> Res<Zval> {
     let id = call.natural("id");
     let batch = match fake::active() {
         Some(_) => runtime::slot(|faked: &mut Faked| faked.0.get(&id).cloned()),
-        None => runtime::with_db(|db, _| batches::find(db, id))?,
+        None => runtime::with_store(|store, _| batches::find(store, id))?,
     };
     batch.map_or(Ok(Zval::null()), |batch| value_object(CLASS, &batch))
 }
@@ -132,12 +132,12 @@ fn batch_manager(_: &Call) -> Res<Zval> {
 }
 
 fn cancel(call: &Call) -> Res<Zval> {
-    worker::clean_up(|db, _, caller| batches::cancel(db, call.natural("batch_id"), caller))
+    worker::clean_up(|store, _, caller| batches::cancel(store, call.natural("batch_id"), caller))
 }
 
 fn prune(call: &Call) -> Res<Zval> {
     let age = call.age("days")?;
-    runtime::with_own_db(|db, _| batches::prune(db, age)).map(invoke::value)
+    runtime::with_own_store(|store, _| batches::prune(store, age)).map(invoke::value)
 }
 
 fn count(call: &Call, property: &str) -> Res<i64> {

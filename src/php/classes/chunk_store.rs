@@ -19,7 +19,7 @@ fn chunk_store(_: &Call) -> Res<Zval> {
 }
 
 fn stored(call: &Call) -> Res<Vec<Chunk>> {
-    runtime::with_db(|db, _| db.read(|db| chunks::of_job(db, call.natural("job_id"))))
+    runtime::with_store(|store, _| store.retry_idempotent(|store| chunks::of_job(store, call.natural("job_id"))))
 }
 
 fn get_chunks(call: &Call) -> Res<Zval> {
@@ -27,7 +27,8 @@ fn get_chunks(call: &Call) -> Res<Zval> {
 }
 
 fn chunk_count(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| db.read(|db| chunks::count(db, call.natural("job_id")))).map(invoke::value)
+    runtime::with_store(|store, _| store.retry_idempotent(|store| chunks::count(store, call.natural("job_id"))))
+        .map(invoke::value)
 }
 
 fn get_accumulated(call: &Call) -> Res<Zval> {
@@ -35,7 +36,8 @@ fn get_accumulated(call: &Call) -> Res<Zval> {
 }
 
 fn clear_chunks(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| db.read(|db| chunks::clear(db, &[call.natural("job_id")]))).map(invoke::value)
+    runtime::with_store(|store, _| store.retry_idempotent(|store| chunks::clear(store, &[call.natural("job_id")])))
+        .map(invoke::value)
 }
 
 fn append_chunk(call: &Call) -> Res<Zval> {
@@ -50,5 +52,5 @@ fn append_chunk(call: &Call) -> Res<Zval> {
         created_at: None,
         content: call.bytes("content").to_vec(),
     };
-    runtime::with_db(|db, _| streams::append(db, &chunk, None)).map(invoke::value)
+    runtime::with_store(|store, _| streams::append(store, &chunk, None)).map(invoke::value)
 }

@@ -15,7 +15,6 @@ use crate::php::request::runtime;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};
 use crate::store::legacy::OldTables;
-use crate::store::schema::install;
 
 pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, convert, problems, drop_old, revert, tables];
 
@@ -66,7 +65,7 @@ fn old_tables() -> Res<OldTables> {
 }
 
 fn is_pending(_: &Call) -> Res<Zval> {
-    runtime::with_own_db(|db, _| install::awaits_conversion(db)).map(invoke::value)
+    runtime::with_own_store(|store, _| store.awaits_conversion()).map(invoke::value)
 }
 
 fn is_larger_than(call: &Call) -> Res<Zval> {

@@ -16,10 +16,10 @@ fn beat(call: &Call) -> Res<Zval> {
     let progress = call.state("progress")?;
     let Some((job, site)) = worker::current() else { return Ok(Zval::null()) };
     let worker = job.claim.map_or(0, |claim| claim.worker);
-    let written = runtime::on_site(&site, |db| {
-        db.attempt(|db| {
-            limits::state("progress", &progress, db.data_bytes())?;
-            jobs::beat(db, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())
+    let written = runtime::on_site(&site, |store| {
+        store.run_once(|store| {
+            limits::state("progress", &progress, store.data_bytes())?;
+            jobs::beat(store, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())
         })
     });
     // The lease does not depend on it, so an outage is no reason to fail the job.

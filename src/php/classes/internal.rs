@@ -11,7 +11,6 @@ use crate::php::execute::worker;
 use crate::php::request::{constants, runtime};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
-use crate::store::schema::install;
 use crate::worker::supervisor::{self, Pool};
 
 pub const METHODS: Methods = methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed];
@@ -43,7 +42,9 @@ fn supervise(call: &Call) -> Res<Zval> {
     let ((least, most), settings) =
         (Pool::sizes(call.int("min_workers"), call.int("max_workers"))?, constants::settings()?);
     let on_demand = call.flag("on_demand");
-    runtime::with_db(|db, _| if on_demand { install::exists(db).map(drop) } else { db.read(|_| Ok(())) })?;
+    runtime::with_store(
+        |store, _| if on_demand { store.is_installed().map(drop) } else { store.retry_idempotent(|_| Ok(())) },
+    )?;
     runtime::disconnect();
     let pool = Pool { least: if on_demand { 0 } else { least }, most, queues, settings };
     supervisor::supervise(pool, &mut Fresh { sites: call.value("sites") })?;
@@ -55,5 +56,5 @@ fn tables(call: &Call) -> Res<Zval> {
 }
 
 fn is_installed(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| install::exists(db)).map(invoke::value)
+    runtime::with_store(|store, _| store.is_installed()).map(invoke::value)
 }

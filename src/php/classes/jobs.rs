@@ -33,37 +33,37 @@ const CLASS: &str = "Queuety\\Job";
 
 fn stats(call: &Call) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
-    json::to_php(&runtime::with_db(|db, _| inspect::stats(db, queue))?)
+    json::to_php(&runtime::with_store(|store, _| inspect::stats(store, queue))?)
 }
 
 fn retry(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| manage::retry(db, settings, call.natural("job_id"))).map(invoke::value)
+    runtime::with_store(|store, settings| manage::retry(store, settings, call.natural("job_id"))).map(invoke::value)
 }
 
 fn retry_buried(_: &Call) -> Res<Zval> {
-    runtime::with_db(manage::retry_buried).map(invoke::value)
+    runtime::with_store(manage::retry_buried).map(invoke::value)
 }
 
 fn find_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| views::find(db, call.natural("job_id")))?
+    runtime::with_store(|store, _| views::find(store, call.natural("job_id")))?
         .map_or(Ok(Zval::null()), |job| value_object(CLASS, &job))
 }
 
 fn bury_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| manage::bury(db, settings, call.natural("job_id")))
+    runtime::with_store(|store, settings| manage::bury(store, settings, call.natural("job_id")))
         .map(invoke::value)
         .inspect(|_| worker::recall_claims())
 }
 
 fn delete_job(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, settings| manage::delete(db, settings, call.natural("job_id")))
+    runtime::with_store(|store, settings| manage::delete(store, settings, call.natural("job_id")))
         .map(invoke::value)
         .inspect(|_| worker::recall_claims())
 }
 
 fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
-    value_objects(CLASS, &runtime::with_db(|db, _| views::list(db, queue, status, most))?)
+    value_objects(CLASS, &runtime::with_store(|store, _| views::list(store, queue, status, most))?)
 }
 
 fn buried(call: &Call) -> Res<Zval> {
@@ -78,22 +78,22 @@ fn purge(call: &Call) -> Res<Zval> {
     // The default must not stand in for a retention that can't be read: it may delete far more.
     let age =
         if call.has("older_than_days") { call.age("older_than_days")? } else { constants::settings()?.job_retention };
-    runtime::with_own_db(|db, _| manage::purge(db, age)).map(invoke::value)
+    runtime::with_own_store(|store, _| manage::purge(store, age)).map(invoke::value)
 }
 
 fn pause(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_db(|db, _| queues::pause(db, &queue)).map(invoke::value).inspect(|_| worker::recall_claims())
+    runtime::with_store(|store, _| queues::pause(store, &queue)).map(invoke::value).inspect(|_| worker::recall_claims())
 }
 
 fn resume(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_db(|db, _| queues::resume(db, &queue)).map(invoke::value)
+    runtime::with_store(|store, _| queues::resume(store, &queue)).map(invoke::value)
 }
 
 fn is_paused(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_db(|db, _| queues::is_paused(db, &queue)).map(invoke::value)
+    runtime::with_store(|store, _| queues::is_paused(store, &queue)).map(invoke::value)
 }
 
 fn rate_limiter(_: &Call) -> Res<Zval> {
@@ -112,5 +112,5 @@ fn is_allowed(call: &Call) -> Res<Zval> {
     let Some(rate) = registry::rate_of(&handler).or(registry::policy_of(&handler)?.limits.rate) else {
         return Ok(invoke::value(true));
     };
-    runtime::with_db(|db, _| admission::has_room(db, &Gate::rate(&handler, rate))).map(invoke::value)
+    runtime::with_store(|store, _| admission::has_room(store, &Gate::rate(&handler, rate))).map(invoke::value)
 }

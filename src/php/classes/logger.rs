@@ -36,7 +36,7 @@ fn find(call: &Call, newest_first: bool) -> Res<Zval> {
         events: Vec::new(),
     };
     let event = call.has("event").then(|| call.case("event")).transpose()?;
-    json::to_php(&runtime::with_db(|db, _| log::find(db, filter, event))?)
+    json::to_php(&runtime::with_store(|store, _| log::find(store, filter, event))?)
 }
 
 fn oldest(call: &Call) -> Res<Zval> {
@@ -53,5 +53,5 @@ fn query(call: &Call) -> Res<Zval> {
 
 fn purge(call: &Call) -> Res<Zval> {
     let age = call.age("older_than_days")?;
-    runtime::with_db(|db, _| log::purge(db, age)).map(invoke::value)
+    runtime::with_store(|store, _| log::purge(store, age)).map(invoke::value)
 }

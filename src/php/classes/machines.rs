@@ -141,7 +141,7 @@ fn start(call: &Call, definition: MachineDefinition, key: Option<Arc<str>>) -> R
     if fake::active().is_some() {
         crate::refuse!("State machines can't be dispatched under Queuety::fake(), which must write nothing.");
     }
-    runtime::with_db(|db, _| machines::dispatch(db, &definition, &state, key.as_ref())).map(invoke::value)
+    runtime::with_store(|store, _| machines::dispatch(store, &definition, &state, key.as_ref())).map(invoke::value)
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
@@ -158,25 +158,25 @@ fn dispatch_state_machine_definition(call: &Call) -> Res<Zval> {
 }
 
 fn machine_status(call: &Call) -> Res<Zval> {
-    let view = runtime::with_db(|db, _| machines::status(db, call.natural("machine_id")))?;
+    let view = runtime::with_store(|store, _| machines::status(store, call.natural("machine_id")))?;
     view.map_or(Ok(Zval::null()), |view| value_object("Queuety\\StateMachineState", &view))
 }
 
 fn list_machines(call: &Call) -> Res<Zval> {
     let status = call.choice::<MachineStatus>("status")?;
-    json::to_php(&runtime::with_db(|db, _| machines::list(db, status, call.natural("limit")))?)
+    json::to_php(&runtime::with_store(|store, _| machines::list(store, status, call.natural("limit")))?)
 }
 
 /// Guards run with nothing locked. If the machine has moved meanwhile, they are asked again.
 fn machine_event(call: &Call) -> Res<Zval> {
     let event = MachineEvent { name: name(call, "event_name")?, payload: call.state("payload")? };
     for _ in 0..1000 {
-        let seen = runtime::with_db(|db, _| machines::one(db, call.natural("machine_id")))?;
+        let seen = runtime::with_store(|store, _| machines::one(store, call.natural("machine_id")))?;
         let (guard_result, asked) = match seen.status {
             MachineStatus::WaitingEvent => machine_hooks::rule(&seen, &event.payload, &event),
             _ => (GuardResult::default(), Ok(())),
         };
-        let send = || runtime::with_db(|db, _| machines::send(db, &seen, &event, &guard_result));
+        let send = || runtime::with_store(|store, _| machines::send(store, &seen, &event, &guard_result));
         if let Err(thrown) = asked {
             // Only the rejection is stored, and the caller hears the guard's own exception.
             if !throwable::pending_is_exit() {

@@ -20,5 +20,5 @@ fn metrics(_: &Call) -> Res<Zval> {
 
 fn handler_stats(call: &Call) -> Res<Zval> {
     let window = Duration::from_secs(Span { minutes: call.int("minutes"), ..Span::default() }.positive("window")?);
-    json::to_php(&runtime::with_own_db(|db, _| overview::metrics::handler_stats(db, window))?)
+    json::to_php(&runtime::with_own_store(|store, _| overview::metrics::handler_stats(store, window))?)
 }

@@ -90,7 +90,7 @@ fn new_throttle(call: &Call) -> Res<Zval> {
 fn throttle(call: &Call) -> Res<Zval> {
     let (rate, class) = (call.own::<Rate>()?, job_class(call));
     let gate = Gate::windowed("exceptions", class, rate);
-    if !runtime::with_own_db(|db, _| admission::has_room(db, &gate))? {
+    if !runtime::with_own_store(|store, _| admission::has_room(store, &gate))? {
         runtime_gates::park(gate);
         return Err(Fail::Throw(
             "RuntimeException",
@@ -101,7 +101,7 @@ fn throttle(call: &Call) -> Res<Zval> {
     next(call).inspect_err(|_| {
         if !runtime_gates::is_parked() && !throwable::pending_is_exit() {
             // The job's own exception is the one to report.
-            let _ = runtime::on_site(&site, |db| admission::count(db, &gate));
+            let _ = runtime::on_site(&site, |store| admission::count(store, &gate));
         }
     })
 }
@@ -150,6 +150,6 @@ fn lock(call: &Call) -> Res<Zval> {
         return next(call);
     }
     let (site, result) = (runtime::site()?, next(call));
-    let left = runtime::on_site(&site, |db| admission::leave(db, holder.id));
+    let left = runtime::on_site(&site, |store| admission::leave(store, holder.id));
     result.and_then(|value| Ok(left.map(|()| value)?))
 }

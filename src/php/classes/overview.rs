@@ -12,7 +12,7 @@ use crate::php::zend::fail::Res;
 use crate::php::zend::json;
 use crate::store::overview::paging::{Filter, Listed};
 use crate::store::overview::{lists, table_sizes};
-use crate::store::{self, Db};
+use crate::store::{self, Store};
 
 pub const METHODS: Methods = methods![
     now,
@@ -33,8 +33,8 @@ pub const METHODS: Methods = methods![
     workflow
 ];
 
-fn read<T: Serialize>(query: impl FnMut(&mut Db) -> Result<T>) -> Res<Zval> {
-    json::to_php(&runtime::with_own_db(|db, _| db.read(query))?)
+fn read<T: Serialize>(query: impl FnMut(&mut Store) -> Result<T>) -> Res<Zval> {
+    json::to_php(&runtime::with_own_store(|store, _| store.retry_idempotent(query))?)
 }
 
 fn most(call: &Call) -> Option<u64> {
@@ -45,13 +45,13 @@ fn limit(call: &Call) -> usize {
     call.int("limit").clamp(1, 1000) as usize
 }
 
-fn page<T: Serialize>(call: &Call, listed: Listed, load: fn(&mut Db, &[u64]) -> Result<Vec<T>>) -> Res<Zval> {
+fn page<T: Serialize>(call: &Call, listed: Listed, load: fn(&mut Store, &[u64]) -> Result<Vec<T>>) -> Res<Zval> {
     let filter: Filter = call.parsed("filter")?;
-    read(|db| overview::page(db, listed, &filter, limit(call), load))
+    read(|store| overview::page(store, listed, &filter, limit(call), load))
 }
 
 fn now(_: &Call) -> Res<Zval> {
-    read(|db| Ok(db.now()))
+    read(|store| Ok(store.now()))
 }
 
 fn workers(_: &Call) -> Res<Zval> {
@@ -59,12 +59,12 @@ fn workers(_: &Call) -> Res<Zval> {
 }
 
 fn queues(call: &Call) -> Res<Zval> {
-    read(|db| overview::queues(db, most(call)))
+    read(|store| overview::queues(store, most(call)))
 }
 
 fn activity(call: &Call) -> Res<Zval> {
     let (seconds, periods) = (call.int("seconds").clamp(1, 86_400), call.int("periods").clamp(1, 200));
-    read(|db| chart::periods(db, seconds as u32, periods as u32))
+    read(|store| chart::periods(store, seconds as u32, periods as u32))
 }
 
 fn tables(_: &Call) -> Res<Zval> {
@@ -72,19 +72,19 @@ fn tables(_: &Call) -> Res<Zval> {
 }
 
 fn overdue(call: &Call) -> Res<Zval> {
-    read(|db| overview::overdue(db, most(call)))
+    read(|store| overview::overdue(store, most(call)))
 }
 
 fn job_counts(call: &Call) -> Res<Zval> {
-    read(|db| overview::counts(db, Listed::Jobs, most(call)))
+    read(|store| overview::counts(store, Listed::Jobs, most(call)))
 }
 
 fn workflow_counts(call: &Call) -> Res<Zval> {
-    read(|db| overview::counts(db, Listed::Workflows, most(call)))
+    read(|store| overview::counts(store, Listed::Workflows, most(call)))
 }
 
 fn machine_counts(call: &Call) -> Res<Zval> {
-    read(|db| overview::counts(db, Listed::Machines, most(call)))
+    read(|store| overview::counts(store, Listed::Machines, most(call)))
 }
 
 fn machines(call: &Call) -> Res<Zval> {
@@ -108,9 +108,9 @@ fn schedules(call: &Call) -> Res<Zval> {
 }
 
 fn near_deadline(call: &Call) -> Res<Zval> {
-    read(|db| flows::near_deadline(db, limit(call)))
+    read(|store| flows::near_deadline(store, limit(call)))
 }
 
 fn workflow(call: &Call) -> Res<Zval> {
-    read(|db| flows::detail(db, call.natural("id")))
+    read(|store| flows::detail(store, call.natural("id")))
 }

@@ -51,7 +51,9 @@ fn send(Unsent { job, recurrence, site, .. }: Unsent) -> Res<u64> {
         max_attempts: job.max_attempts,
         extras,
     };
-    site.map_or(Ok(0), |site| runtime::with_db_of(&site, |db, _| schedules::register(db, &job.handler, &terms)))
+    site.map_or(Ok(0), |site| {
+        runtime::with_store_of(&site, |store, _| schedules::register(store, &job.handler, &terms))
+    })
 }
 
 /// Reads what `DateTimeImmutable::modify()` would, with PHP's own parser.
@@ -110,14 +112,14 @@ fn scheduler(_: &Call) -> Res<Zval> {
 }
 
 fn list(_: &Call) -> Res<Zval> {
-    value_objects("Queuety\\Schedule", &runtime::with_db(|db, _| schedules::list(db))?)
+    value_objects("Queuety\\Schedule", &runtime::with_store(|store, _| schedules::list(store))?)
 }
 
 fn remove(call: &Call) -> Res<Zval> {
     let handler = limits::class(call.text("handler")?)?;
-    runtime::with_db(|db, _| schedules::remove(db, &handler)).map(invoke::value)
+    runtime::with_store(|store, _| schedules::remove(store, &handler)).map(invoke::value)
 }
 
 fn tick(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| schedules::tick(db)).map(invoke::value)
+    runtime::with_store(|store, _| schedules::tick(store)).map(invoke::value)
 }

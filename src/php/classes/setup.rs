@@ -8,7 +8,7 @@ use crate::php::request::runtime::{self, Initialized};
 use crate::php::request::{constants, wpdb};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
-use crate::store::schema::install;
+use crate::store::Store;
 
 pub const FACADE: Methods = methods![init, ensure_schema, connection, reset, cli_command, with_wpdb];
 pub const SCHEMA: Methods = methods![install, table_exists];
@@ -19,16 +19,17 @@ fn init(call: &Call) -> Res<Zval> {
 }
 
 fn ensure_schema(_: &Call) -> Res<Zval> {
-    runtime::with_own_db(|db, _| install::repair(db)).map(invoke::value)
+    runtime::with_own_store(|store, _| store.create_missing_tables()).map(invoke::value)
 }
 
 fn install(call: &Call) -> Res<Zval> {
-    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, install::repair).map(invoke::value)?)
+    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, Store::create_missing_tables)
+        .map(invoke::value)?)
 }
 
 fn table_exists(call: &Call) -> Res<Zval> {
     let table = call.text("table")?;
-    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, |db| install::has_table(db, table))
+    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, |store| store.has_table(table))
         .map(invoke::value)?)
 }
 

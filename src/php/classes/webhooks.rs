@@ -17,13 +17,13 @@ fn webhook_notifier(_: &Call) -> Res<Zval> {
 
 fn register(call: &Call) -> Res<Zval> {
     let (event, url) = (call.text("event")?, call.text("url")?);
-    runtime::with_db(|db, _| webhooks::register(db, event, url)).map(invoke::value)
+    runtime::with_store(|store, _| webhooks::register(store, event, url)).map(invoke::value)
 }
 
 fn list(_: &Call) -> Res<Zval> {
-    json::to_php(&runtime::with_db(|db, _| webhooks::list(db))?)
+    json::to_php(&runtime::with_store(|store, _| webhooks::list(store))?)
 }
 
 fn remove(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| webhooks::remove(db, call.natural("id"))).map(invoke::value)
+    runtime::with_store(|store, _| webhooks::remove(store, call.natural("id"))).map(invoke::value)
 }

@@ -63,7 +63,7 @@ fn run_pool(call: &Call, least: i64, most: i64) -> Res<Zval> {
     if worker::current().is_some() || !worker::is_cli() {
         refuse!("A worker pool forks, so it can be started only from the command line, and not from a job.");
     }
-    runtime::with_db(|db, _| db.read(|_| Ok(())))?;
+    runtime::with_store(|store, _| store.retry_idempotent(|_| Ok(())))?;
     runtime::disconnect();
     let mut launcher = Forked { site: runtime::site()?, queues: queues.clone(), started: Instant::now() };
     runtime::tell_host("before_fork")?;
@@ -81,14 +81,14 @@ fn run_auto_scaling_worker_pool(call: &Call) -> Res<Zval> {
 }
 
 fn restart_workers(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| recover::request_restart(db)).map(invoke::value)
+    runtime::with_store(|store, _| recover::request_restart(store)).map(invoke::value)
 }
 
 fn recover_stale_jobs(_: &Call) -> Res<Zval> {
-    runtime::with_db(recover::on_request).map(invoke::value)
+    runtime::with_store(recover::on_request).map(invoke::value)
 }
 
 fn narrate(call: &Call) -> Res<Zval> {
-    console::narrate(call.flag("on"));
+    console::set_verbose(call.flag("on"));
     Ok(Zval::null())
 }

@@ -29,18 +29,18 @@ pub const FACADE: Methods = methods![
 const STATE: &str = "Queuety\\WorkflowState";
 
 fn workflow_status(call: &Call) -> Res<Zval> {
-    let view = runtime::with_db(|db, _| inspect::workflow(db, call.natural("workflow_id")))?;
+    let view = runtime::with_store(|store, _| inspect::workflow(store, call.natural("workflow_id")))?;
     view.map_or(Ok(Zval::null()), |view| value_object(STATE, &view))
 }
 
 fn list_workflows(call: &Call) -> Res<Zval> {
     let status = call.choice::<Status>("status")?;
-    let views = runtime::with_db(|db, _| inspect::workflows(db, status, call.natural("limit")))?;
+    let views = runtime::with_store(|store, _| inspect::workflows(store, status, call.natural("limit")))?;
     value_objects(STATE, &views)
 }
 
 fn command(call: &Call, command: Command) -> Res<Zval> {
-    runtime::with_db(|db, settings| control::command(db, settings, call.natural("workflow_id"), &command))
+    runtime::with_store(|store, settings| control::command(store, settings, call.natural("workflow_id"), &command))
         .map(invoke::value)
 }
 
@@ -57,7 +57,7 @@ fn retry_workflow(call: &Call) -> Res<Zval> {
 }
 
 fn cancel_workflow(call: &Call) -> Res<Zval> {
-    worker::clean_up(|db, settings, caller| control::cancel(db, settings, call.natural("workflow_id"), caller))
+    worker::clean_up(|store, settings, caller| control::cancel(store, settings, call.natural("workflow_id"), caller))
 }
 
 fn extend_deadline(call: &Call) -> Res<Zval> {
@@ -68,7 +68,7 @@ fn time_left(_: &Call) -> Res<Zval> {
     let Some((workflow, site)) = worker::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
         return Ok(Zval::null());
     };
-    let left = runtime::on_site(&site, |db| inspect::time_left(db, workflow))?;
+    let left = runtime::on_site(&site, |store| inspect::time_left(store, workflow))?;
     Ok(invoke::value(left.map(|left| left.as_secs_f64())))
 }
 
@@ -88,7 +88,7 @@ fn reply(call: &Call, reply: HumanReply) -> Res<Zval> {
         return signal_named(call, "signal_name");
     }
     let payload = call.state("data")?;
-    runtime::with_db(|db, settings| control::reply(db, settings, call.natural("workflow_id"), reply, &payload))
+    runtime::with_store(|store, settings| control::reply(store, settings, call.natural("workflow_id"), reply, &payload))
         .map(invoke::value)
 }
 

@@ -58,5 +58,5 @@ fn mirror_cron(call: &Call) -> Res<Zval> {
         (Arc::from(format!("{CRON_PREFIX}{}", event.suffix)), terms, Time(0).plus_seconds(event.next_run.max(0) as u64))
     });
     let wanted: Vec<_> = wanted.collect();
-    runtime::with_own_db(|db, _| schedules::mirror(db, CRON_PREFIX, &wanted)).map(invoke::value)
+    runtime::with_own_store(|store, _| schedules::mirror(store, CRON_PREFIX, &wanted)).map(invoke::value)
 }

@@ -102,7 +102,7 @@ impl Contracts {
         else {
             invalid!("The job of this action is damaged.")
         };
-        let machine = runtime::on_site(&site_of_job()?, |db| machines::one(db, action_payload.machine_id))?;
+        let machine = runtime::on_site(&site_of_job()?, |store| machines::one(store, action_payload.machine_id))?;
         if machine.visit != action_payload.visit {
             invalid!("State machine {} has left the state '{}'.", machine.id, action_payload.state_name);
         }
@@ -126,11 +126,11 @@ impl Contracts {
                 return notifications::deliver(job).map(invoke::value);
             }
             Kind::Actions => return notifications::fire_actions(job).map(invoke::value),
-            Kind::ChainCatch => match runtime::with_own_db(|db, _| views::find(db, about))? {
+            Kind::ChainCatch => match runtime::with_own_store(|store, _| views::find(store, about))? {
                 Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
                 None => refuse!("Job {about} has been deleted."),
             },
-            Kind::BatchCallback => match runtime::with_own_db(|db, _| batches::find(db, about))? {
+            Kind::BatchCallback => match runtime::with_own_store(|store, _| batches::find(store, about))? {
                 Some(batch) => vec![value_object("Queuety\\Batch", &batch)?],
                 None => refuse!("Batch {about} has been deleted."),
             },

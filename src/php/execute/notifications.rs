@@ -31,14 +31,14 @@ pub fn delivery_policy() -> Arc<Policy> {
 
 pub fn deliver(job: &Job) -> Res<()> {
     let Some(host) = runtime::host() else { refuse!("Webhooks need WordPress.") };
-    let Some(webhook) = runtime::with_own_db(|db, _| webhooks::target(db, job))? else { return Ok(()) };
+    let Some(webhook) = runtime::with_own_store(|store, _| webhooks::target(store, job))? else { return Ok(()) };
     let (started, body) = (Instant::now(), job.payload.as_deref().unwrap_or_default());
     let arguments =
         [invoke::value(webhook.url), invoke::value(webhook.event), invoke::value(job.id), invoke::value(body)];
     let Some(problem) = invoke::method(&host.0, "deliver", arguments)?.string() else { return Ok(()) };
     if started.elapsed() >= HUNG {
         // It only saves time, and the endpoint's failure is the one to record.
-        let _ = runtime::with_own_db(|db, _| webhooks::rest(db, job));
+        let _ = runtime::with_own_store(|store, _| webhooks::rest(store, job));
     }
     refuse!("{problem}")
 }

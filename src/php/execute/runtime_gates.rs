@@ -41,9 +41,9 @@ pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
     let full = match worker::current() {
         Some((_, site)) => {
             worker::await_commits();
-            runtime::on_site(&site, |db| admission::pass(db, holder, &wanted))?
+            runtime::on_site(&site, |store| admission::pass(store, holder, &wanted))?
         }
-        None => runtime::with_own_db(|db, _| admission::pass(db, holder, &wanted))?,
+        None => runtime::with_own_store(|store, _| admission::pass(store, holder, &wanted))?,
     };
     if full.is_none() && holder.claim.is_some() {
         CURRENT.with_borrow_mut(|current| current.passed.extend(wanted));

@@ -17,7 +17,7 @@ use crate::php::request::{constants, runtime, wpdb};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::throwable;
 use crate::store::tables::workers::Identity;
-use crate::store::{Db, Site};
+use crate::store::{Site, Store};
 use crate::worker::process::{self, StopSignals};
 use crate::worker::{Crew, Deliveries, Desk, Orders, Shift, Task, identity};
 
@@ -45,7 +45,7 @@ pub fn drain(queues: Vec<Arc<str>>, time: Duration) -> Res<u64> {
     let started = Instant::now();
     let until = |time| Shift::Drain { jobs: None, until: started.checked_add(time) };
     let orders = orders(queues, until(time))?;
-    let hooked = |db: &mut Db| webhooks::list(db).map(|webhooks| !webhooks.is_empty());
+    let hooked = |store: &mut Store| webhooks::list(store).map(|webhooks| !webhooks.is_empty());
     if orders.deliveries == Deliveries::Never || !runtime::on_site(&orders.site, hooked)? {
         return work(orders, Vec::new());
     }
@@ -64,7 +64,7 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
     let undoing = matches!(orders.shift, Shift::Undo { .. });
     await_commits();
     // A wrong password or a foreign table is for the caller to hear of, at once.
-    let data_bytes = runtime::on_site(&orders.site, |db| db.read(|db| Ok(db.data_bytes())))?;
+    let data_bytes = runtime::on_site(&orders.site, |store| store.retry_idempotent(|store| Ok(store.data_bytes())))?;
     if matches!(orders.shift, Shift::Endless { .. }) {
         runtime::disconnect();
     }
@@ -100,8 +100,8 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
 }
 
 /// Runs the clean-up that a cancel has handed to its caller.
-pub fn clean_up(cancel: impl FnOnce(&mut Db, &Settings, &Identity) -> Result<Option<ClaimedCleanup>>) -> Res<Zval> {
-    let handover = runtime::with_own_db(|db, settings| cancel(db, settings, &identity(settings, &[], None)))?;
+pub fn clean_up(cancel: impl FnOnce(&mut Store, &Settings, &Identity) -> Result<Option<ClaimedCleanup>>) -> Res<Zval> {
+    let handover = runtime::with_own_store(|store, settings| cancel(store, settings, &identity(settings, &[], None)))?;
     recall_claims();
     if let Some(ClaimedCleanup { worker, jobs }) = handover {
         let (site, settings) = (runtime::site()?, constants::caller_settings()?);

@@ -7,8 +7,7 @@ use ext_php_rs::types::{ZendHashTable, Zval};
 use ext_php_rs::zend::ClassEntry;
 
 use crate::invalid;
-use crate::model::limits::DATA_NESTING;
-use crate::model::{Error, Policy};
+use crate::model::{Error, Policy, limits::DATA_NESTING};
 use crate::php::request::runtime;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};

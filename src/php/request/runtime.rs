@@ -15,7 +15,7 @@ use crate::php::execute::worker;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::refuse;
-use crate::store::{Db, Server, Site};
+use crate::store::{Server, Site, Store};
 
 #[derive(Default)]
 struct Request {
@@ -23,7 +23,7 @@ struct Request {
     host: Option<Kept>,
     /// The process that opened `connections`.
     pid: u32,
-    connections: HashMap<Arc<Server>, Db>,
+    connections: HashMap<Arc<Server>, Store>,
     /// What `Queuety::reset()` forgets.
     slots: Slots,
     lasting: Slots,
@@ -88,41 +88,41 @@ pub fn site() -> Res<Site> {
 }
 
 /// Runs a use case on the current site.
-pub fn with_db<T>(work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
-    with_db_of(&site()?, work)
+pub fn with_store<T>(work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> Res<T> {
+    with_store_of(&site()?, work)
 }
 
 /// Inside `with_wpdb()` it runs on WordPress's connection.
-pub fn with_db_of<T>(site: &Site, work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
+pub fn with_store_of<T>(site: &Site, work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> Res<T> {
     let settings = constants::caller_settings()?;
     worker::await_commits();
     if wpdb::is_lent() {
-        on_site(site, |db| db.read(|_| Ok(())))?;
+        on_site(site, |store| store.retry_idempotent(|_| Ok(())))?;
     }
-    let work = |db: &mut Db| {
-        db.use_tables(&site.tables);
-        work(db, &settings)
+    let work = |store: &mut Store| {
+        store.use_tables(&site.tables);
+        work(store, &settings)
     };
     Ok(wpdb::on_loan(work).unwrap_or_else(|work| on_site(site, work))?)
 }
 
 /// For what must not become part of a caller's transaction.
-pub fn with_own_db<T>(work: impl FnOnce(&mut Db, &Settings) -> Result<T>) -> Res<T> {
-    wpdb::without_loan(|| with_db(work))
+pub fn with_own_store<T>(work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> Res<T> {
+    wpdb::without_loan(|| with_store(work))
 }
 
 /// Sites on one server share a connection.
-pub fn on_site<T>(site: &Site, work: impl FnOnce(&mut Db) -> T) -> T {
+pub fn on_site<T>(site: &Site, work: impl FnOnce(&mut Store) -> T) -> T {
     let kept = REQUEST.with_borrow_mut(|request| request.own_connections().remove(&site.server));
-    let mut db = kept.unwrap_or_else(|| Db::new(site));
-    db.use_tables(&site.tables);
-    let result = work(&mut db);
-    REQUEST.with_borrow_mut(|request| request.connections.insert(site.server.clone(), db));
+    let mut store = kept.unwrap_or_else(|| Store::new(site));
+    store.use_tables(&site.tables);
+    let result = work(&mut store);
+    REQUEST.with_borrow_mut(|request| request.connections.insert(site.server.clone(), store));
     result
 }
 
 impl Request {
-    fn own_connections(&mut self) -> &mut HashMap<Arc<Server>, Db> {
+    fn own_connections(&mut self) -> &mut HashMap<Arc<Server>, Store> {
         // After a fork they are the parent's, and dropping one would close it for the parent too.
         let pid = std::process::id();
         if self.pid != pid {

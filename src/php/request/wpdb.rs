@@ -9,7 +9,7 @@ use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::throwable;
 use crate::refuse;
-use crate::store::{Db, Reply, Row, Transport, fault_of};
+use crate::store::{Reply, Row, Store, Transport, fault_of};
 
 /// It goes round `$wpdb->query()`, which would connect again by itself, and so leave the transaction unseen.
 struct WpdbTransport(Kept);
@@ -57,21 +57,21 @@ impl Transport for WpdbTransport {
 
 /// The borrowed connection, while `with_wpdb()` runs and nothing is using it.
 #[derive(Default)]
-struct Loaned(Option<Db>);
+struct Loaned(Option<Store>);
 
 pub fn is_lent() -> bool {
     runtime::lasting_slot(|loaned: &mut Loaned| loaned.0.is_some())
 }
 
-fn exchange(db: Option<Db>) -> Option<Db> {
-    runtime::lasting_slot(|loaned: &mut Loaned| std::mem::replace(&mut loaned.0, db))
+fn exchange(store: Option<Store>) -> Option<Store> {
+    runtime::lasting_slot(|loaned: &mut Loaned| std::mem::replace(&mut loaned.0, store))
 }
 
 /// Gives `work` back if there is no loan.
-pub fn on_loan<T, F: FnOnce(&mut Db) -> T>(work: F) -> Result<T, F> {
-    let Some(mut db) = exchange(None) else { return Err(work) };
-    let result = work(&mut db);
-    exchange(Some(db));
+pub fn on_loan<T, F: FnOnce(&mut Store) -> T>(work: F) -> Result<T, F> {
+    let Some(mut store) = exchange(None) else { return Err(work) };
+    let result = work(&mut store);
+    exchange(Some(store));
     Ok(result)
 }
 
@@ -91,14 +91,17 @@ pub fn lend(callback: &Zval) -> Res<Zval> {
     if !wpdb.is_object() {
         refuse!("Queuety::with_wpdb() needs WordPress's $wpdb.");
     }
-    let mut db = runtime::with_own_db(|db, _| db.read(|db| Ok(db.borrowing(WpdbTransport(Kept::of(&wpdb))))))?;
-    db.is_in_callers_transaction()?;
-    exchange(Some(db));
+    let mut store = runtime::with_own_store(|store, _| {
+        store.retry_idempotent(|store| Ok(store.borrowing(WpdbTransport(Kept::of(&wpdb)))))
+    })?;
+    store.db.is_in_callers_transaction()?;
+    exchange(Some(store));
     let outer = pending::begin_scope();
     let returned = invoke::callable(callback, []);
     // Also after a throw: sent later, they would be outside the transaction that the caller is about to roll back.
     let sent = if throwable::pending_is_exit() { Ok(()) } else { throwable::aside(|| pending::end_scope(outer)) };
-    let intact = exchange(None).filter(|_| returned.is_ok()).map(|mut db| db.is_in_callers_transaction()).transpose();
+    let intact =
+        exchange(None).filter(|_| returned.is_ok()).map(|mut store| store.db.is_in_callers_transaction()).transpose();
     match sent.and(intact.map_err(Fail::from)) {
         Ok(_) => returned,
         // The callback's own exception goes before ours.

@@ -11,8 +11,7 @@ use serde::de::DeserializeOwned;
 use super::fail::{Fail, Res};
 use super::{ffi, invoke, throwable};
 use crate::invalid;
-use crate::model::limits::DATA_NESTING;
-use crate::model::{Error, Job, Json, State, Tree};
+use crate::model::{Error, Job, Json, State, Tree, limits::DATA_NESTING};
 
 /// UNESCAPED_SLASHES, UNESCAPED_UNICODE, PRESERVE_ZERO_FRACTION and THROW_ON_ERROR.
 const FLAGS: i64 = 64 | 256 | 1024 | 4_194_304;

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::db::BATCH_BYTES;
+use super::select::Select;
 use super::sql::list;
 use crate::model::Result;
 use crate::store::{Db, Row, Ticket};
@@ -134,33 +135,42 @@ impl Db {
         ids.chunks(IDS_PER_STATEMENT).map(|part| self.queue(statement(&list(part)))).collect()
     }
 
-    /// As `for_ids`, but `statement` is given the last condition on `id`. Long runs of ids become ranges, which the
-    /// server walks instead of looking each one up.
-    pub(in crate::store) fn for_id_runs(
+    /// Queues `query` for each part of a list of ids.
+    pub(in crate::store) fn select_for_ids<Q: Into<Select>>(
         &mut self,
         ids: &[u64],
-        statement: impl Fn(&str) -> String,
+        query: impl Fn(&str) -> Q,
     ) -> Result<Vec<Ticket>> {
-        let sorted = ids.iter().copied().sorted_unstable().collect_vec();
-        let (long, short): (Vec<_>, Vec<_>) =
-            sorted.chunk_by(|id, next| id + 1 == *next).partition(|run| run.len() >= LONG_RUN);
-        let mut tickets = self.for_ids(&short.concat(), |ids| statement(&format!("id IN ({ids})")))?;
-        for run in long {
-            // The limit keeps it from locking the row after the last.
-            let range = format!("id BETWEEN {} AND {} ORDER BY id LIMIT {}", run[0], run[run.len() - 1], run.len());
-            tickets.push(self.queue(statement(&range))?);
-        }
-        Ok(tickets)
+        ids.chunks(IDS_PER_STATEMENT).map(|part| self.select(query(&list(part)))).collect()
     }
 
     pub(in crate::store) fn all_rows(&mut self, tickets: Vec<Ticket>) -> Result<Vec<Row>> {
         tickets.into_iter().map(|ticket| Ok(self.reply(ticket)?.rows)).flatten_ok().collect()
     }
 
-    pub(in crate::store) fn rows_for_ids(&mut self, ids: &[u64], query: impl Fn(&str) -> String) -> Result<Vec<Row>> {
-        let tickets = self.for_ids(ids, query)?;
+    pub(in crate::store) fn rows_for_ids<Q: Into<Select>>(
+        &mut self,
+        ids: &[u64],
+        query: impl Fn(&str) -> Q,
+    ) -> Result<Vec<Row>> {
+        let tickets = self.select_for_ids(ids, query)?;
         self.all_rows(tickets)
     }
+}
+
+/// Conditions on `id` that together cover `ids`, each to end one statement. Long runs of ids become ranges, which the
+/// server walks instead of looking each one up.
+pub(in crate::store) fn id_conditions(ids: &[u64]) -> Vec<String> {
+    let sorted = ids.iter().copied().sorted_unstable().collect_vec();
+    let (long, short): (Vec<_>, Vec<_>) =
+        sorted.chunk_by(|id, next| id + 1 == *next).partition(|run| run.len() >= LONG_RUN);
+    let short = short.concat();
+    let lists = short.chunks(IDS_PER_STATEMENT).map(|part| format!("id IN ({})", list(part)));
+    // The limit keeps a statement from locking the row after the last.
+    let ranges = long
+        .iter()
+        .map(|run| format!("id BETWEEN {} AND {} ORDER BY id LIMIT {}", run[0], run[run.len() - 1], run.len()));
+    lists.chain(ranges).collect()
 }
 
 /// All `rows` assign the same columns.

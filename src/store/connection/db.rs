@@ -1,58 +1,39 @@
-use std::collections::{HashMap, HashSet};
-use std::mem::take;
+//! One connection to the server: its statements, its transaction and its clock.
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::caller_transaction::{Borrowed, CallerTransaction};
 use super::handshake::{Handshake, handshake};
-use super::transport::{self, Reply, Transport};
-use crate::model::{Entry, Error, Fault, Plan, Result, Time, Topics, limits};
-use crate::store::{Row, Server, Site, Tables};
+use super::pipeline::Pipeline;
+pub use super::pipeline::{BATCH_BYTES, Ticket};
+use super::row::Row;
+use super::select::Select;
+use super::server::Server;
+use super::transport::{self, Reply, Timeouts, Transport};
+use crate::model::{Error, Fault, Result, Time, limits};
 
-/// Statements are sent once this much has gathered. It is below any `max_allowed_packet` that we accept.
-pub(in crate::store) const BATCH_BYTES: usize = 512 << 10;
 /// Room in a packet for what a statement holds besides its largest value.
 const STATEMENT_BYTES: usize = 128 << 10;
-/// No statement of ours takes this long, so silence means a dead peer.
-const PATIENCE: Duration = Duration::from_mins(1);
-const LAST_ID: &str = "LAST_INSERT_ID()";
 const CLOCK: &str = "SELECT UTC_TIMESTAMP(6)";
 
 /// A connection that opens when first used, and gathers statements so that one round trip carries many.
 pub struct Db {
-    pub(in crate::store) server: Arc<Server>,
-    pub(in crate::store) tables: Arc<Tables>,
-    pub(in crate::store) transport: Option<Box<dyn Transport>>,
-    /// Has the server drop this connection, with its locks, after so much silence.
-    idle_limit: Option<Duration>,
-    /// How long the server may be silent before it is given up on.
-    patience: Duration,
+    server: Arc<Server>,
+    timeouts: Timeouts,
+    transport: Option<Box<dyn Transport>>,
+    /// The last reading of the server's clock, and when it arrived.
     clock: (Time, Instant),
-    packet: usize,
-    queued: Vec<String>,
-    queued_bytes: usize,
-    replies: Vec<Reply>,
-    pub(in crate::store) stage: Stage,
-    /// An expression for the id that this piece of work is to return.
-    pub(in crate::store) last_id: &'static str,
-    /// Set if the connection is the caller's.
-    pub(in crate::store) loan: Option<CallerTransaction>,
-    /// The sites whose tables this connection has found in order.
-    pub(in crate::store) checked: HashSet<Arc<Tables>>,
-    pub(in crate::store) plans: HashMap<Arc<str>, Arc<Plan>>,
-    /// Queues whose workers are to be woken after the commit.
-    pub(in crate::store) announced: HashSet<Arc<str>>,
-    /// The topics that may have a webhook: all of them, until this piece of work has found out.
-    pub hooked: Topics,
-    /// When a worker last asked, and the answer.
-    pub(in crate::store) last_hooked: Option<(Instant, Topics)>,
-    /// The failures that have been committed, if the owner wants to hear of them.
-    pub failures: Option<Vec<Entry>>,
+    max_allowed_packet: usize,
+    pipeline: Pipeline,
+    transaction: TransactionState,
+    /// Set if the connection belongs to the caller, as WordPress's does.
+    caller: Option<CallerTransaction>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::store) enum Stage {
-    Outside,
+enum TransactionState {
+    None,
     Open,
     /// Inside the caller's transaction, which is not ours to end.
     Nested,
@@ -60,63 +41,39 @@ pub(in crate::store) enum Stage {
     Committing,
 }
 
-/// Stands for the reply to a statement that may not have been sent yet.
-#[derive(Clone, Copy, Debug)]
-pub struct Ticket(usize);
+pub(in crate::store) enum Connected {
+    Earlier,
+    /// With the row that the first query gave, unless it failed.
+    JustNow(Option<Row>),
+}
 
 impl Db {
-    pub fn new(site: &Site) -> Self {
+    pub(in crate::store) fn new(server: Arc<Server>, timeouts: Timeouts) -> Self {
         Self {
-            server: site.server.clone(),
-            tables: site.tables.clone(),
+            server,
+            timeouts,
             transport: None,
-            idle_limit: None,
-            patience: PATIENCE,
             clock: (Time::default(), Instant::now()),
-            packet: 0,
-            queued: Vec::new(),
-            queued_bytes: 0,
-            replies: Vec::new(),
-            stage: Stage::Outside,
-            last_id: LAST_ID,
-            loan: None,
-            checked: HashSet::new(),
-            plans: HashMap::new(),
-            announced: HashSet::new(),
-            hooked: Topics::ALL,
-            last_hooked: None,
-            failures: None,
+            max_allowed_packet: 0,
+            pipeline: Pipeline::default(),
+            transaction: TransactionState::None,
+            caller: None,
         }
-    }
-
-    /// For a worker: if its process freezes inside a transaction, others can still take its jobs over.
-    pub fn with_idle_limit(self, limit: Duration) -> Self {
-        Self { idle_limit: Some(limit), ..self }
-    }
-
-    pub fn with_patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
     }
 
     /// A `Db` on the caller's connection to the same server. It knows what this one has found out.
-    pub fn borrowing(&self, transport: impl Transport + 'static) -> Self {
-        let transport = Some(Box::new(Borrowed(transport)) as _);
+    pub(in crate::store) fn borrowing(&self, transport: impl Transport + 'static) -> Self {
         Self {
-            transport,
-            loan: Some(CallerTransaction::default()),
+            transport: Some(Box::new(Borrowed(transport))),
+            caller: Some(CallerTransaction::default()),
             clock: self.clock,
-            packet: self.packet,
-            ..Self::new(&self.site())
+            max_allowed_packet: self.max_allowed_packet,
+            ..Self::new(self.server.clone(), self.timeouts)
         }
     }
 
-    /// Turns to another site on the same server.
-    pub fn use_tables(&mut self, tables: &Arc<Tables>) {
-        self.tables = tables.clone();
-    }
-
-    pub fn site(&self) -> Site {
-        Site { server: self.server.clone(), tables: self.tables.clone() }
+    pub(in crate::store) fn server(&self) -> &Arc<Server> {
+        &self.server
     }
 
     /// The database's clock: its last reading, plus the time since.
@@ -124,61 +81,122 @@ impl Db {
         self.clock.0 + self.clock.1.elapsed()
     }
 
-    /// The queues that the last piece of work added jobs to.
-    pub fn announced(&self) -> &HashSet<Arc<str>> {
-        &self.announced
-    }
-
-    /// Takes over what another connection's last piece of work has to tell.
-    pub fn adopt_news(&mut self, other: &mut Self) {
-        self.announced.extend(other.announced.drain());
-        self.failures.iter_mut().zip(&mut other.failures).for_each(|(own, theirs)| own.append(theirs));
-    }
-
     /// The size of the largest value that one statement can carry.
     pub fn data_bytes(&self) -> usize {
-        limits::DATA_BYTES.min(self.packet.saturating_sub(STATEMENT_BYTES))
+        limits::DATA_BYTES.min(self.max_allowed_packet.saturating_sub(STATEMENT_BYTES))
     }
 
     pub fn is_connected(&self) -> bool {
         self.transport.is_some()
     }
 
-    pub fn disconnect(&mut self) {
-        self.transport.take_if(|_| self.loan.is_none());
-        self.checked.clear();
+    pub(in crate::store) fn is_borrowed(&self) -> bool {
+        self.caller.is_some()
     }
 
-    pub(in crate::store) fn connect(&mut self) -> Result<()> {
-        if self.transport.is_some() {
+    /// The caller's connection stays open.
+    pub fn disconnect(&mut self) {
+        self.transport.take_if(|_| self.caller.is_none());
+    }
+
+    /// Starts a piece of work, which `finish` ends. A new connection sends `first_query` with its handshake.
+    pub(in crate::store) fn start(&mut self, first_query: impl FnOnce() -> String) -> Result<Connected> {
+        // Only a panic leaves a transaction open, and the next `BEGIN` would commit it.
+        if self.transaction == TransactionState::Open {
+            self.disconnect();
+        }
+        (self.pipeline, self.transaction) = (Pipeline::default(), TransactionState::None);
+        if self.is_connected() {
+            // Any round trip reads the clock again.
             if self.clock.1.elapsed() > Duration::from_mins(1) {
                 self.execute("DO 0".into())?;
             }
+            return Ok(Connected::Earlier);
+        }
+        let mut transport = transport::connect(&self.server, self.timeouts.reply)?;
+        let Handshake { now, max_allowed_packet, answer } =
+            handshake(&mut transport, self.timeouts.idle, first_query())?;
+        self.transport = Some(Box::new(transport));
+        (self.clock, self.max_allowed_packet) = ((now, Instant::now()), max_allowed_packet);
+        Ok(Connected::JustNow(answer))
+    }
+
+    /// Sends what the work has left unsent. After an error it rolls back, or closes the connection.
+    pub(in crate::store) fn finish<T>(&mut self, result: Result<T>) -> Result<T> {
+        let result = result.and_then(|value| self.flush().map(|()| value));
+        let in_transaction = self.transaction != TransactionState::None;
+        match result.as_ref().map_err(Error::fault) {
+            Ok(_) => {}
+            Err(_) if self.is_borrowed() && in_transaction => self.roll_back(),
+            // After an I/O error the next query could get this one's rows.
+            Err(Some(Fault::Unavailable)) => self.disconnect(),
+            // A new connection may lead to a new primary, and has the tables checked again.
+            Err(Some(Fault::ReadOnly | Fault::MissingTable | Fault::MissingColumn)) => self.disconnect(),
+            Err(_) if in_transaction => self.roll_back(),
+            Err(_) => {}
+        }
+        result
+    }
+}
+
+/// Transactions.
+impl Db {
+    /// It is an error if the caller was in one, until a deadlock or a lost connection ended it.
+    pub fn is_in_callers_transaction(&mut self) -> Result<bool> {
+        let borrowed = self.caller.as_mut().zip(self.transport.as_deref_mut());
+        borrowed.map_or(Ok(false), |(caller, transport)| caller.mark(transport))
+    }
+
+    pub fn begin(&mut self) -> Result<()> {
+        if self.is_in_callers_transaction()? {
+            self.transaction = TransactionState::Nested;
             return Ok(());
         }
-        let mut transport = transport::connect(&self.server, self.patience)?;
-        let Handshake { now, packet, installed } = handshake(&mut transport, &self.tables, self.idle_limit)?;
-        self.transport = Some(Box::new(transport));
-        (self.clock, self.packet) = ((now, Instant::now()), packet);
-        self.checked.extend(installed.then(|| self.tables.clone()));
+        self.transaction = TransactionState::Open;
+        self.send("BEGIN".into())
+    }
+
+    /// Sends all that is queued with the `COMMIT`, in one round trip.
+    pub fn commit(&mut self) -> Result<()> {
+        if self.transaction != TransactionState::Nested {
+            self.send("COMMIT".into())?;
+            self.transaction = TransactionState::Committing;
+        }
+        self.flush()?;
+        self.transaction = TransactionState::None;
         Ok(())
     }
 
-    /// Adds a statement to the next round trip.
-    pub(in crate::store) fn queue(&mut self, mut statement: String) -> Result<Ticket> {
-        // The caller's isolation level may show an old snapshot to anything but a locking read.
-        if self.stage == Stage::Nested
-            && statement.starts_with("SELECT ")
-            && !["UPDATE", "LOCKED", "MODE"].iter().any(|end| statement.trim_end().ends_with(end))
-        {
-            statement.push_str(" LOCK IN SHARE MODE");
+    /// Whether the last piece of work lost its connection during a `COMMIT`, which may have taken effect.
+    pub(in crate::store) fn is_in_doubt(&self) -> bool {
+        self.transaction == TransactionState::Committing && !self.is_connected()
+    }
+
+    fn roll_back(&mut self) {
+        let nested = self.transaction == TransactionState::Nested;
+        (self.pipeline, self.transaction) = (Pipeline::default(), TransactionState::None);
+        if let Some((caller, transport)) = self.caller.as_mut().zip(self.transport.as_deref_mut()).filter(|_| nested) {
+            caller.undo(transport);
+        } else if self.execute("ROLLBACK".into()).is_err() {
+            self.disconnect();
         }
-        if self.queued_bytes + statement.len() > BATCH_BYTES {
+    }
+}
+
+/// Statements.
+impl Db {
+    /// Adds a statement to the next round trip. A `SELECT` goes through `select`.
+    pub(in crate::store) fn queue(&mut self, statement: String) -> Result<Ticket> {
+        if !self.pipeline.has_room_for(&statement) {
             self.flush()?;
         }
-        self.queued_bytes += statement.len() + 1;
-        self.queued.push(statement);
-        Ok(Ticket(self.replies.len() + self.queued.len() - 1))
+        Ok(self.pipeline.push(statement))
+    }
+
+    /// Adds a query to the next round trip.
+    pub(in crate::store) fn select(&mut self, query: impl Into<Select>) -> Result<Ticket> {
+        // The caller's isolation level may keep showing an old snapshot.
+        self.queue(query.into().into_sql(self.transaction == TransactionState::Nested))
     }
 
     /// Adds a statement whose reply is of no interest.
@@ -187,10 +205,11 @@ impl Db {
     }
 
     pub(in crate::store) fn reply(&mut self, ticket: Ticket) -> Result<Reply> {
-        if ticket.0 >= self.replies.len() {
-            self.flush()?;
+        if let Some(reply) = self.pipeline.take_reply(ticket) {
+            return Ok(reply);
         }
-        Ok(self.replies.get_mut(ticket.0).map_or_default(take))
+        self.flush()?;
+        Ok(self.pipeline.take_reply(ticket).unwrap_or_default())
     }
 
     pub(in crate::store) fn execute(&mut self, statement: String) -> Result<Reply> {
@@ -198,21 +217,22 @@ impl Db {
         self.reply(ticket)
     }
 
-    pub(in crate::store) fn rows<T>(&mut self, query: String, read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
-        Ok(self.execute(query)?.rows.into_iter().map(read).collect())
+    pub(in crate::store) fn rows<T>(&mut self, query: impl Into<Select>, read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
+        let ticket = self.select(query)?;
+        Ok(self.reply(ticket)?.rows.into_iter().map(read).collect())
     }
 
-    pub(in crate::store) fn row(&mut self, query: String) -> Result<Option<Row>> {
-        Ok(self.execute(query)?.rows.pop())
+    pub(in crate::store) fn row(&mut self, query: impl Into<Select>) -> Result<Option<Row>> {
+        let ticket = self.select(query)?;
+        Ok(self.reply(ticket)?.rows.pop())
     }
 
     pub(in crate::store) fn flush(&mut self) -> Result<()> {
-        let mut statements = take(&mut self.queued);
-        self.queued_bytes = 0;
+        let mut statements = self.pipeline.take_unsent();
         if statements.is_empty() {
             return Ok(());
         }
-        // Last, so that no lock wait comes between the reading and its arrival.
+        // The clock is read last, so that no lock wait comes between the reading and its arrival.
         let reads_clock = self.clock.1.elapsed() > Duration::from_secs(1);
         if reads_clock {
             statements.push(CLOCK.into());
@@ -226,18 +246,7 @@ impl Db {
             let jitter = self.now().since(reading) < Duration::from_millis(1);
             self.clock = (if jitter { reading.max(self.now()) } else { reading }, Instant::now());
         }
-        self.replies.extend(replies);
+        self.pipeline.add_replies(replies);
         Ok(())
-    }
-
-    /// Forgets the statements and replies of the last piece of work.
-    pub(in crate::store) fn reset(&mut self) {
-        self.queued.clear();
-        self.queued_bytes = 0;
-        self.replies.clear();
-        self.announced.clear();
-        self.hooked = Topics::ALL;
-        self.stage = Stage::Outside;
-        self.last_id = LAST_ID;
     }
 }

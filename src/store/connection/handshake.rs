@@ -1,22 +1,22 @@
-//! A new connection's first round trip: it sets the session up, and learns about the server and the site's tables.
+//! A new connection's first round trip: it sets the session up, and learns about the server.
 
 use std::time::Duration;
 
-use super::db::BATCH_BYTES;
+use super::pipeline::BATCH_BYTES;
+use super::row::Row;
+use super::transport::Transport;
 use crate::model::{Fault, Result, Time};
 use crate::refuse;
-use crate::store::schema::install;
-use crate::store::{Tables, Transport};
 
 pub struct Handshake {
     pub now: Time,
-    /// The server's `max_allowed_packet`.
-    pub packet: usize,
-    /// The tables are there, in our format.
-    pub installed: bool,
+    pub max_allowed_packet: usize,
+    /// The row that the caller's query gave, unless it failed.
+    pub answer: Option<Row>,
 }
 
-pub fn handshake(transport: &mut impl Transport, tables: &Tables, idle_limit: Option<Duration>) -> Result<Handshake> {
+/// `query` is sent along, which saves the caller a round trip.
+pub fn handshake(transport: &mut impl Transport, idle_limit: Option<Duration>, query: String) -> Result<Handshake> {
     let idle = idle_limit.map_or_default(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2)));
     let statements = [
         // Unless `eq_range_index_dive_limit` is 0, the server judges a long list of ids by the average id. Where many
@@ -29,10 +29,10 @@ pub fn handshake(transport: &mut impl Transport, tables: &Tables, idle_limit: Op
         // No gap locks, so that claims and dispatches don't block each other.
         "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED".into(),
         "SELECT UTC_TIMESTAMP(6), @@max_allowed_packet, VERSION()".into(),
-        install::version_query(tables),
+        query,
     ];
     let replies = match transport.run(&statements) {
-        // What is wrong with the tables is for `schema` to find out.
+        // Why its query failed is for the caller to find out.
         Err(error) if error.fault() != Some(Fault::Unavailable) => transport.run(&statements[..3])?,
         replies => replies?,
     };
@@ -40,7 +40,7 @@ pub fn handshake(transport: &mut impl Transport, tables: &Tables, idle_limit: Op
     let mut facts = rows.next().unwrap_or_default();
     let (now, packet) = (facts.time().unwrap_or_default(), facts.get());
     check_server(&facts.name(), packet)?;
-    Ok(Handshake { now, packet, installed: rows.next().is_some_and(|mut row| row.get::<i64>() == install::VERSION) })
+    Ok(Handshake { now, max_allowed_packet: packet, answer: rows.next() })
 }
 
 fn check_server(version: &str, packet: usize) -> Result<()> {

@@ -1,18 +1,9 @@
 //! Which server a site is on, and how to reach it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use crate::invalid;
 use crate::model::Result;
-use crate::store::Tables;
-
-/// One set of Queuety's tables, and how to reach it.
-#[derive(Clone)]
-pub struct Site {
-    pub server: Arc<Server>,
-    pub tables: Arc<Tables>,
-}
 
 /// It has no `Debug`, so that the password can't reach a log.
 #[derive(PartialEq, Eq, Hash)]

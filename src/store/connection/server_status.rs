@@ -18,7 +18,7 @@ pub fn uptime(db: &mut Db) -> Result<Duration> {
 /// Whether one more connection will not be missed by a handler or a page. An account with a limit of its own, as on
 /// shared hosting, has none to spare.
 pub fn has_connections_to_spare(db: &mut Db) -> Result<bool> {
-    let limits = db.queue("SELECT @@max_user_connections, @@max_connections".into())?;
+    let limits = db.select("SELECT @@max_user_connections, @@max_connections".to_owned())?;
     let open = counter(db, "Threads_connected")?;
     let mut limits = db.reply(limits)?.rows.pop().unwrap_or_default();
     Ok(limits.get::<i64>() == 0 && open < limits.get::<u64>() / 2)

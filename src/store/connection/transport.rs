@@ -20,7 +20,23 @@ pub trait Transport: Send {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>>;
 }
 
-pub fn connect(server: &Server, patience: Duration) -> Result<Conn> {
+#[derive(Clone, Copy)]
+pub struct Timeouts {
+    /// How long the server may be silent before it is given up on.
+    pub reply: Duration,
+    /// Has the server drop the connection, with its locks, after so much silence from us. A worker sets it, so that
+    /// others can recover its jobs if it freezes inside a transaction.
+    pub idle: Option<Duration>,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        // No statement of ours takes this long, so silence means a dead peer.
+        Self { reply: Duration::from_mins(1), idle: None }
+    }
+}
+
+pub fn connect(server: &Server, timeout: Duration) -> Result<Conn> {
     let options = OptsBuilder::new()
         .db_name(Some(&server.database))
         .user(Some(&server.user))
@@ -28,11 +44,11 @@ pub fn connect(server: &Server, patience: Duration) -> Result<Conn> {
         .prefer_socket(false)
         // Spares a round trip. The server's own limit is read with the clock.
         .max_allowed_packet(Some(1 << 30))
-        .tcp_connect_timeout(Some(patience.min(Duration::from_secs(5))))
+        .tcp_connect_timeout(Some(timeout.min(Duration::from_secs(5))))
         .tcp_user_timeout_ms(Some(10_000))
         .tcp_keepalive_time_ms(Some(5_000))
-        .read_timeout(Some(patience))
-        .write_timeout(Some(patience))
+        .read_timeout(Some(timeout))
+        .write_timeout(Some(timeout))
         .ssl_opts(match &server.tls {
             Tls::Off => None,
             Tls::Unverified => {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Found;
 use crate::model::Result;
-use crate::store::Db;
+use crate::store::Store;
 
 #[derive(Serialize)]
 pub struct Census {
@@ -19,23 +19,23 @@ pub struct Census {
     interrupted_jobs: u64,
 }
 
-fn count(db: &mut Db, old: &Found, table: &str, condition: &str) -> Result<u64> {
+fn count(store: &mut Store, old: &Found, table: &str, condition: &str) -> Result<u64> {
     let Some(table) = old.get(table) else { return Ok(0) };
-    Ok(db.row(format!("SELECT COUNT(*) FROM {table} WHERE {condition}"))?.unwrap_or_default().get())
+    Ok(store.db.row(format!("SELECT COUNT(*) FROM {table} WHERE {condition}"))?.unwrap_or_default().get())
 }
 
-pub fn up_to_id(db: &mut Db, old: &Found, table: &str, id: u64) -> Result<u64> {
-    count(db, old, table, &format!("id <= {id}"))
+pub fn up_to_id(store: &mut Store, old: &Found, table: &str, id: u64) -> Result<u64> {
+    count(store, old, table, &format!("id <= {id}"))
 }
 
 /// The rows of all tables, of each of which it reads no more than `most`.
-pub fn bounded(db: &mut Db, old: &Found, most: u64) -> Result<u64> {
+pub fn bounded(store: &mut Store, old: &Found, most: u64) -> Result<u64> {
     let query = |table| format!("SELECT COUNT(*) FROM (SELECT 1 FROM {table} LIMIT {most}) AS part");
-    old.values().map(|table| Ok(db.row(query(table))?.unwrap_or_default().get::<u64>())).sum()
+    old.values().map(|table| Ok(store.db.row(query(table))?.unwrap_or_default().get::<u64>())).sum()
 }
 
-pub fn census(db: &mut Db, old: &Found) -> Result<Census> {
-    let mut count = |table: &str, condition: &str| count(db, old, table, condition);
+pub fn census(store: &mut Store, old: &Found) -> Result<Census> {
+    let mut count = |table: &str, condition: &str| count(store, old, table, condition);
     let (idle, overdue) = ("'paused', 'waiting_for_signal', 'waiting_for_workflows'", "deadline_at <= UTC_TIMESTAMP()");
     Ok(Census {
         rows: old.keys().map(|table| Ok((*table, count(table, "TRUE")?))).collect::<Result<_>>()?,

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use super::Slice;
 use super::slice::utc;
 use crate::model::{Result, State, Time};
-use crate::store::Db;
+use crate::store::Store;
 
 /// Any of its JSON columns may be `NULL`.
 pub(super) const BYTES: &str = "IFNULL(LENGTH(input), 0) + IFNULL(LENGTH(output), 0) + IFNULL(LENGTH(state_before), 0) \
@@ -27,19 +27,19 @@ pub struct OldEvent {
     pub at: Time,
 }
 
-pub fn of_workflows(db: &mut Db, slice: &Slice) -> Result<Vec<OldEvent>> {
+pub fn of_workflows(store: &mut Store, slice: &Slice) -> Result<Vec<OldEvent>> {
     let numbers = "id job_id parent_event_id step_index attempt duration_ms";
-    load(db, slice, Columns { subject: "workflow_id", numbers, texts: "step_name step_type handler event queue" })
+    load(store, slice, Columns { subject: "workflow_id", numbers, texts: "step_name step_type handler event queue" })
 }
 
-pub fn of_machines(db: &mut Db, slice: &Slice) -> Result<Vec<OldEvent>> {
+pub fn of_machines(store: &mut Store, slice: &Slice) -> Result<Vec<OldEvent>> {
     let texts = "state_name handler event event_name transition_name queue";
-    load(db, slice, Columns { subject: "machine_id", numbers: "id job_id attempt duration_ms", texts })
+    load(store, slice, Columns { subject: "machine_id", numbers: "id job_id attempt duration_ms", texts })
 }
 
-fn load(db: &mut Db, slice: &Slice, Columns { subject, numbers, texts }: Columns) -> Result<Vec<OldEvent>> {
+fn load(store: &mut Store, slice: &Slice, Columns { subject, numbers, texts }: Columns) -> Result<Vec<OldEvent>> {
     let columns = [subject, numbers, texts, JSON].join(" ").replace(' ', ", ");
-    db.rows(format!("SELECT {columns}, {} FROM {}", utc("created_at"), slice.rows()), |mut row| {
+    store.db.rows(format!("SELECT {columns}, {} FROM {}", utc("created_at"), slice.rows()), |mut row| {
         let subject_id = row.get();
         let fields = numbers.split(' ').fold(State::default(), |fields, key| fields.with(key, &row.maybe::<u64>()));
         let fields = texts.split(' ').fold(fields, |fields, key| fields.with(key, &row.string()));

@@ -8,7 +8,7 @@ use super::{PAST_VISIT, Slice};
 use crate::model::{Job, JobId, JobStatus, Kind, Limits, Place, Result, Time, json};
 use crate::store::connection::sql::{At, Opt, Text, text_or_null};
 use crate::store::tables::jobs;
-use crate::store::{Db, Row};
+use crate::store::{Row, Store};
 
 /// A job with the columns that only its row has.
 pub struct OldJob {
@@ -27,7 +27,7 @@ pub struct OldJob {
     pub follows_a_step: bool,
 }
 
-pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldJob>> {
+pub fn load(store: &mut Store, slice: &Slice) -> Result<Vec<OldJob>> {
     let table = &slice.old["jobs"];
     let times = ["j.created_at", "COALESCE(j.reserved_at, j.created_at)", "j.completed_at", "j.failed_at"].map(utc);
     let cancelled = slice.old.get("batches").map_or("0".into(), |batches| {
@@ -42,7 +42,7 @@ pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldJob>> {
         times.join(", "),
         slice.holds("j.id")
     );
-    db.rows(query, read)
+    store.db.rows(query, read)
 }
 
 fn read(mut row: Row) -> OldJob {
@@ -86,14 +86,14 @@ fn read(mut row: Row) -> OldJob {
     }
 }
 
-pub fn insert(db: &mut Db, rows: &[OldJob]) -> Result<()> {
+pub fn insert(store: &mut Store, rows: &[OldJob]) -> Result<()> {
     let head = format!(
         "INSERT INTO {} (id, queue, handler, kind, status, priority, lane, attempts, max_attempts, alone, worker_id, grouped, \
          workflow_id, step_index, visit, branch, batch_id, available_at, created_at, reserved_at, completed_at, failed_at, \
          error_message, heartbeat_data, extras, payload)",
-        db.tables.jobs
+        store.tables.jobs
     );
-    db.insert(&head, "", rows, |out, old| {
+    store.db.insert(&head, "", rows, |out, old| {
         let (job, place) = (&old.job, old.job.place.unwrap_or_default());
         let lane = if job.blocked { jobs::BLOCKED_LANE } else { jobs::lane(job.priority) };
         write!(out, "{},{},{},'{}','{}',", job.id, Text(&job.queue), Text(&job.handler), job.kind, old.status)?;

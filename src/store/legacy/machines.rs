@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::slice::utc;
 use super::{Slice, VISIT};
 use crate::model::{Machine, Result};
-use crate::store::Db;
+use crate::store::Store;
 
 pub struct OldMachine {
     /// Without its chart and its state, and with the hash that 0.22 gave it, if any.
@@ -16,7 +16,7 @@ pub struct OldMachine {
     pub state: Arc<str>,
 }
 
-pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldMachine>> {
+pub fn load(store: &mut Store, slice: &Slice) -> Result<Vec<OldMachine>> {
     let query = format!(
         "SELECT id, definition_hash, status, current_state, idempotency_key, error_message, \
          IF(status = 'failed', failed_at, completed_at), {}, {}, name, definition, state FROM {}",
@@ -24,7 +24,7 @@ pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldMachine>> {
         utc("updated_at"),
         slice.rows()
     );
-    db.rows(query, |mut row| {
+    store.db.rows(query, |mut row| {
         let machine = Machine {
             id: row.get(),
             hash: row.name(),

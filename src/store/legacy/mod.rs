@@ -14,8 +14,8 @@ mod switch;
 mod tables;
 pub mod workflows;
 
-pub use slice::{Slice, next_ids};
-pub use tables::{Found, OldTables};
+pub use self::slice::{Slice, next_ids};
+pub use self::tables::{Found, OldTables};
 
 /// 0.22 has no visits. This one holds every job from before the current round of a workflow's current step.
 pub const PAST_VISIT: u64 = 1;

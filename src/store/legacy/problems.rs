@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::OldTables;
 use crate::model::{Fault, Result};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::Text;
 
 pub(super) const COLUMNS: &str = "source VARCHAR(64) NOT NULL, id BIGINT UNSIGNED NOT NULL, message TEXT NOT NULL, \
@@ -19,17 +19,17 @@ pub struct Problem {
     pub message: String,
 }
 
-pub fn add(db: &mut Db, tables: &OldTables, problems: &[Problem]) -> Result<()> {
+pub fn add(store: &mut Store, tables: &OldTables, problems: &[Problem]) -> Result<()> {
     let head = format!("INSERT INTO {} (source, id, message)", tables.problems_table());
-    db.insert(&head, "", problems, |out, Problem { table, id, message }| {
+    store.db.insert(&head, "", problems, |out, Problem { table, id, message }| {
         write!(out, "'{table}',{id},{}", Text(message))
     })
 }
 
 /// The oldest first. There are none before a conversion, or once the old tables have been dropped.
-pub fn list(db: &mut Db, tables: &OldTables, most: usize) -> Result<Vec<Problem>> {
+pub fn list(store: &mut Store, tables: &OldTables, most: usize) -> Result<Vec<Problem>> {
     let query = format!("SELECT source, id, message FROM {} ORDER BY position LIMIT {most}", tables.problems_table());
-    match db.rows(query, |mut row| Problem { table: row.get(), id: row.get(), message: row.get() }) {
+    match store.db.rows(query, |mut row| Problem { table: row.get(), id: row.get(), message: row.get() }) {
         Err(error) if error.fault() == Some(Fault::MissingTable) => Ok(Vec::new()),
         found => found,
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Slice;
 use super::slice::utc;
 use crate::model::{Result, Schedule, ScheduleSpec, json};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::{At, Opt, Text};
 
 pub struct OldSchedule {
@@ -14,13 +14,13 @@ pub struct OldSchedule {
     pub is_cron: bool,
 }
 
-pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldSchedule>> {
+pub fn load(store: &mut Store, slice: &Slice) -> Result<Vec<OldSchedule>> {
     let query = format!(
         "SELECT id, handler, payload, queue, expression, overlap_policy, last_run, next_run, enabled, {}, expression_type = 'cron' FROM {}",
         utc("created_at"),
         slice.rows()
     );
-    db.rows(query, |mut row| {
+    store.db.rows(query, |mut row| {
         let schedule = Schedule {
             id: row.get(),
             handler: row.name(),
@@ -41,10 +41,10 @@ pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldSchedule>> {
     })
 }
 
-pub fn insert(db: &mut Db, schedules: &[Schedule]) -> Result<()> {
-    let table = &db.tables.schedules;
+pub fn insert(store: &mut Store, schedules: &[Schedule]) -> Result<()> {
+    let table = &store.tables.schedules;
     let head = format!("INSERT INTO {table} (id, handler, terms, last_run, next_run, enabled, created_at)");
-    db.insert(&head, "", schedules, |out, schedule| {
+    store.db.insert(&head, "", schedules, |out, schedule| {
         write!(out, "{},{},{},", schedule.id, Text(&schedule.handler), Text(json(&schedule.terms).get()))?;
         write!(out, "{},{},", Opt(schedule.last_run.map(At)), At(schedule.next_run))?;
         write!(out, "{},{}", u8::from(schedule.enabled), At(schedule.created_at))

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Found, events};
 use crate::model::Result;
-use crate::store::Db;
+use crate::store::Store;
 
 const MOST_ROWS: usize = 2000;
 const MOST_BYTES: u64 = 4 << 20;
@@ -29,10 +29,10 @@ impl Slice<'_> {
 }
 
 /// The ids of the slice that follows `after`.
-pub fn next_ids(db: &mut Db, old: &Found, table: &str, after: u64) -> Result<Vec<u64>> {
+pub fn next_ids(store: &mut Store, old: &Found, table: &str, after: u64) -> Result<Vec<u64>> {
     let (bytes, table) = (row_bytes(table), &old[table]);
     let query = format!("SELECT id, {bytes} FROM {table} WHERE id > {after} ORDER BY id LIMIT {MOST_ROWS}");
-    let sizes = db.rows(query, |mut row| (row.get(), row.get::<u64>()))?;
+    let sizes = store.db.rows(query, |mut row| (row.get(), row.get::<u64>()))?;
     let mut total = 0;
     let fitting = sizes.into_iter().take_while(|(_, bytes)| {
         let has_room = total < MOST_BYTES;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{PAST_VISIT, Slice, VISIT};
 use crate::model::{JobId, JobStatus, Kind, Result, SUPERSEDED, Time, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::second;
 
 /// One of the jobs that were made since the workflow last came to its current step.
@@ -31,21 +31,21 @@ impl StepJob {
 }
 
 /// For each workflow that may yet run a step, the jobs of its current step that are newer than any of another step.
-pub fn current(db: &mut Db, slice: &Slice) -> Result<HashMap<WorkflowId, Vec<StepJob>>> {
+pub fn current(store: &mut Store, slice: &Slice) -> Result<HashMap<WorkflowId, Vec<StepJob>>> {
     let source = format!(
         "{} w STRAIGHT_JOIN {} j FORCE INDEX (by_owner) ON j.workflow_id = w.id WHERE {} AND w.status NOT IN ('completed', 'cancelled')",
         slice.old["workflows"],
-        db.tables.jobs,
+        store.tables.jobs,
         slice.holds("w.id")
     );
     let query = format!("SELECT w.id, MAX(j.id) FROM {source} AND j.step_index <> w.current_step GROUP BY w.id");
-    let floors = db.rows(query, |mut row| (row.get(), row.get()))?;
+    let floors = store.db.rows(query, |mut row| (row.get(), row.get()))?;
     let floors: HashMap<WorkflowId, JobId> = floors.into_iter().collect();
     let query = format!(
         "SELECT w.id, j.id, j.kind, j.handler, j.status, j.branch, j.available_at, j.attempts, j.alone, j.error_message \
          FROM {source} AND j.step_index = w.current_step"
     );
-    let jobs = db.rows(query, |mut row| {
+    let jobs = store.db.rows(query, |mut row| {
         let (workflow, id, kind, handler) = (row.get(), row.get(), row.get(), row.name());
         let (status, branch, available_at) = (row.get(), row.get(), row.time().unwrap_or_default());
         let (attempts, alone, error) = (row.get(), row.flag(), row.string());
@@ -57,8 +57,8 @@ pub fn current(db: &mut Db, slice: &Slice) -> Result<HashMap<WorkflowId, Vec<Ste
 
 /// Moves these jobs into the current visit, and buries what else the workflows have queued: that would run a step
 /// twice, or one that its workflow has left.
-pub fn take_up(db: &mut Db, slice: &Slice, taken_up: Vec<StepJob>) -> Result<()> {
-    let table = db.tables.jobs.clone();
+pub fn take_up(store: &mut Store, slice: &Slice, taken_up: Vec<StepJob>) -> Result<()> {
+    let table = &store.tables.jobs;
     let rows = taken_up.into_iter().map(|job| {
         let (kind, alone) = (format!("'{}'", job.kind), u8::from(job.alone).to_string());
         (
@@ -66,11 +66,11 @@ pub fn take_up(db: &mut Db, slice: &Slice, taken_up: Vec<StepJob>) -> Result<()>
             vec![("visit", VISIT.to_string()), ("kind", kind), ("branch", job.branch.to_string()), ("alone", alone)],
         )
     });
-    db.update_rows(&table, rows)?;
-    db.send(format!(
+    store.db.update_rows(table, rows)?;
+    store.db.send(format!(
         "UPDATE {table} FORCE INDEX (by_owner) SET status = 'buried', failed_at = {}, error_message = '{SUPERSEDED}' \
          WHERE {} AND visit = {PAST_VISIT} AND status = 'pending'",
-        second(db.now()),
+        second(store.now()),
         slice.holds("workflow_id")
     ))
 }

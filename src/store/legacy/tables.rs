@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::model::{Fault, Result};
 use crate::refuse;
 use crate::store::schema::install;
-use crate::store::{Db, Site};
+use crate::store::{Site, Store};
 
 /// Each with a column that its format in 0.22 has.
 const TABLES: [(&str, &str); 16] = [
@@ -70,24 +70,24 @@ impl OldTables {
         quote(&self.problems)
     }
 
-    fn find(&self, db: &mut Db, name_of: fn(&str) -> String) -> Result<Found> {
+    fn find(&self, store: &mut Store, name_of: fn(&str) -> String) -> Result<Found> {
         let names = self.live.iter().map(|(table, live)| (*table, name_of(live))).collect_vec();
-        let owners = install::owners(db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
+        let owners = install::owners(&mut store.db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
         let is_old = |name: &str| owners.iter().any(|(found, ours)| !ours && found.eq_ignore_ascii_case(name));
         Ok(names.into_iter().filter(|(_, name)| is_old(name)).map(|(table, name)| (table, quote(&name))).collect())
     }
 
     /// Those that have been set aside.
-    pub fn kept(&self, db: &mut Db) -> Result<Found> {
-        self.find(db, kept_name)
+    pub fn kept(&self, store: &mut Store) -> Result<Found> {
+        self.find(store, kept_name)
     }
 
     /// Those that still have their names. It refuses what it could not convert.
-    pub fn in_place(&self, db: &mut Db) -> Result<Option<Found>> {
-        let ours = db.tables.clone();
-        let owners = install::owners(db, &ours.names())?;
+    pub fn in_place(&self, store: &mut Store) -> Result<Option<Found>> {
+        let ours = store.tables.clone();
+        let owners = install::owners(&mut store.db, &ours.names())?;
         let Some((foreign, _)) = owners.iter().find(|(_, ours)| !ours) else { return Ok(None) };
-        let found = self.find(db, str::to_owned)?;
+        let found = self.find(store, str::to_owned)?;
         if !found.contains_key("jobs") || !found.contains_key("workflows") {
             refuse!(
                 "The table {foreign} is not the extension's, but {} and {} are not both those of Queuety 0.22. \
@@ -101,14 +101,14 @@ impl OldTables {
             refuse!("The table {stranger} is not one of Queuety's, and the extension needs its name. Rename it.");
         }
         for (table, columns) in TABLES.iter().filter_map(|(table, columns)| Some((found.get(table)?, columns))) {
-            match db.execute(format!("SELECT {columns} FROM {table} LIMIT 0")) {
+            match store.db.execute(format!("SELECT {columns} FROM {table} LIMIT 0")) {
                 Err(error) if error.fault() == Some(Fault::MissingColumn) => {
                     refuse!("The table {table} is not in the format of Queuety 0.22, so nothing was converted. {error}")
                 }
                 other => drop(other?),
             }
         }
-        if let Some(kept) = self.kept(db)?.values().next() {
+        if let Some(kept) = self.kept(store)?.values().next() {
             refuse!("The table {kept} is left from an earlier conversion. Drop or rename it, and the others like it.");
         }
         Ok(Some(found))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Slice;
 use super::slice::utc;
 use crate::model::{JobId, Parent, Result, State, Status, Time, Workflow, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::Text;
 
 pub struct OldWorkflow {
@@ -23,13 +23,13 @@ pub struct OldWorkflow {
     pub state: Arc<str>,
 }
 
-pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldWorkflow>> {
+pub fn load(store: &mut Store, slice: &Slice) -> Result<Vec<OldWorkflow>> {
     let query = format!(
         "SELECT id, name, status, current_step, parent_workflow_id, parent_step_index, {}, deadline_at, error_message, state FROM {}",
         ["started_at", "completed_at", "failed_at"].map(utc).join(", "),
         slice.rows()
     );
-    db.rows(query, |mut row| OldWorkflow {
+    store.db.rows(query, |mut row| OldWorkflow {
         id: row.get(),
         name: row.name(),
         status: row.get(),
@@ -45,10 +45,10 @@ pub fn load(db: &mut Db, slice: &Slice) -> Result<Vec<OldWorkflow>> {
 }
 
 /// Zero if it was never rewound. The log knows the jobs that had run by then, and the rewind has marked the others.
-pub fn last_job_before_rewind(db: &mut Db, slice: &Slice, flow: &Workflow) -> Result<JobId> {
+pub fn last_job_before_rewind(store: &mut Store, slice: &Slice, flow: &Workflow) -> Result<JobId> {
     let mut queries = vec![format!(
         "SELECT MAX(id) FROM {} FORCE INDEX (by_owner) WHERE workflow_id = {} AND error_message = 'Superseded by workflow rewind'",
-        db.tables.jobs, flow.id
+        store.tables.jobs, flow.id
     )];
     if let Some(logs) = slice.old.get("logs") {
         let own = format!("{logs} WHERE workflow_id = {}", flow.id);
@@ -56,57 +56,63 @@ pub fn last_job_before_rewind(db: &mut Db, slice: &Slice, flow: &Workflow) -> Re
             "SELECT MAX(job_id) FROM {own} AND id < (SELECT MAX(id) FROM {own} AND event = 'workflow_rewound')"
         ));
     }
-    Ok(db.rows(queries.join(" UNION ALL "), |mut row| row.get())?.into_iter().max().unwrap_or(0))
+    Ok(store.db.rows(queries.join(" UNION ALL "), |mut row| row.get())?.into_iter().max().unwrap_or(0))
 }
 
 /// Of those that its current step has run.
-pub fn newest_child(db: &mut Db, slice: &Slice, flow: &Workflow) -> Result<Option<(WorkflowId, Status)>> {
+pub fn newest_child(store: &mut Store, slice: &Slice, flow: &Workflow) -> Result<Option<(WorkflowId, Status)>> {
     let query = format!(
         "SELECT id, status FROM {} WHERE parent_workflow_id = {} AND parent_step_index = {} ORDER BY id DESC LIMIT 1",
         slice.old["workflows"], flow.id, flow.at.step
     );
-    Ok(db.row(query)?.map(|mut row| (row.get(), row.get())))
+    Ok(store.db.row(query)?.map(|mut row| (row.get(), row.get())))
 }
 
 /// The workflows that its current step may have started since `job` was queued, each with its stored state.
-pub fn started_since(db: &mut Db, slice: &Slice, flow: &Workflow, job: JobId) -> Result<Vec<(WorkflowId, State)>> {
+pub fn started_since(
+    store: &mut Store,
+    slice: &Slice,
+    flow: &Workflow,
+    job: JobId,
+) -> Result<Vec<(WorkflowId, State)>> {
     let mark = format!(r#""_started_by_workflow_id":{},"_started_by_step_index":{}"#, flow.id, flow.at.step);
     let query = format!(
         "SELECT id, state FROM {} WHERE id > {} AND started_at >= (SELECT created_at FROM {} WHERE id = {job}) \
          AND LOCATE('{mark}', state) ORDER BY id",
         slice.old["workflows"], flow.id, slice.old["jobs"]
     );
-    db.rows(query, |mut row| (row.get(), State::parse(&row.name()).unwrap_or_default()))
+    store.db.rows(query, |mut row| (row.get(), State::parse(&row.name()).unwrap_or_default()))
 }
 
 /// The steps at which it went on after a wait, in order. `None` if it has no history.
-pub fn resumed_at(db: &mut Db, slice: &Slice, id: WorkflowId) -> Result<Option<Vec<u32>>> {
+pub fn resumed_at(store: &mut Store, slice: &Slice, id: WorkflowId) -> Result<Option<Vec<u32>>> {
     let Some(events) = slice.old.get("workflow_events") else { return Ok(None) };
     let query =
         format!("SELECT step_index, event = 'workflow_resumed' FROM {events} WHERE workflow_id = {id} ORDER BY id");
-    let events = db.rows(query, |mut row| (row.get::<u32>(), row.flag()))?;
+    let events = store.db.rows(query, |mut row| (row.get::<u32>(), row.flag()))?;
     let resumed = events.iter().filter_map(|&(step, resumed)| resumed.then_some(step));
     Ok((!events.is_empty()).then(|| resumed.collect()))
 }
 
 /// Those that have signals in our table.
-pub fn signalled(db: &mut Db, slice: &Slice) -> Result<Vec<WorkflowId>> {
-    let query = format!("SELECT DISTINCT workflow_id FROM {} WHERE {}", db.tables.signals, slice.holds("workflow_id"));
-    db.rows(query, |mut row| row.get())
+pub fn signalled(store: &mut Store, slice: &Slice) -> Result<Vec<WorkflowId>> {
+    let query =
+        format!("SELECT DISTINCT workflow_id FROM {} WHERE {}", store.tables.signals, slice.holds("workflow_id"));
+    store.db.rows(query, |mut row| row.get())
 }
 
 /// Those in our table that have not ended, and need more than a signal to go on.
-pub fn to_reopen(db: &mut Db, slice: &Slice) -> Result<Vec<WorkflowId>> {
+pub fn to_reopen(store: &mut Store, slice: &Slice) -> Result<Vec<WorkflowId>> {
     let query = format!(
         "SELECT id FROM {} WHERE {} AND status IN ('running', 'paused', 'waiting_for_workflows')",
-        db.tables.workflows,
+        store.tables.workflows,
         slice.holds("id")
     );
-    db.rows(query, |mut row| row.get())
+    store.db.rows(query, |mut row| row.get())
 }
 
 /// The JSON that our table holds under a hash.
-pub fn definition_under(db: &mut Db, hash: &str) -> Result<Option<Arc<str>>> {
-    let query = format!("SELECT definition FROM {} WHERE hash = {}", db.tables.definitions, Text(hash));
-    Ok(db.row(query)?.map(|mut row| row.name()))
+pub fn definition_under(store: &mut Store, hash: &str) -> Result<Option<Arc<str>>> {
+    let query = format!("SELECT definition FROM {} WHERE hash = {}", store.tables.definitions, Text(hash));
+    Ok(store.db.row(query)?.map(|mut row| row.name()))
 }

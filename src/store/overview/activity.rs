@@ -5,15 +5,15 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use crate::model::{Entry, Failure, Result, State, Time, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::At;
 
 /// A delay is a job too, but runs no handler.
 const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND NOT (kind <=> 'delay')";
 
 /// For each time, the id of the first entry from then on, and last the id that the next entry will have.
-pub fn ids_at(db: &mut Db, times: &[Time]) -> Result<Vec<u64>> {
-    let logs = &db.tables.logs;
+pub fn ids_at(store: &mut Store, times: &[Time]) -> Result<Vec<u64>> {
+    let logs = &store.tables.logs;
     let firsts = times.iter().map(|time| {
         format!(
             "(SELECT id FROM {logs} FORCE INDEX (by_time) WHERE created_at >= {} ORDER BY created_at, id LIMIT 1)",
@@ -21,24 +21,24 @@ pub fn ids_at(db: &mut Db, times: &[Time]) -> Result<Vec<u64>> {
         )
     });
     let query = format!("SELECT (SELECT MAX(id) + 1 FROM {logs}), {}", firsts.format(", "));
-    let mut row = db.row(query)?.unwrap_or_default();
+    let mut row = store.db.row(query)?.unwrap_or_default();
     let end = row.get();
     Ok(times.iter().map(|_| row.maybe().unwrap_or(end)).chain([end]).collect())
 }
 
 /// For each set of ranges of ids, how many attempts since `since` completed, and how many failed.
-pub fn outcomes(db: &mut Db, sets: &[Vec<Range<u64>>], since: Time) -> Result<Vec<(u64, u64)>> {
+pub fn outcomes(store: &mut Store, sets: &[Vec<Range<u64>>], since: Time) -> Result<Vec<(u64, u64)>> {
     let mut tickets = Vec::new();
     for ranges in sets {
         let within = ranges.iter().map(|ids| format!("id >= {} AND id < {}", ids.start, ids.end)).join(" OR ");
-        tickets.push(db.queue(format!(
+        tickets.push(store.db.select(format!(
             "SELECT SUM(event = 'completed'), SUM(event <> 'completed') FROM {} FORCE INDEX (PRIMARY) \
              WHERE ({within}) AND {ATTEMPT} AND created_at >= {}",
-            db.tables.logs,
+            store.tables.logs,
             At(since)
         ))?);
     }
-    Ok(db.all_rows(tickets)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
+    Ok(store.db.all_rows(tickets)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
 }
 
 /// So many attempts of one handler ended alike.
@@ -49,28 +49,28 @@ pub struct Alike {
     pub count: u64,
 }
 
-pub fn attempts_since(db: &mut Db, since: Time) -> Result<Vec<Alike>> {
+pub fn attempts_since(store: &mut Store, since: Time) -> Result<Vec<Alike>> {
     let query = format!(
         "SELECT CAST(handler AS BINARY), IF(event = 'completed', COALESCE(duration_ms, 0), NULL), COUNT(*) FROM {} \
          FORCE INDEX (by_time) WHERE created_at >= {} AND {ATTEMPT} GROUP BY 1, 2",
-        db.tables.logs,
+        store.tables.logs,
         At(since)
     );
-    db.rows(query, |mut row| Alike { handler: row.get(), completed_in_ms: row.maybe(), count: row.get() })
+    store.db.rows(query, |mut row| Alike { handler: row.get(), completed_in_ms: row.maybe(), count: row.get() })
 }
 
 /// A workflow's latest entries, the oldest first, without their data. Attempts from a migrated log have no kind,
 /// and are left out since `told` entries repeat them.
-pub fn history(db: &mut Db, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
+pub fn history(store: &mut Store, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
     let query = format!(
         "SELECT event, step_index, job_id, kind, handler, attempt, duration_ms, created_at, LEFT(error_message, 1000), \
          IF(event = 'told' AND LENGTH(notes) < 65536, notes, NULL) \
          FROM {} FORCE INDEX (of_subject) WHERE workflow_id = {id} AND machine_id = 0 \
          AND event NOT IN ('debug', 'checkpoint', 'started', 'retried') \
          AND NOT (event IN ('completed', 'failed', 'buried') AND kind IS NULL) ORDER BY id DESC LIMIT {most}",
-        db.tables.logs
+        store.tables.logs
     );
-    let entries = db.rows(query, |mut row| Entry {
+    let entries = store.db.rows(query, |mut row| Entry {
         event: row.get(),
         step: row.maybe(),
         job: row.maybe(),

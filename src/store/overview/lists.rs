@@ -9,13 +9,13 @@ use super::count_of;
 use crate::model::{BatchId, JobId, Plan, Progress, Result, Status, Time, WorkflowId};
 use crate::store::connection::sql::{list, second};
 use crate::store::tables::definitions;
-use crate::store::{Db, Row};
+use crate::store::{Row, Store};
 
-fn newest_first<T>(db: &mut Db, source: String, ids: &[u64], read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
+fn newest_first<T>(store: &mut Store, source: String, ids: &[u64], read: impl FnMut(Row) -> T) -> Result<Vec<T>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
-    db.rows(format!("SELECT {source} WHERE id IN ({}) ORDER BY id DESC", list(ids)), read)
+    store.db.rows(format!("SELECT {source} WHERE id IN ({}) ORDER BY id DESC", list(ids)), read)
 }
 
 #[derive(Serialize)]
@@ -33,13 +33,13 @@ pub struct JobRow {
     error: Option<String>,
 }
 
-pub fn jobs(db: &mut Db, ids: &[JobId]) -> Result<Vec<JobRow>> {
+pub fn jobs(store: &mut Store, ids: &[JobId]) -> Result<Vec<JobRow>> {
     let source = format!(
         "id, handler, queue, status, attempts, max_attempts, workflow_id, batch_id, created_at, available_at, \
          error_message FROM {}",
-        db.tables.jobs
+        store.tables.jobs
     );
-    newest_first(db, source, ids, |mut row| JobRow {
+    newest_first(store, source, ids, |mut row| JobRow {
         id: row.get(),
         handler: row.get(),
         queue: row.get(),
@@ -66,12 +66,12 @@ pub struct BatchRow {
     cancelled: bool,
 }
 
-pub fn batches(db: &mut Db, ids: &[BatchId]) -> Result<Vec<BatchRow>> {
+pub fn batches(store: &mut Store, ids: &[BatchId]) -> Result<Vec<BatchRow>> {
     let source = format!(
         "id, name, total_jobs, pending_jobs, failed_jobs, created_at, finished_at, cancelled_at IS NOT NULL FROM {}",
-        db.tables.batches
+        store.tables.batches
     );
-    newest_first(db, source, ids, |mut row| BatchRow {
+    newest_first(store, source, ids, |mut row| BatchRow {
         id: row.get(),
         name: row.string(),
         total: row.get(),
@@ -94,12 +94,12 @@ pub struct MachineRow {
     error: Option<String>,
 }
 
-pub fn machines(db: &mut Db, ids: &[u64]) -> Result<Vec<MachineRow>> {
+pub fn machines(store: &mut Store, ids: &[u64]) -> Result<Vec<MachineRow>> {
     let source = format!(
         "id, name, status, current_state, started_at, updated_at, error_message FROM {}",
-        db.tables.state_machines
+        store.tables.state_machines
     );
-    newest_first(db, source, ids, |mut row| MachineRow {
+    newest_first(store, source, ids, |mut row| MachineRow {
         id: row.get(),
         name: row.get(),
         status: row.get(),
@@ -135,18 +135,18 @@ fn as_text<S: serde::Serializer>(status: &Status, out: S) -> Result<S::Ok, S::Er
     out.collect_str(status)
 }
 
-pub fn workflows(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowRow>> {
+pub fn workflows(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowRow>> {
     let source = format!(
         "definition_hash, id, name, status, current_step, total_steps, visit, parent_workflow_id, idempotency_key, \
          started_at, COALESCE(completed_at, failed_at), deadline_at + INTERVAL deadline_us MICROSECOND, error_message, \
          progress FROM {}",
-        db.tables.workflows
+        store.tables.workflows
     );
-    let rows = newest_first(db, source, ids, |row| row)?;
+    let rows = newest_first(store, source, ids, |row| row)?;
     rows.into_iter()
         .map(|mut row| {
             Ok(WorkflowRow {
-                plan: definitions::load(db, &row.name())?.unwrap_or_default(),
+                plan: definitions::load(store, &row.name())?.unwrap_or_default(),
                 id: row.get(),
                 name: row.get(),
                 status: row.get(),
@@ -165,30 +165,34 @@ pub fn workflows(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<WorkflowRow>> {
         .collect()
 }
 
-pub fn state_bytes(db: &mut Db, id: WorkflowId) -> Result<u64> {
-    Ok(db.row(format!("SELECT LENGTH(state) FROM {} WHERE id = {id}", db.tables.workflows))?.unwrap_or_default().get())
+pub fn state_bytes(store: &mut Store, id: WorkflowId) -> Result<u64> {
+    Ok(store
+        .db
+        .row(format!("SELECT LENGTH(state) FROM {} WHERE id = {id}", store.tables.workflows))?
+        .unwrap_or_default()
+        .get())
 }
 
 /// For each status of an unfinished workflow, those with the earliest deadlines.
-pub fn earliest_deadlines(db: &mut Db, most: usize) -> Result<Vec<WorkflowId>> {
+pub fn earliest_deadlines(store: &mut Store, most: usize) -> Result<Vec<WorkflowId>> {
     let statuses = [Status::Running, Status::Paused, Status::WaitingForSignal, Status::WaitingForWorkflows];
     let parts = statuses.iter().map(|status| {
         format!(
             "(SELECT id FROM {} FORCE INDEX (by_deadline) WHERE status = '{status}' AND deadline_at IS NOT NULL \
              ORDER BY deadline_at, deadline_us LIMIT {most})",
-            db.tables.workflows
+            store.tables.workflows
         )
     });
     let query = parts.format(" UNION ALL ").to_string();
-    db.rows(query, |mut row| row.get())
+    store.db.rows(query, |mut row| row.get())
 }
 
 /// How many workflows still run though their deadline was in a second before that of `time`.
-pub fn count_overdue(db: &mut Db, time: Time, most: Option<u64>) -> Result<u64> {
+pub fn count_overdue(store: &mut Store, time: Time, most: Option<u64>) -> Result<u64> {
     let source = format!(
         "{} FORCE INDEX (by_deadline) WHERE status = 'running' AND deadline_at < {}",
-        db.tables.workflows,
+        store.tables.workflows,
         second(time)
     );
-    Ok(db.row(format!("SELECT {}", count_of(&source, most)))?.unwrap_or_default().get())
+    Ok(store.db.row(format!("SELECT {}", count_of(&source, most)))?.unwrap_or_default().get())
 }

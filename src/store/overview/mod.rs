@@ -10,7 +10,7 @@ pub mod workers;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Db;
+use super::Store;
 use super::connection::sql::{Text, list};
 use crate::model::Result;
 
@@ -22,8 +22,8 @@ fn count_of(source: &str, most: Option<u64>) -> String {
     }
 }
 
-fn numbers(db: &mut Db, expressions: &[String]) -> Result<Vec<u64>> {
-    let mut row = db.row(format!("SELECT {}", expressions.iter().format(", ")))?.unwrap_or_default();
+fn numbers(store: &mut Store, expressions: &[String]) -> Result<Vec<u64>> {
+    let mut row = store.db.row(format!("SELECT {}", expressions.iter().format(", ")))?.unwrap_or_default();
     Ok(expressions.iter().map(|_| row.get()).collect())
 }
 
@@ -35,11 +35,11 @@ pub struct TableSize {
     bytes: u64,
 }
 
-pub fn table_sizes(db: &mut Db) -> Result<Vec<TableSize>> {
+pub fn table_sizes(store: &mut Store) -> Result<Vec<TableSize>> {
     let query = format!(
         "SELECT table_name, table_rows, data_length + index_length FROM information_schema.tables \
          WHERE table_schema = DATABASE() AND table_name IN ({}) ORDER BY 3 DESC, 1",
-        list(db.tables.names().iter().map(Text))
+        list(store.tables.names().iter().map(Text))
     );
-    db.rows(query, |mut row| TableSize { name: row.get(), rows: row.get(), bytes: row.get() })
+    store.db.rows(query, |mut row| TableSize { name: row.get(), rows: row.get(), bytes: row.get() })
 }

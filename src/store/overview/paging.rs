@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{count_of, numbers};
-use crate::model::{CALLBACK_QUEUE, Result};
-use crate::store::Db;
+use crate::model::{CALLBACK_QUEUE, JobId, JobStatus, Result};
+use crate::store::Store;
 use crate::store::connection::sql::Text;
 
 /// How many ids the first round of a search looks through.
@@ -41,13 +41,13 @@ pub struct Found {
 }
 
 impl Listed {
-    fn table(self, db: &Db) -> String {
+    fn table(self, store: &Store) -> String {
         match self {
-            Self::Jobs => db.tables.jobs.clone(),
-            Self::Workflows => db.tables.workflows.clone(),
-            Self::Machines => db.tables.state_machines.clone(),
-            Self::Batches => db.tables.batches.clone(),
-            Self::Schedules => db.tables.schedules.clone(),
+            Self::Jobs => store.tables.jobs.clone(),
+            Self::Workflows => store.tables.workflows.clone(),
+            Self::Machines => store.tables.state_machines.clone(),
+            Self::Batches => store.tables.batches.clone(),
+            Self::Schedules => store.tables.schedules.clone(),
         }
     }
 
@@ -99,24 +99,24 @@ impl Listed {
 }
 
 /// Gives up after a while, unless the rows belong to one workflow or batch.
-pub fn find(db: &mut Db, listed: Listed, filter: &Filter, most: usize) -> Result<Found> {
+pub fn find(store: &mut Store, listed: Listed, filter: &Filter, most: usize) -> Result<Found> {
     let rounds = match (&filter.search, filter.workflow.or(filter.batch)) {
         (Some(_), _) => 2,
         (None, None) => 3,
         (None, Some(_)) => u32::MAX,
     };
-    search(db, listed, filter, most as u64, rounds)
+    search(store, listed, filter, most as u64, rounds)
 }
 
 /// However far back they lie.
-pub fn newest(db: &mut Db, listed: Listed, filter: &Filter, most: u64) -> Result<Vec<u64>> {
-    Ok(search(db, listed, filter, most, u32::MAX)?.ids)
+pub fn newest(store: &mut Store, listed: Listed, filter: &Filter, most: u64) -> Result<Vec<u64>> {
+    Ok(search(store, listed, filter, most, u32::MAX)?.ids)
 }
 
 /// No index gives a status's rows by id. So each round either finds them few enough to sort, or walks further back
 /// through the table. That takes about as long as the better of the two ways would.
-fn search(db: &mut Db, listed: Listed, filter: &Filter, most: u64, rounds: u32) -> Result<Found> {
-    let (table, index, mut conditions) = (listed.table(db), listed.index(filter), listed.conditions(filter));
+fn search(store: &mut Store, listed: Listed, filter: &Filter, most: u64, rounds: u32) -> Result<Found> {
+    let (table, index, mut conditions) = (listed.table(store), listed.index(filter), listed.conditions(filter));
     let id = filter.search.as_ref().and_then(|text| text.trim_start_matches('#').parse::<u64>().ok());
     conditions.extend(id.map(|id| format!("id = {id}")).or_else(|| Some(listed.containing(filter.search.as_ref()?))));
     let conditions = conditions.iter().map(|condition| format!(" AND {condition}")).join("");
@@ -129,14 +129,14 @@ fn search(db: &mut Db, listed: Listed, filter: &Filter, most: u64, rounds: u32) 
         let (key, floor) = if is_direct {
             ("PRIMARY", None)
         } else {
-            next_stretch(db, &table, index.as_ref(), window / index_cost, before, window)?
+            next_stretch(store, &table, index.as_ref(), window / index_cost, before, window)?
         };
         let query = format!(
             "SELECT id FROM {table} FORCE INDEX ({key}) WHERE id >= {} AND id < {before}{conditions} ORDER BY id DESC LIMIT {}",
             floor.unwrap_or(0),
             (most - ids.len() as u64).saturating_add(1)
         );
-        ids.extend(db.rows(query, |mut row| row.get::<u64>())?);
+        ids.extend(store.db.rows(query, |mut row| row.get::<u64>())?);
         if ids.len() as u64 > most {
             ids.pop();
             return Ok(Found { older: ids.last().copied(), ids });
@@ -150,31 +150,40 @@ fn search(db: &mut Db, listed: Listed, filter: &Filter, most: u64, rounds: u32) 
 /// The index to read next, and the lowest id to read, unless all that are left can be. It is `index` if no more than
 /// `few` rows meet its condition.
 fn next_stretch(
-    db: &mut Db,
+    store: &mut Store,
     table: &str,
     index: Option<&(&'static str, String)>,
     few: u64,
     before: u64,
     window: u64,
 ) -> Result<(&'static str, Option<u64>)> {
-    let ends = db.queue(format!("SELECT MIN(id), MAX(id) FROM {table} WHERE id < {before}"))?;
+    let ends = store.db.select(format!("SELECT MIN(id), MAX(id) FROM {table} WHERE id < {before}"))?;
     if let Some((key, condition)) = index
-        && db.row(format!("SELECT 1 FROM {table} FORCE INDEX ({key}) WHERE {condition} LIMIT {few}, 1"))?.is_none()
+        && store
+            .db
+            .row(format!("SELECT 1 FROM {table} FORCE INDEX ({key}) WHERE {condition} LIMIT {few}, 1"))?
+            .is_none()
     {
         return Ok((key, None));
     }
-    let mut ends = db.reply(ends)?.rows.pop().unwrap_or_default();
+    let mut ends = store.db.reply(ends)?.rows.pop().unwrap_or_default();
     let (first, last): (u64, u64) = (ends.get(), ends.get());
     Ok(("PRIMARY", Some(last.saturating_sub(window)).filter(|floor| *floor > first)))
 }
 
 /// How many rows have each of these statuses.
-pub fn count(db: &mut Db, listed: Listed, statuses: &[&str], most: Option<u64>) -> Result<Vec<u64>> {
+pub fn count(store: &mut Store, listed: Listed, statuses: &[&str], most: Option<u64>) -> Result<Vec<u64>> {
     let counts = statuses.iter().filter_map(|status| {
         let (index, condition) = listed.index(&Filter { status: Some((*status).to_owned()), ..Filter::default() })?;
         let own = if listed == Listed::Jobs { format!("AND queue <> '{CALLBACK_QUEUE}'") } else { String::new() };
-        Some(count_of(&format!("{} FORCE INDEX ({index}) WHERE {condition} {own}", listed.table(db)), most))
+        Some(count_of(&format!("{} FORCE INDEX ({index}) WHERE {condition} {own}", listed.table(store)), most))
     });
     let counts = counts.collect_vec();
-    numbers(db, &counts)
+    numbers(store, &counts)
+}
+
+/// The ids of the newest jobs, the newest first.
+pub fn newest_jobs(store: &mut Store, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobId>> {
+    let (queue, status) = (queue.map(Into::into), status.map(|status| status.to_string()));
+    newest(store, Listed::Jobs, &Filter { queue, status, ..Filter::default() }, most)
 }

@@ -4,7 +4,7 @@ use strum::VariantNames;
 
 use super::count_of;
 use crate::model::{CALLBACK_QUEUE, JobStatus, Result, Time};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::{At, Text, list};
 use crate::store::tables::jobs::OPEN_LANES;
 use crate::store::tables::queue_states;
@@ -25,31 +25,33 @@ pub struct Backlog {
 }
 
 /// The queues that have jobs or are paused. A name may come more than once.
-pub fn names(db: &mut Db) -> Result<Vec<String>> {
-    let paused = db.queue(format!("SELECT queue FROM {}", db.tables.queue_states))?;
+pub fn names(store: &mut Store) -> Result<Vec<String>> {
+    let paused = store.db.select(format!("SELECT queue FROM {}", store.tables.queue_states))?;
     let (mut names, mut reached) =
         (Vec::new(), JobStatus::VARIANTS.iter().map(|status| (status, String::new())).collect_vec());
     // One dive into the index for each name. DISTINCT would read every job.
     for _ in 0..MOST_QUEUES {
-        let table = db.tables.jobs.clone();
+        let table = &store.tables.jobs;
         let dives = reached.iter().map(|(status, last)| {
-            db.queue(format!("SELECT MIN(queue) FROM {table} WHERE status = '{status}' AND queue > {}", Text(last)))
+            store
+                .db
+                .select(format!("SELECT MIN(queue) FROM {table} WHERE status = '{status}' AND queue > {}", Text(last)))
         });
         let dives = dives.try_collect()?;
-        let next = reached.into_iter().zip(db.all_rows(dives)?);
+        let next = reached.into_iter().zip(store.db.all_rows(dives)?);
         reached = next.filter_map(|((status, _), mut row)| Some((status, row.string()?))).collect();
         names.extend(reached.iter().map(|(_, name)| name.clone()));
     }
-    names.extend(db.reply(paused)?.rows.into_iter().map(|mut row| row.get()));
+    names.extend(store.db.reply(paused)?.rows.into_iter().map(|mut row| row.get()));
     names.retain(|name| name != CALLBACK_QUEUE);
     Ok(names)
 }
 
 /// One for each queue.
-pub fn backlogs(db: &mut Db, queues: &[String], most: Option<u64>) -> Result<Vec<Backlog>> {
-    let now = db.now();
-    let tickets = queues.iter().map(|queue| db.queue(backlog_query(db, queue, now, most))).try_collect()?;
-    let backlogs = db.all_rows(tickets)?.into_iter().map(|mut row| Backlog {
+pub fn backlogs(store: &mut Store, queues: &[String], most: Option<u64>) -> Result<Vec<Backlog>> {
+    let now = store.now();
+    let tickets = queues.iter().map(|queue| store.db.select(backlog_query(store, queue, now, most))).try_collect()?;
+    let backlogs = store.db.all_rows(tickets)?.into_iter().map(|mut row| Backlog {
         due: row.get(),
         later: row.get(),
         running: row.get(),
@@ -60,10 +62,10 @@ pub fn backlogs(db: &mut Db, queues: &[String], most: Option<u64>) -> Result<Vec
     Ok(backlogs.collect())
 }
 
-fn backlog_query(db: &Db, queue: &str, now: Time, most: Option<u64>) -> String {
+fn backlog_query(store: &Store, queue: &str, now: Time, most: Option<u64>) -> String {
     let (now, open) = (At(now), list(OPEN_LANES));
     let jobs = |condition: &str| {
-        format!("{} FORCE INDEX (by_turn) WHERE queue = {} AND {condition}", db.tables.jobs, Text(queue))
+        format!("{} FORCE INDEX (by_turn) WHERE queue = {} AND {condition}", store.tables.jobs, Text(queue))
     };
     let counts = [
         format!("status = 'pending' AND lane IN ({open}) AND available_at <= {now}"),
@@ -78,7 +80,7 @@ fn backlog_query(db: &Db, queue: &str, now: Time, most: Option<u64>) -> String {
     format!(
         "SELECT {}, {}, {}",
         counts.iter().map(|condition| count_of(&jobs(condition), most)).format(", "),
-        queue_states::is_open(db, queue),
+        queue_states::is_open(store, queue),
         firsts.join(", ")
     )
 }

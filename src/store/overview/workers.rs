@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use crate::model::{JobId, Result, Time, WorkerId, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 
 #[derive(Serialize)]
 pub struct Worker {
@@ -24,12 +24,12 @@ struct Claimed {
     since: Option<Time>,
 }
 
-pub fn all(db: &mut Db) -> Result<Vec<Worker>> {
+pub fn all(store: &mut Store) -> Result<Vec<Worker>> {
     let query = format!(
         "SELECT id, host, pid, queues, started_at, expires_at >= UTC_TIMESTAMP(6) FROM {} ORDER BY id",
-        db.tables.workers
+        store.tables.workers
     );
-    let mut workers = db.rows(query, |mut row| Worker {
+    let mut workers = store.db.rows(query, |mut row| Worker {
         id: row.get(),
         host: row.get(),
         pid: row.get(),
@@ -41,9 +41,9 @@ pub fn all(db: &mut Db) -> Result<Vec<Worker>> {
     let query = format!(
         "SELECT worker_id, id, handler, workflow_id, reserved_at FROM {} FORCE INDEX (by_turn) \
          WHERE status = 'processing' ORDER BY id",
-        db.tables.jobs
+        store.tables.jobs
     );
-    for mut row in db.execute(query)?.rows {
+    for mut row in store.db.execute(query)?.rows {
         let owner: WorkerId = row.get();
         if let Some(worker) = workers.iter_mut().find(|worker| worker.id == owner) {
             worker.jobs.push(Claimed {

@@ -1,7 +1,10 @@
 //! The columns and indexes of each table.
 
+use strum::VariantNames;
+
+use crate::model::{JobStatus, Kind, Logged, MachineStatus, Status};
 use crate::store::Tables;
-use crate::store::tables::{jobs, logs, machines, workflows};
+use crate::store::connection::sql::one_of;
 
 pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
     let plain = [
@@ -179,11 +182,136 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
         ),
     ];
     let own = [
-        (&tables.jobs, jobs::columns()),
-        (&tables.workflows, workflows::columns()),
-        (&tables.logs, logs::columns()),
-        (&tables.state_machines, machines::columns()),
+        (&tables.jobs, jobs()),
+        (&tables.workflows, workflows()),
+        (&tables.logs, logs()),
+        (&tables.state_machines, machines()),
     ];
     let plain = plain.into_iter().map(|(table, columns)| (table, columns.to_owned()));
     own.into_iter().chain(plain).map(|(table, columns)| (table.as_str(), columns)).collect()
+}
+
+/// `lane` is the priority turned round, so that one ascending index gives the order of claims. A job that
+/// must not be claimed sits in a lane that no claim reads.
+fn jobs() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        queue VARCHAR(64) COLLATE utf8mb4_general_ci NOT NULL,
+        handler VARCHAR(255) NOT NULL,
+        kind {} NOT NULL,
+        status {} NOT NULL,
+        priority TINYINT UNSIGNED NOT NULL,
+        lane TINYINT UNSIGNED NOT NULL,
+        attempts SMALLINT UNSIGNED NOT NULL,
+        max_attempts SMALLINT UNSIGNED NOT NULL,
+        alone BOOL NOT NULL DEFAULT 0,
+        worker_id BIGINT UNSIGNED,
+        grouped BOOL NOT NULL,
+        workflow_id BIGINT UNSIGNED,
+        step_index INT UNSIGNED,
+        visit BIGINT UNSIGNED NOT NULL,
+        branch INT UNSIGNED NOT NULL DEFAULT 0,
+        batch_id BIGINT UNSIGNED,
+        available_at DATETIME(6) NOT NULL,
+        created_at DATETIME NOT NULL,
+        reserved_at DATETIME NOT NULL,
+        completed_at DATETIME,
+        failed_at DATETIME,
+        error_message TEXT,
+        heartbeat_data LONGTEXT,
+        extras MEDIUMTEXT,
+        payload LONGTEXT,
+        INDEX by_turn (status, queue, lane, available_at),
+        INDEX by_owner (workflow_id, visit, batch_id)",
+        one_of(Kind::VARIANTS),
+        one_of(JobStatus::VARIANTS)
+    )
+}
+
+/// `deadline_at` reads as in Queuety 0.22, in whole seconds, and `deadline_us` holds the rest.
+/// The state is `state` with the keys of `patch` laid over it.
+fn workflows() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        name VARCHAR(255) NOT NULL,
+        status {} NOT NULL,
+        current_step INT UNSIGNED NOT NULL,
+        total_steps INT UNSIGNED NOT NULL,
+        visit BIGINT UNSIGNED NOT NULL,
+        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
+        parent_workflow_id BIGINT UNSIGNED,
+        parent_step_index INT UNSIGNED,
+        idempotency_key VARCHAR(255),
+        started_at DATETIME NOT NULL,
+        completed_at DATETIME,
+        failed_at DATETIME,
+        deadline_at DATETIME,
+        deadline_us INT UNSIGNED NOT NULL DEFAULT 0,
+        alarm_at DATETIME(6),
+        error_message TEXT,
+        progress LONGTEXT,
+        state_version BIGINT UNSIGNED NOT NULL,
+        patch LONGTEXT,
+        state LONGTEXT NOT NULL,
+        INDEX by_deadline (status, deadline_at, deadline_us),
+        INDEX by_alarm (alarm_at)",
+        one_of(Status::VARIANTS)
+    )
+}
+
+/// `shown` counts a row's events. It and `effect` are in the index, so that a page of history is found from that alone.
+fn logs() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        event {} NOT NULL,
+        workflow_id BIGINT UNSIGNED,
+        machine_id BIGINT UNSIGNED NOT NULL DEFAULT 0,
+        step_index INT UNSIGNED,
+        branch INT UNSIGNED,
+        job_id BIGINT UNSIGNED,
+        kind {},
+        handler VARCHAR(255) NOT NULL,
+        queue VARCHAR(64) NOT NULL,
+        attempt SMALLINT UNSIGNED,
+        duration_ms INT UNSIGNED,
+        memory_peak_kb INT UNSIGNED,
+        created_at DATETIME(6) NOT NULL,
+        error_message TEXT,
+        error_class VARCHAR(255),
+        error_trace TEXT,
+        context LONGTEXT,
+        shown TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        effect TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        merged BOOL NOT NULL DEFAULT 0,
+        pruned LONGTEXT,
+        output LONGTEXT,
+        snapshot LONGTEXT,
+        notes LONGTEXT,
+        INDEX of_subject (workflow_id, machine_id, id, shown, effect),
+        INDEX of_job (job_id),
+        INDEX of_handler (handler),
+        INDEX by_event (event),
+        INDEX by_time (created_at)",
+        one_of(Logged::VARIANTS),
+        one_of(Kind::VARIANTS)
+    )
+}
+
+fn machines() -> String {
+    format!(
+        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        name VARCHAR(255) NOT NULL,
+        status {} NOT NULL,
+        current_state VARCHAR(255) NOT NULL,
+        visit BIGINT UNSIGNED NOT NULL,
+        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
+        idempotency_key VARCHAR(255),
+        started_at DATETIME NOT NULL,
+        updated_at DATETIME NOT NULL,
+        ended_at DATETIME,
+        error_message TEXT,
+        state LONGTEXT NOT NULL,
+        INDEX by_status (status)",
+        one_of(MachineStatus::VARIANTS)
+    )
 }

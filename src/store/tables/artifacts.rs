@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::model::{Result, State, Time, WorkflowId};
 use crate::store::connection::sql::{Opt, Text, second};
-use crate::store::{Db, Ticket};
+use crate::store::{Store, Ticket};
 
 #[derive(Clone, Debug, Default)]
 pub struct Artifact {
@@ -25,46 +25,46 @@ pub struct Artifact {
 }
 
 /// Replaces the one with the same key.
-pub fn put(db: &mut Db, artifact: &Artifact) -> Result<()> {
-    put_under(db, artifact.workflow, artifact)
+pub fn put(store: &mut Store, artifact: &Artifact) -> Result<()> {
+    put_under(store, artifact.workflow, artifact)
 }
 
 /// The same, in the round trip that looks for its workflow. It fails if there is none, as the column takes no `NULL`.
 /// A subquery would lock the workflow's row, and so wait for whoever moves it.
-pub fn put_if_owned(db: &mut Db, artifact: &Artifact) -> Result<()> {
-    db.send(format!(
+pub fn put_if_owned(store: &mut Store, artifact: &Artifact) -> Result<()> {
+    store.db.send(format!(
         "SELECT MAX(id) INTO @queuety_owner FROM {} WHERE id = {}",
-        db.tables.workflows, artifact.workflow
+        store.tables.workflows, artifact.workflow
     ))?;
-    put_under(db, "@queuety_owner", artifact)
+    put_under(store, "@queuety_owner", artifact)
 }
 
-fn put_under(db: &mut Db, workflow: impl Display, artifact: &Artifact) -> Result<()> {
+fn put_under(store: &mut Store, workflow: impl Display, artifact: &Artifact) -> Result<()> {
     let Artifact { key, kind, content, metadata, step, .. } = artifact;
-    db.send(format!(
+    store.db.send(format!(
         "INSERT INTO {} (workflow_id, artifact_key, kind, content, metadata, step_index, created_at, updated_at) \
          VALUES ({workflow}, {}, {}, {}, {}, {}, {now}, {now}) ON DUPLICATE KEY UPDATE kind = VALUES(kind), content = VALUES(content), \
          metadata = VALUES(metadata), step_index = VALUES(step_index), updated_at = VALUES(updated_at)",
-        db.tables.artifacts,
+        store.tables.artifacts,
         Text(key),
         Text(kind),
         Text(content.as_deref().unwrap_or_default()),
         Text(metadata.encode()),
         Opt(*step),
-        now = second(db.now())
+        now = second(store.now())
     ))
 }
 
 /// In the order of their keys.
-pub fn find(db: &mut Db, workflow: WorkflowId, key: Option<&str>, with_content: bool) -> Result<Vec<Artifact>> {
+pub fn find(store: &mut Store, workflow: WorkflowId, key: Option<&str>, with_content: bool) -> Result<Vec<Artifact>> {
     let query = format!(
         "SELECT id, artifact_key, kind, {}, metadata, step_index, created_at, updated_at FROM {} WHERE workflow_id = {workflow} {} \
          ORDER BY artifact_key",
         if with_content { "content" } else { "NULL" },
-        db.tables.artifacts,
+        store.tables.artifacts,
         key.map_or_default(|key| format!("AND artifact_key = {}", Text(key)))
     );
-    db.rows(query, |mut row| Artifact {
+    store.db.rows(query, |mut row| Artifact {
         workflow,
         id: row.get(),
         key: row.name(),
@@ -80,26 +80,26 @@ pub fn find(db: &mut Db, workflow: WorkflowId, key: Option<&str>, with_content: 
 /// Queries for the keys of workflows' artifacts, which can share a round trip with others.
 pub struct Keys(Vec<Ticket>);
 
-pub fn keys(db: &mut Db, workflows: &[WorkflowId]) -> Result<Keys> {
-    let table = db.tables.artifacts.clone();
+pub fn keys(store: &mut Store, workflows: &[WorkflowId]) -> Result<Keys> {
+    let table = &store.tables.artifacts;
     let query = |ids: &str| {
         format!(
             "SELECT workflow_id, artifact_key FROM {table} WHERE workflow_id IN ({ids}) ORDER BY workflow_id, artifact_key"
         )
     };
-    db.for_ids(workflows, query).map(Keys)
+    store.db.select_for_ids(workflows, query).map(Keys)
 }
 
 impl Keys {
-    pub fn read(self, db: &mut Db) -> Result<HashMap<WorkflowId, Vec<Arc<str>>>> {
-        Ok(db.all_rows(self.0)?.into_iter().map(|mut row| (row.get(), row.name())).into_group_map())
+    pub fn read(self, store: &mut Store) -> Result<HashMap<WorkflowId, Vec<Arc<str>>>> {
+        Ok(store.db.all_rows(self.0)?.into_iter().map(|mut row| (row.get(), row.name())).into_group_map())
     }
 }
 
-pub fn delete(db: &mut Db, workflow: WorkflowId, key: &str) -> Result<()> {
-    db.send(format!(
+pub fn delete(store: &mut Store, workflow: WorkflowId, key: &str) -> Result<()> {
+    store.db.send(format!(
         "DELETE FROM {} WHERE workflow_id = {workflow} AND artifact_key = {}",
-        db.tables.artifacts,
+        store.tables.artifacts,
         Text(key)
     ))
 }

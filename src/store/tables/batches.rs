@@ -2,7 +2,7 @@
 
 use crate::model::{Batch, BatchId, Result, Time, json};
 use crate::store::connection::sql::{Opt, Text, second, text_or_null};
-use crate::store::{Db, Row};
+use crate::store::{Lock, Row, Store};
 
 const FIELDS: &str =
     "id, name, total_jobs, pending_jobs, failed_jobs, options, cancelled_at, created_at, finished_at, caught";
@@ -23,29 +23,32 @@ fn read(mut row: Row) -> Batch {
     }
 }
 
-pub fn create(db: &mut Db, batch: &Batch) -> Result<BatchId> {
+pub fn create(store: &mut Store, batch: &Batch) -> Result<BatchId> {
     let (name, total, options) = (text_or_null(batch.name.as_ref()), batch.total_jobs, json(&batch.options));
     let statement = format!(
         "INSERT INTO {} ({FIELDS}) VALUES (NULL, {name}, {total}, {total}, 0, {}, NULL, {}, NULL, 0)",
-        db.tables.batches,
+        store.tables.batches,
         Text(options.get()),
         second(batch.created_at)
     );
-    Ok(db.execute(statement)?.insert_id)
+    Ok(store.db.execute(statement)?.insert_id)
 }
 
-pub fn find(db: &mut Db, id: BatchId) -> Result<Option<Batch>> {
-    Ok(db.row(format!("SELECT {FIELDS} FROM {} WHERE id = {id}", db.tables.batches))?.map(read))
+pub fn find(store: &mut Store, id: BatchId) -> Result<Option<Batch>> {
+    Ok(store.db.row(format!("SELECT {FIELDS} FROM {} WHERE id = {id}", store.tables.batches))?.map(read))
 }
 
-pub fn lock(db: &mut Db, id: BatchId) -> Result<Option<Batch>> {
-    Ok(db.row(format!("SELECT {FIELDS} FROM {} WHERE id = {id} FOR UPDATE", db.tables.batches))?.map(read))
+pub fn lock(store: &mut Store, id: BatchId) -> Result<Option<Batch>> {
+    Ok(store
+        .db
+        .row(Lock::Update.on(format!("SELECT {FIELDS} FROM {} WHERE id = {id}", store.tables.batches)))?
+        .map(read))
 }
 
-pub fn update(db: &mut Db, batch: &Batch) -> Result<()> {
-    db.send(format!(
+pub fn update(store: &mut Store, batch: &Batch) -> Result<()> {
+    store.db.send(format!(
         "UPDATE {} SET pending_jobs = {}, failed_jobs = {}, cancelled_at = {}, finished_at = {}, caught = {} WHERE id = {}",
-        db.tables.batches,
+        store.tables.batches,
         batch.pending_jobs,
         batch.failed_jobs,
         Opt(batch.cancelled_at.map(second)),
@@ -56,11 +59,11 @@ pub fn update(db: &mut Db, batch: &Batch) -> Result<()> {
 }
 
 /// Spares a batch that has a job which is being retried.
-pub fn delete_finished(db: &mut Db, before: Time, most: usize) -> Result<u64> {
+pub fn delete_finished(store: &mut Store, before: Time, most: usize) -> Result<u64> {
     let statement = format!(
         "DELETE FROM {} WHERE finished_at <= {} AND (pending_jobs = 0 OR cancelled_at IS NOT NULL) ORDER BY finished_at LIMIT {most}",
-        db.tables.batches,
+        store.tables.batches,
         second(before)
     );
-    Ok(db.execute(statement)?.changed)
+    Ok(store.db.execute(statement)?.changed)
 }

@@ -4,12 +4,12 @@ use std::fmt::Write;
 
 use crate::engine::{BranchResult, VisitId};
 use crate::model::{Result, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::Text;
 
-pub fn insert(db: &mut Db, results: &[(VisitId, BranchResult)]) -> Result<()> {
-    let (head, now) = (format!("INSERT INTO {}", db.tables.branches), db.now().0);
-    db.insert(&head, "ON DUPLICATE KEY UPDATE branch = branch", results, |out, (at, ended)| {
+pub fn insert(store: &mut Store, results: &[(VisitId, BranchResult)]) -> Result<()> {
+    let (head, now) = (format!("INSERT INTO {}", store.tables.branches), store.now().0);
+    store.db.insert(&head, "ON DUPLICATE KEY UPDATE branch = branch", results, |out, (at, ended)| {
         let (Ok(text) | Err(text)) = &ended.result;
         write!(
             out,
@@ -25,12 +25,12 @@ pub fn insert(db: &mut Db, results: &[(VisitId, BranchResult)]) -> Result<()> {
 }
 
 /// In the order in which they ended.
-pub fn of_visit(db: &mut Db, at: VisitId) -> Result<Vec<BranchResult>> {
+pub fn of_visit(store: &mut Store, at: VisitId) -> Result<Vec<BranchResult>> {
     let query = format!(
         "SELECT ended_at, branch, job_id, succeeded, result FROM {} WHERE workflow_id = {} AND visit = {} ORDER BY branch",
-        db.tables.branches, at.workflow, at.visit
+        store.tables.branches, at.workflow, at.visit
     );
-    let mut results = db.rows(query, |mut row| {
+    let mut results = store.db.rows(query, |mut row| {
         let (ended_at, branch, job, succeeded, text) = (row.get::<i64>(), row.get(), row.get(), row.flag(), row.get());
         (ended_at, BranchResult { branch, job, result: if succeeded { Ok(text) } else { Err(text) } })
     })?;
@@ -38,17 +38,20 @@ pub fn of_visit(db: &mut Db, at: VisitId) -> Result<Vec<BranchResult>> {
     Ok(results.into_iter().map(|(_, result)| result).collect())
 }
 
-pub fn forget_failures(db: &mut Db, at: VisitId) -> Result<()> {
-    db.send(format!(
+pub fn forget_failures(store: &mut Store, at: VisitId) -> Result<()> {
+    store.db.send(format!(
         "DELETE FROM {} WHERE workflow_id = {} AND visit = {} AND NOT succeeded",
-        db.tables.branches, at.workflow, at.visit
+        store.tables.branches, at.workflow, at.visit
     ))
 }
 
-pub fn forget_visit(db: &mut Db, at: VisitId) -> Result<()> {
-    db.send(format!("DELETE FROM {} WHERE workflow_id = {} AND visit = {}", db.tables.branches, at.workflow, at.visit))
+pub fn forget_visit(store: &mut Store, at: VisitId) -> Result<()> {
+    store.db.send(format!(
+        "DELETE FROM {} WHERE workflow_id = {} AND visit = {}",
+        store.tables.branches, at.workflow, at.visit
+    ))
 }
 
-pub fn forget_workflow(db: &mut Db, workflow: WorkflowId) -> Result<()> {
-    db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", db.tables.branches))
+pub fn forget_workflow(store: &mut Store, workflow: WorkflowId) -> Result<()> {
+    store.db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", store.tables.branches))
 }

@@ -1,7 +1,7 @@
 //! What streaming steps have yielded so far.
 
 use crate::model::{Job, JobId, Place, Result, Time, WorkflowId};
-use crate::store::Db;
+use crate::store::Store;
 use crate::store::connection::sql::{Opt, second};
 
 pub struct Chunk {
@@ -13,35 +13,35 @@ pub struct Chunk {
 }
 
 /// Given the `claimed` job, it stores nothing once another worker has taken that over. Says whether it stored it.
-pub fn put(db: &mut Db, chunk: &Chunk, claimed: Option<&Job>) -> Result<bool> {
+pub fn put(store: &mut Store, chunk: &Chunk, claimed: Option<&Job>) -> Result<bool> {
     let fence = claimed.map(|job| {
         format!(
             "FROM {} WHERE id = {} AND status = 'processing' AND attempts = {}",
-            db.tables.jobs, job.id, job.attempts
+            store.tables.jobs, job.id, job.attempts
         )
     });
     let place = claimed.and_then(|job| job.place);
     let statement = format!(
         "REPLACE INTO {} (job_id, chunk_index, workflow_id, visit, branch, created_at, content) SELECT {}, {}, {}, {}, {}, {}, X'{}' {}",
-        db.tables.chunks,
+        store.tables.chunks,
         chunk.job,
         chunk.index,
         Opt(chunk.workflow),
         Opt(place.map(|place| place.visit)),
         Opt(place.map(|place| place.branch)),
-        second(db.now()),
+        second(store.now()),
         hex::encode(&chunk.content),
         fence.unwrap_or_default()
     );
-    Ok(db.execute(statement)?.changed > 0)
+    Ok(store.db.execute(statement)?.changed > 0)
 }
 
-fn find(db: &mut Db, condition: String) -> Result<Vec<Chunk>> {
+fn find(store: &mut Store, condition: String) -> Result<Vec<Chunk>> {
     let query = format!(
         "SELECT job_id, chunk_index, workflow_id, created_at, content FROM {} WHERE {condition} ORDER BY job_id, chunk_index",
-        db.tables.chunks
+        store.tables.chunks
     );
-    db.rows(query, |mut row| Chunk {
+    store.db.rows(query, |mut row| Chunk {
         job: row.get(),
         index: row.get(),
         workflow: row.maybe(),
@@ -50,28 +50,32 @@ fn find(db: &mut Db, condition: String) -> Result<Vec<Chunk>> {
     })
 }
 
-pub fn of_job(db: &mut Db, job: JobId) -> Result<Vec<Chunk>> {
-    find(db, format!("job_id = {job}"))
+pub fn of_job(store: &mut Store, job: JobId) -> Result<Vec<Chunk>> {
+    find(store, format!("job_id = {job}"))
 }
 
 /// A retry of its workflow gives a step a new job, which goes on from the chunks of the one before.
-pub fn inherit(db: &mut Db, job: JobId, Place { workflow, visit, branch, .. }: Place) -> Result<()> {
-    let table = db.tables.chunks.clone();
-    db.send(format!(
+pub fn inherit(store: &mut Store, job: JobId, Place { workflow, visit, branch, .. }: Place) -> Result<()> {
+    let table = &store.tables.chunks;
+    store.db.send(format!(
         "UPDATE IGNORE {table} FORCE INDEX (of_workflow) SET job_id = {job} \
          WHERE workflow_id = {workflow} AND visit = {visit} AND branch = {branch} AND job_id < {job}"
     ))
 }
 
-pub fn of_workflow(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Chunk>> {
-    find(db, format!("workflow_id = {workflow}"))
+pub fn of_workflow(store: &mut Store, workflow: WorkflowId) -> Result<Vec<Chunk>> {
+    find(store, format!("workflow_id = {workflow}"))
 }
 
-pub fn count(db: &mut Db, job: JobId) -> Result<u64> {
-    Ok(db.row(format!("SELECT COUNT(*) FROM {} WHERE job_id = {job}", db.tables.chunks))?.unwrap_or_default().get())
+pub fn count(store: &mut Store, job: JobId) -> Result<u64> {
+    Ok(store
+        .db
+        .row(format!("SELECT COUNT(*) FROM {} WHERE job_id = {job}", store.tables.chunks))?
+        .unwrap_or_default()
+        .get())
 }
 
-pub fn clear(db: &mut Db, jobs: &[JobId]) -> Result<()> {
-    let table = db.tables.chunks.clone();
-    db.for_ids(jobs, |ids| format!("DELETE FROM {table} WHERE job_id IN ({ids})")).map(drop)
+pub fn clear(store: &mut Store, jobs: &[JobId]) -> Result<()> {
+    let table = &store.tables.chunks;
+    store.db.for_ids(jobs, |ids| format!("DELETE FROM {table} WHERE job_id IN ({ids})")).map(drop)
 }

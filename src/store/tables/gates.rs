@@ -7,9 +7,10 @@ use itertools::Itertools;
 
 use super::jobs;
 use super::keys::Key;
+use crate::engine::Requeue;
 use crate::model::{Gate, Job, JobId, Result, Time};
-use crate::store::Db;
 use crate::store::connection::sql::{At, Opt, Text, list};
+use crate::store::{Lock, Store};
 
 /// The end of a place that only its job can free.
 const NEVER: &str = "'9999-01-01'";
@@ -27,114 +28,129 @@ pub struct Occupancy {
     pub frees_at: Option<Time>,
 }
 
-fn occupancy(db: &mut Db, gate: &str) -> Result<Occupancy> {
+fn occupancy(store: &mut Store, gate: &str) -> Result<Occupancy> {
     let query = format!(
         "SELECT SUM(weight), NULLIF(MIN(until), {NEVER}) FROM {} WHERE gate = {gate} AND until > {}",
-        db.tables.gate_places,
-        At(db.now())
+        store.tables.gate_places,
+        At(store.now())
     );
-    let mut row = db.row(query)?.unwrap_or_default();
+    let mut row = store.db.row(query)?.unwrap_or_default();
     Ok(Occupancy { taken: row.get(), frees_at: row.time() })
 }
 
-pub fn lock(db: &mut Db, gate: &Gate) -> Result<Occupancy> {
+pub fn lock(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
     let (id, places) = (id(gate), gate.places);
-    db.send(format!(
+    store.db.send(format!(
         "INSERT INTO {} (gate, places) VALUES ({id}, {places}) ON DUPLICATE KEY UPDATE places = {places}",
-        db.tables.gates
+        store.tables.gates
     ))?;
-    occupancy(db, &id)
+    occupancy(store, &id)
 }
 
-pub fn peek(db: &mut Db, gate: &Gate) -> Result<Occupancy> {
-    occupancy(db, &id(gate))
+pub fn peek(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
+    occupancy(store, &id(gate))
 }
 
 /// The gate must be locked. Places that no job holds, and that end together, share a row.
-pub fn take_place(db: &mut Db, gate: &Gate, job: JobId) -> Result<()> {
-    let until = gate.frees_at(db.now()).map_or(NEVER.into(), |time| At(time).to_string());
+pub fn take_place(store: &mut Store, gate: &Gate, job: JobId) -> Result<()> {
+    let until = gate.frees_at(store.now()).map_or(NEVER.into(), |time| At(time).to_string());
     let (job, weight) = (if gate.frees_with_attempt { job } else { 0 }, gate.weight);
-    db.send(format!(
+    store.db.send(format!(
         "INSERT INTO {} VALUES ({}, {until}, {job}, {weight}) ON DUPLICATE KEY UPDATE weight = weight + {weight}",
-        db.tables.gate_places,
+        store.tables.gate_places,
         id(gate)
     ))
 }
 
 /// Puts jobs that the caller has taken out of their lanes in line at a gate, and has it looked at soon.
-pub fn line_up(db: &mut Db, gate: &Gate, waiting: &[&Job]) -> Result<()> {
-    let (id, places, now) = (id(gate), gate.places, At(db.now()));
-    db.send(format!(
+fn line_up(store: &mut Store, gate: &Gate, waiting: &[&Job]) -> Result<()> {
+    let (id, places, now) = (id(gate), gate.places, At(store.now()));
+    store.db.send(format!(
         "INSERT INTO {} VALUES ({id}, {places}, {now}) ON DUPLICATE KEY UPDATE places = {places}, check_at = {now}",
-        db.tables.gates
+        store.tables.gates
     ))?;
-    let head = format!("INSERT IGNORE INTO {}", db.tables.gate_lines);
-    db.insert(&head, "", waiting, |out, job| {
+    let head = format!("INSERT IGNORE INTO {}", store.tables.gate_lines);
+    store.db.insert(&head, "", waiting, |out, job| {
         write!(out, "{id},{},{},{},{}", Text(&job.queue), jobs::lane(job.priority), job.id, gate.weight)
     })
 }
 
+/// Puts in line those of these jobs that came back because a gate was full.
+pub fn line_up_requeued(store: &mut Store, requeued: &[Requeue]) -> Result<()> {
+    let parked = requeued.iter().filter_map(|requeue| Some((requeue.parked.as_ref()?, &requeue.job)));
+    parked
+        .chunk_by(|(gate, _)| *gate)
+        .into_iter()
+        .try_for_each(|(gate, jobs)| line_up(store, gate, &jobs.map(|(_, job)| job).collect_vec()))
+}
+
 /// For jobs that a claim has locked.
-pub fn park(db: &mut Db, gate: &Gate, waiting: &[&Job]) -> Result<()> {
-    jobs::park(db, &waiting.iter().map(|job| job.id).collect_vec())?;
-    line_up(db, gate, waiting)
+pub fn park(store: &mut Store, gate: &Gate, waiting: &[&Job]) -> Result<()> {
+    jobs::park(store, &waiting.iter().map(|job| job.id).collect_vec())?;
+    line_up(store, gate, waiting)
 }
 
 /// Frees the places that these jobs' attempts took, and lets others in.
-pub fn release(db: &mut Db, ids: &[JobId]) -> Result<()> {
-    let (places, gates) = (db.tables.gate_places.clone(), db.tables.gates.clone());
-    let with_line = db.for_ids(ids, |ids| {
-        format!(
+pub fn release(store: &mut Store, ids: &[JobId]) -> Result<()> {
+    let (places, gates) = (&store.tables.gate_places, &store.tables.gates);
+    let with_line = store.db.select_for_ids(ids, |ids| {
+        Lock::Update.on(format!(
             "SELECT HEX(gate) FROM {places} FORCE INDEX (of_job) JOIN {gates} USING (gate) \
-             WHERE job_id IN ({ids}) AND check_at IS NOT NULL FOR UPDATE"
-        )
+             WHERE job_id IN ({ids}) AND check_at IS NOT NULL"
+        ))
     })?;
     // Only this form of the statement takes a hint. A scan would wait for other jobs' places.
-    db.for_ids(ids, |ids| format!("DELETE {places} FROM {places} FORCE INDEX (of_job) WHERE job_id IN ({ids})"))?;
-    let with_line = db.all_rows(with_line)?.into_iter().map(|mut row| row.get::<String>());
-    with_line.sorted().dedup().try_for_each(|gate| let_in(db, &Key(gate).literal()))
+    store
+        .db
+        .for_ids(ids, |ids| format!("DELETE {places} FROM {places} FORCE INDEX (of_job) WHERE job_id IN ({ids})"))?;
+    let with_line = store.db.all_rows(with_line)?.into_iter().map(|mut row| row.get::<String>());
+    with_line.sorted().dedup().try_for_each(|gate| let_in(store, &Key(gate).literal()))
 }
 
 /// Looks at the gates whose time has come, and says whether there were any.
-pub fn check_due(db: &mut Db) -> Result<bool> {
+pub fn check_due(store: &mut Store) -> Result<bool> {
     let due = format!(
-        "SELECT HEX(gate) FROM {} WHERE check_at <= {} ORDER BY check_at LIMIT 100 FOR UPDATE SKIP LOCKED",
-        db.tables.gates,
-        At(db.now())
+        "SELECT HEX(gate) FROM {} WHERE check_at <= {} ORDER BY check_at LIMIT 100",
+        store.tables.gates,
+        At(store.now())
     );
-    let gates = db.rows(due, |mut row| Key(row.get()))?;
-    gates.iter().try_for_each(|gate| let_in(db, &gate.literal()))?;
+    let gates = store.db.rows(Lock::SkipLocked.on(due), |mut row| Key(row.get()))?;
+    gates.iter().try_for_each(|gate| let_in(store, &gate.literal()))?;
     Ok(!gates.is_empty())
 }
 
 /// Sends as many waiting jobs back to their queues as there are free places. They must still pass the gate.
-fn let_in(db: &mut Db, gate: &str) -> Result<()> {
-    let (gates, lines) = (db.tables.gates.clone(), db.tables.gate_lines.clone());
-    let row = db.row(format!("SELECT places FROM {gates} WHERE gate = {gate} AND check_at IS NOT NULL FOR UPDATE"))?;
+fn let_in(store: &mut Store, gate: &str) -> Result<()> {
+    let (gates, lines) = (store.tables.gates.clone(), store.tables.gate_lines.clone());
+    let row = store
+        .db
+        .row(Lock::Update.on(format!("SELECT places FROM {gates} WHERE gate = {gate} AND check_at IS NOT NULL")))?;
     let Some(places) = row.map(|mut row| row.get::<u64>()) else { return Ok(()) };
-    let Occupancy { taken, frees_at } = occupancy(db, gate)?;
+    let Occupancy { taken, frees_at } = occupancy(store, gate)?;
     // Each queue has a line of its own, so that one that is paused or has no worker holds up no other.
     let (mut queue, mut more_wait) = (String::new(), false);
     let after = |queue: &str| {
         format!("SELECT queue FROM {lines} WHERE gate = {gate} AND queue > {} ORDER BY queue LIMIT 1", Text(queue))
     };
-    while let Some(mut next) = db.row(after(&queue))? {
+    while let Some(mut next) = store.db.row(after(&queue))? {
         queue = next.get();
-        more_wait |= let_in_from(db, &format!("gate = {gate} AND queue = {}", Text(&queue)), places, taken)?;
+        more_wait |= let_in_from(store, &format!("gate = {gate} AND queue = {}", Text(&queue)), places, taken)?;
     }
-    let soon = db.now() + RECHECK;
+    let soon = store.now() + RECHECK;
     let check_at = frees_at.map_or(soon, |at| if taken >= places { at } else { at.min(soon) });
-    db.send(format!("UPDATE {gates} SET check_at = {} WHERE gate = {gate}", Opt(more_wait.then_some(At(check_at)))))
+    store
+        .db
+        .send(format!("UPDATE {gates} SET check_at = {} WHERE gate = {gate}", Opt(more_wait.then_some(At(check_at)))))
 }
 
 /// Lets go of those at the front of one line that fit, and says whether more wait.
-fn let_in_from(db: &mut Db, line: &str, places: u64, taken: u64) -> Result<bool> {
-    let lines = db.tables.gate_lines.clone();
+fn let_in_from(store: &mut Store, line: &str, places: u64, taken: u64) -> Result<bool> {
+    let lines = store.tables.gate_lines.clone();
     loop {
         let most = places.saturating_sub(taken).min(1000);
         let front =
             format!("SELECT lane, job_id, weight FROM {lines} WHERE {line} ORDER BY lane, job_id LIMIT {}", most + 1);
-        let front = db.rows(front, |mut row| (row.get::<u8>(), row.get::<JobId>(), row.get::<u64>()))?;
+        let front = store.db.rows(front, |mut row| (row.get::<u8>(), row.get::<JobId>(), row.get::<u64>()))?;
         let mut load = taken;
         let fits = |(.., weight): &&(u8, JobId, u64)| {
             load += weight;
@@ -142,21 +158,26 @@ fn let_in_from(db: &mut Db, line: &str, places: u64, taken: u64) -> Result<bool>
         };
         let going = front.iter().take(most as usize).take_while(fits).map(|&(lane, id, _)| (lane, id)).collect_vec();
         for (lane, ids) in going.iter().copied().into_group_map() {
-            db.send(format!("DELETE FROM {lines} WHERE {line} AND lane = {lane} AND job_id IN ({})", list(ids)))?;
+            store
+                .db
+                .send(format!("DELETE FROM {lines} WHERE {line} AND lane = {lane} AND job_id IN ({})", list(ids)))?;
         }
         let more = front.len() > going.len();
         // They may all have been cancelled or deleted as they waited.
-        if jobs::unpark(db, &going.iter().map(|(_, id)| *id).collect_vec())? > 0 || going.is_empty() || !more {
+        if jobs::unpark(store, &going.iter().map(|(_, id)| *id).collect_vec())? > 0 || going.is_empty() || !more {
             return Ok(more);
         }
     }
 }
 
 /// Deletes up to `most` places that have run out and gates that nobody waits at, and returns the larger count.
-pub fn tidy(db: &mut Db, most: usize) -> Result<u64> {
-    let (gates, places, now) = (db.tables.gates.clone(), db.tables.gate_places.clone(), At(db.now()));
-    let spent = db
+pub fn tidy(store: &mut Store, most: usize) -> Result<u64> {
+    let (gates, places, now) = (&store.tables.gates, &store.tables.gate_places, At(store.now()));
+    let spent = store
+        .db
         .execute(format!("DELETE FROM {places} WHERE until < {now} ORDER BY gate, until, job_id LIMIT {most}"))?
         .changed;
-    Ok(spent.max(db.execute(format!("DELETE FROM {gates} WHERE check_at IS NULL ORDER BY gate LIMIT {most}"))?.changed))
+    Ok(spent.max(
+        store.db.execute(format!("DELETE FROM {gates} WHERE check_at IS NULL ORDER BY gate LIMIT {most}"))?.changed,
+    ))
 }

@@ -3,8 +3,8 @@
 use sha2::{Digest, Sha256};
 
 use crate::model::Result;
-use crate::store::Db;
 use crate::store::connection::sql::Id;
+use crate::store::{Lock, Store};
 
 /// A hash, since no collation compares exactly as these must.
 #[derive(Clone)]
@@ -31,28 +31,29 @@ impl Key {
 }
 
 /// Returns the id of the key's owner. If it has none, the key stays locked until the caller has given it one.
-pub fn lock(db: &mut Db, key: &Key) -> Result<Option<u64>> {
-    let (table, key) = (db.tables.workflow_dispatch_keys.clone(), key.literal());
-    db.send(format!("INSERT INTO {table} VALUES ({key}, 0) ON DUPLICATE KEY UPDATE owner_id = owner_id"))?;
-    Ok(db
-        .row(format!("SELECT owner_id FROM {table} WHERE key_hash = {key} FOR UPDATE"))?
+pub fn lock(store: &mut Store, key: &Key) -> Result<Option<u64>> {
+    let (table, key) = (&store.tables.workflow_dispatch_keys, key.literal());
+    store.db.send(format!("INSERT INTO {table} VALUES ({key}, 0) ON DUPLICATE KEY UPDATE owner_id = owner_id"))?;
+    Ok(store
+        .db
+        .row(Lock::Update.on(format!("SELECT owner_id FROM {table} WHERE key_hash = {key}")))?
         .and_then(|mut row| row.maybe())
         .filter(|&id| id != 0))
 }
 
-pub fn give(db: &mut Db, key: &Key, owner: u64) -> Result<()> {
-    db.send(format!(
+pub fn give(store: &mut Store, key: &Key, owner: u64) -> Result<()> {
+    store.db.send(format!(
         "UPDATE {} SET owner_id = {} WHERE key_hash = {}",
-        db.tables.workflow_dispatch_keys,
+        store.tables.workflow_dispatch_keys,
         Id(owner),
         key.literal()
     ))
 }
 
-pub fn free(db: &mut Db, key: &Key, owner: u64) -> Result<()> {
-    db.send(format!(
+pub fn free(store: &mut Store, key: &Key, owner: u64) -> Result<()> {
+    store.db.send(format!(
         "DELETE FROM {} WHERE key_hash = {} AND owner_id = {owner}",
-        db.tables.workflow_dispatch_keys,
+        store.tables.workflow_dispatch_keys,
         key.literal()
     ))
 }

@@ -2,60 +2,22 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
-use strum::{VariantArray, VariantNames};
+use strum::VariantArray;
 
-use crate::model::{Entry, Failure, JobId, Kind, Logged, Result, State, Time, WorkflowId, json};
-use crate::store::connection::sql::{At, Id, Opt, Text, list, one_of, text_or_null};
-use crate::store::{Db, Row};
+use crate::model::{Entry, Failure, JobId, Logged, Result, State, Time, WorkflowId, json};
+use crate::store::connection::sql::{At, Id, Opt, Text, list, text_or_null};
+use crate::store::{Row, Store};
 
 /// The `effect` of a row whose output is merged into the state.
 pub const CHANGES_STATE: u8 = 1;
 /// The `effect` of a row that has a snapshot.
 pub const SETS_STATE: u8 = 2;
 
-/// `shown` counts a row's events. It and `effect` are in the index, so that a page of history is found from that alone.
-pub fn columns() -> String {
-    format!(
-        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
-        event {} NOT NULL,
-        workflow_id BIGINT UNSIGNED,
-        machine_id BIGINT UNSIGNED NOT NULL DEFAULT 0,
-        step_index INT UNSIGNED,
-        branch INT UNSIGNED,
-        job_id BIGINT UNSIGNED,
-        kind {},
-        handler VARCHAR(255) NOT NULL,
-        queue VARCHAR(64) NOT NULL,
-        attempt SMALLINT UNSIGNED,
-        duration_ms INT UNSIGNED,
-        memory_peak_kb INT UNSIGNED,
-        created_at DATETIME(6) NOT NULL,
-        error_message TEXT,
-        error_class VARCHAR(255),
-        error_trace TEXT,
-        context LONGTEXT,
-        shown TINYINT UNSIGNED NOT NULL DEFAULT 0,
-        effect TINYINT UNSIGNED NOT NULL DEFAULT 0,
-        merged BOOL NOT NULL DEFAULT 0,
-        pruned LONGTEXT,
-        output LONGTEXT,
-        snapshot LONGTEXT,
-        notes LONGTEXT,
-        INDEX of_subject (workflow_id, machine_id, id, shown, effect),
-        INDEX of_job (job_id),
-        INDEX of_handler (handler),
-        INDEX by_event (event),
-        INDEX by_time (created_at)",
-        one_of(<Logged as VariantNames>::VARIANTS),
-        one_of(Kind::VARIANTS)
-    )
-}
-
 pub const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
     error_message, error_class, error_trace, context";
 
 /// Even a `NULL` takes the server time, so a group of columns is named only when one of the entries uses it.
-pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
+pub fn insert(store: &mut Store, entries: &[Entry]) -> Result<()> {
     let any_history = entries.iter().any(|entry| entry.workflow.is_some() || entry.machine.is_some());
     let any_rare = entries.iter().any(|entry| {
         let texts = entry.failure.is_some() || entry.context.is_some() || entry.notes.is_some();
@@ -63,12 +25,12 @@ pub fn insert(db: &mut Db, entries: &[Entry]) -> Result<()> {
     });
     let head = format!(
         "INSERT INTO {} (event, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at{}{})",
-        db.tables.logs,
+        store.tables.logs,
         if any_history { ", workflow_id, step_index, branch, shown, effect, merged, output, snapshot" } else { "" },
         if any_rare { ", machine_id, error_message, error_class, error_trace, context, pruned, notes" } else { "" }
     );
-    let room = db.data_bytes() / 2;
-    db.insert(&head, "", entries, |out, entry| {
+    let room = store.data_bytes() / 2;
+    store.db.insert(&head, "", entries, |out, entry| {
         let kind = text_or_null(entry.kind.map(|kind| kind.to_string()));
         write!(out, "'{}',{},{kind},{},{},", entry.event, Opt(entry.job), Text(&entry.handler), Text(&entry.queue))?;
         write!(out, "{},{},{},{}", Opt(entry.attempt), Opt(entry.duration_ms), Opt(entry.memory_kb), At(entry.at))?;
@@ -159,7 +121,7 @@ impl Filter {
 }
 
 /// Entries without their outputs and snapshots.
-pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
+pub fn find(store: &mut Store, filter: &Filter) -> Result<Vec<Entry>> {
     let events = if filter.events.is_empty() { <Logged as VariantArray>::VARIANTS } else { &filter.events };
     let events = events.iter().filter(|event| !event.is_history_only()).map(|event| format!("'{event}'"));
     let mut conditions = vec![format!("event IN ({})", list(events))];
@@ -174,10 +136,10 @@ pub fn find(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
     let by_time = filter.since.is_some() && filter.job.is_none() && filter.workflow.is_none();
     let order = if by_time { format!("created_at {direction}, id {direction}") } else { format!("id {direction}") };
     let limit = filter.limit.map_or_default(|limit| format!("LIMIT {limit}"));
-    db.rows(
+    store.db.rows(
         format!(
             "SELECT id, {FIELDS} FROM {} WHERE {} ORDER BY {order} {limit}",
-            db.tables.logs,
+            store.tables.logs,
             conditions.join(" AND ")
         ),
         |mut row| read(&mut row),

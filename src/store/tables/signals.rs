@@ -7,15 +7,15 @@ use itertools::Itertools;
 use crate::engine::{Signal, VisitId};
 use crate::model::{Result, State, Time, WorkflowId};
 use crate::store::connection::sql::{At, Opt, Text, list};
-use crate::store::{Db, Row};
+use crate::store::{Row, Store};
 
-pub fn add(db: &mut Db, workflow: WorkflowId, name: &str, payload: &State, used: bool) -> Result<()> {
-    db.send(format!(
+pub fn add(store: &mut Store, workflow: WorkflowId, name: &str, payload: &State, used: bool) -> Result<()> {
+    store.db.send(format!(
         "INSERT INTO {} (workflow_id, signal_name, payload, received_at, used_in_visit) VALUES ({workflow}, {}, {}, {}, {})",
-        db.tables.signals,
+        store.tables.signals,
         Text(name),
         Text(payload.encode()),
-        At(db.now()),
+        At(store.now()),
         Opt(used.then_some(0))
     ))
 }
@@ -27,27 +27,32 @@ fn read(row: &mut Row) -> Signal {
 }
 
 /// The oldest first, each with whether a wait has used it, and when it came.
-pub fn all(db: &mut Db, workflow: WorkflowId) -> Result<Vec<(Signal, bool, Time)>> {
+pub fn all(store: &mut Store, workflow: WorkflowId) -> Result<Vec<(Signal, bool, Time)>> {
     let query = format!(
         "SELECT {FIELDS}, used_in_visit IS NOT NULL, received_at FROM {} WHERE workflow_id = {workflow} ORDER BY id",
-        db.tables.signals
+        store.tables.signals
     );
-    db.rows(query, |mut row| (read(&mut row), row.flag(), row.time().unwrap_or_default()))
+    store.db.rows(query, |mut row| (read(&mut row), row.flag(), row.time().unwrap_or_default()))
 }
 
 /// The oldest first.
-pub fn unused(db: &mut Db, workflow: WorkflowId) -> Result<Vec<Signal>> {
-    Ok(unused_of(db, &[workflow])?.remove(&workflow).unwrap_or_default())
+pub fn unused(store: &mut Store, workflow: WorkflowId) -> Result<Vec<Signal>> {
+    Ok(unused_of(store, &[workflow])?.remove(&workflow).unwrap_or_default())
 }
 
-pub fn unused_of(db: &mut Db, workflows: &[WorkflowId]) -> Result<HashMap<WorkflowId, Vec<Signal>>> {
-    let table = db.tables.signals.clone();
-    let rows = db.rows_for_ids(workflows, |ids| {
+pub fn unused_of(store: &mut Store, workflows: &[WorkflowId]) -> Result<HashMap<WorkflowId, Vec<Signal>>> {
+    let table = &store.tables.signals;
+    let rows = store.db.rows_for_ids(workflows, |ids| {
         format!("SELECT workflow_id, {FIELDS} FROM {table} FORCE INDEX (unused) WHERE workflow_id IN ({ids}) AND used_in_visit IS NULL ORDER BY id")
     })?;
     Ok(rows.into_iter().map(|mut row| (row.get(), read(&mut row))).into_group_map())
 }
 
-pub fn mark_used(db: &mut Db, at: VisitId, ids: &[u64]) -> Result<()> {
-    db.send(format!("UPDATE {} SET used_in_visit = {} WHERE id IN ({})", db.tables.signals, at.visit, list(ids)))
+pub fn mark_used(store: &mut Store, at: VisitId, ids: &[u64]) -> Result<()> {
+    store.db.send(format!(
+        "UPDATE {} SET used_in_visit = {} WHERE id IN ({})",
+        store.tables.signals,
+        at.visit,
+        list(ids)
+    ))
 }

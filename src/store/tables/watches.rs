@@ -7,24 +7,24 @@ use itertools::Itertools;
 
 use crate::engine::{OpenWait, Upstream, VisitId};
 use crate::model::{Result, WorkflowId};
-use crate::store::{Db, Tables};
+use crate::store::{Store, Tables};
 
-pub fn add(db: &mut Db, waiter: VisitId, ids: &[WorkflowId], required: bool) -> Result<()> {
-    let head = format!("INSERT INTO {}", db.tables.workflow_dependencies);
+pub fn add(store: &mut Store, waiter: VisitId, ids: &[WorkflowId], required: bool) -> Result<()> {
+    let head = format!("INSERT INTO {}", store.tables.workflow_dependencies);
     let tail = format!("ON DUPLICATE KEY UPDATE visit = {}", waiter.visit);
-    db.insert(&head, &tail, ids, |out, id| {
+    store.db.insert(&head, &tail, ids, |out, id| {
         write!(out, "{id},{},{},{}", waiter.workflow, waiter.visit, u8::from(required))
     })
 }
 
-pub fn forget_waiter(db: &mut Db, workflow: WorkflowId) -> Result<()> {
-    db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", db.tables.workflow_dependencies))
+pub fn forget_waiter(store: &mut Store, workflow: WorkflowId) -> Result<()> {
+    store.db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", store.tables.workflow_dependencies))
 }
 
 /// Each watch on these workflows: the one watched, the visit that waits, and whether that has no time-out.
-pub fn on(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId, bool)>> {
-    let table = db.tables.workflow_dependencies.clone();
-    let rows = db.rows_for_ids(ids, |ids| {
+pub fn on(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId, bool)>> {
+    let table = &store.tables.workflow_dependencies;
+    let rows = store.db.rows_for_ids(ids, |ids| {
         format!("SELECT dependency_id, workflow_id, visit, required FROM {table} WHERE dependency_id IN ({ids})")
     })?;
     Ok(rows
@@ -33,22 +33,22 @@ pub fn on(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId, b
         .collect())
 }
 
-pub fn upstream(db: &mut Db, workflow: WorkflowId) -> Result<Upstream> {
+pub fn upstream(store: &mut Store, workflow: WorkflowId) -> Result<Upstream> {
     let (mut members, mut newest, mut is_in_cycle) = (HashSet::from([workflow]), vec![workflow], false);
     while !newest.is_empty() {
-        let watches = on(db, &newest)?;
+        let watches = on(store, &newest)?;
         is_in_cycle |= watches.iter().any(|(_, waiter, _)| waiter.workflow == workflow);
         let waiters = watches.into_iter().filter(|(_, _, required)| *required);
         newest = waiters.map(|(_, waiter, _)| waiter.workflow).filter(|id| members.insert(*id)).collect();
     }
     let others = members.iter().copied().filter(|&id| is_in_cycle && id != workflow).sorted().collect_vec();
-    Ok(Upstream { waits: open_waits(db, &others)?, members })
+    Ok(Upstream { waits: open_waits(store, &others)?, members })
 }
 
 /// One statement reads a wait's tally and its workflows, so that the two agree.
-fn open_waits(db: &mut Db, waiters: &[WorkflowId]) -> Result<Vec<OpenWait>> {
-    let Tables { workflow_dependencies, tallies, workflows, .. } = &*db.tables.clone();
-    let rows = db.rows_for_ids(waiters, |ids| {
+fn open_waits(store: &mut Store, waiters: &[WorkflowId]) -> Result<Vec<OpenWait>> {
+    let Tables { workflow_dependencies, tallies, workflows, .. } = &*store.tables.clone();
+    let rows = store.db.rows_for_ids(waiters, |ids| {
         format!(
             "SELECT t.workflow_id, t.visit, GREATEST(t.successes, 0), d.dependency_id FROM {tallies} t \
              STRAIGHT_JOIN {workflow_dependencies} d ON d.workflow_id = t.workflow_id AND d.visit = t.visit \

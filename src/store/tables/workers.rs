@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::webhooks;
+use super::webhooks::{self, TopicCache};
 use crate::model::{Result, Topics, WorkerId};
 use crate::store::connection::sql::Text;
-use crate::store::{Db, Ticket};
+use crate::store::schema::meta;
+use crate::store::{Lock, Store, Ticket};
 
 /// Who a worker is.
 #[derive(Clone, Debug)]
@@ -22,85 +23,77 @@ fn expiry(lease: Duration) -> String {
     format!("UTC_TIMESTAMP(6) + INTERVAL {} SECOND", lease.as_secs())
 }
 
-pub fn register(db: &mut Db, who: &Identity) -> Result<WorkerId> {
+pub fn register(store: &mut Store, who: &Identity) -> Result<WorkerId> {
     let statement = format!(
         "INSERT INTO {} (token, host, pid, queues, started_at, expires_at) VALUES ({}, {}, {}, {}, UTC_TIMESTAMP(), {})",
-        db.tables.workers,
+        store.tables.workers,
         who.token,
         Text(&who.host),
         who.pid,
         Text(&who.queues),
         expiry(who.lease)
     );
-    Ok(db.execute(statement)?.insert_id)
+    Ok(store.db.execute(statement)?.insert_id)
 }
 
 /// Whether the worker still exists.
-pub fn renew(db: &mut Db, id: WorkerId, lease: Duration) -> Result<bool> {
-    Ok(db.execute(format!("UPDATE {} SET expires_at = {} WHERE id = {id}", db.tables.workers, expiry(lease)))?.changed
+pub fn renew(store: &mut Store, id: WorkerId, lease: Duration) -> Result<bool> {
+    Ok(store
+        .db
+        .execute(format!("UPDATE {} SET expires_at = {} WHERE id = {id}", store.tables.workers, expiry(lease)))?
+        .changed
         > 0)
 }
 
-/// The query that keeps a worker from being taken over until its transaction ends.
+/// The query that keeps others from recovering a worker's jobs until its transaction ends.
 pub struct WorkerLock {
     ticket: Ticket,
-    /// When it asked for the topics that have a webhook, if it did.
+    /// When it also asked for the topics that have a webhook, if it did.
     asked: Option<Instant>,
 }
 
-pub enum Grip {
-    /// The worker's other connection may hold it too.
-    Shared,
-    Sole,
-}
-
-pub fn hold(db: &mut Db, id: WorkerId, grip: Grip) -> Result<WorkerLock> {
-    // The webhooks ride along, so that a site without any pays no query for them.
-    let asked = (!recall_topics(db)).then(Instant::now);
-    let hooked = if asked.is_some() { webhooks::topics(db) } else { "0".into() };
-    let lock = if matches!(grip, Grip::Sole) { "FOR UPDATE" } else { "LOCK IN SHARE MODE" };
-    let ticket = db.queue(format!("SELECT {hooked} FROM {} WHERE id = {id} {lock}", db.tables.workers))?;
+/// If `topics` is out of date, the same query reads it again, so that a site without webhooks pays no query for them.
+pub fn lock(store: &mut Store, id: WorkerId, lock: Lock, topics: &TopicCache) -> Result<WorkerLock> {
+    let asked = (!topics.is_fresh()).then(Instant::now);
+    let column = if asked.is_some() { webhooks::topics(store) } else { "0".into() };
+    let ticket = store.db.select(lock.on(format!("SELECT {column} FROM {} WHERE id = {id}", store.tables.workers)))?;
     Ok(WorkerLock { ticket, asked })
 }
 
-/// Goes by the topics that the last hold found, unless that is too long ago.
-pub fn recall_topics(db: &mut Db) -> bool {
-    let known = db.last_hooked.filter(|(asked, _)| asked.elapsed() < webhooks::TRUSTED_FOR);
-    known.inspect(|(_, topics)| db.hooked = *topics).is_some()
-}
-
 impl WorkerLock {
-    /// False if the worker has been taken over already.
-    pub fn read(self, db: &mut Db) -> Result<bool> {
-        let Some(mut row) = db.reply(self.ticket)?.rows.pop() else { return Ok(false) };
-        if let Some(asked) = self.asked {
-            db.hooked = Topics(row.get());
-            db.last_hooked = Some((asked, db.hooked));
+    /// False if the worker was thought dead, and its jobs have been recovered.
+    pub fn read(self, store: &mut Store, topics: &mut TopicCache) -> Result<bool> {
+        let Some(mut row) = store.db.reply(self.ticket)?.rows.pop() else { return Ok(false) };
+        if self.asked.is_some() {
+            *topics = TopicCache { topics: Topics(row.get()), read_at: self.asked };
         }
         Ok(true)
     }
 }
 
 /// A worker that is inside a transaction is alive, and is left alone.
-pub fn lock_expired(db: &mut Db) -> Result<Vec<WorkerId>> {
-    let expired = "expires_at < UTC_TIMESTAMP(6)";
-    lock_where(db, expired, "SKIP LOCKED")
+pub fn lock_expired(store: &mut Store) -> Result<Vec<WorkerId>> {
+    lock_where(store, "expires_at < UTC_TIMESTAMP(6)", Lock::SkipLocked)
 }
 
-pub fn lock_of_process(db: &mut Db, token: u64) -> Result<Vec<WorkerId>> {
-    lock_where(db, &format!("token = {token}"), "")
+pub fn lock_of_process(store: &mut Store, token: u64) -> Result<Vec<WorkerId>> {
+    lock_where(store, &format!("token = {token}"), Lock::Update)
 }
 
 /// Reads first, so that the rows of other workers are not locked even for a moment.
-fn lock_where(db: &mut Db, condition: &str, option: &str) -> Result<Vec<WorkerId>> {
-    let table = db.tables.workers.clone();
-    let ids = db.rows(format!("SELECT id FROM {table} WHERE {condition}"), |mut row| row.get())?;
-    let locked = db.rows_for_ids(&ids, |ids| {
-        format!("SELECT id FROM {table} WHERE id IN ({ids}) AND {condition} FOR UPDATE {option}")
-    })?;
-    Ok(locked.into_iter().map(|mut row| row.get()).collect())
+fn lock_where(store: &mut Store, condition: &str, lock: Lock) -> Result<Vec<WorkerId>> {
+    let table = &store.tables.workers;
+    let ids = store.db.rows(format!("SELECT id FROM {table} WHERE {condition}"), |mut row| row.get())?;
+    let query = |ids: &str| lock.on(format!("SELECT id FROM {table} WHERE id IN ({ids}) AND {condition}"));
+    Ok(store.db.rows_for_ids(&ids, query)?.into_iter().map(|mut row| row.get()).collect())
 }
 
-pub fn delete(db: &mut Db, id: WorkerId) -> Result<()> {
-    db.send(format!("DELETE FROM {} WHERE id = {id}", db.tables.workers))
+/// Has every worker that is running now, on any host, stop after its job.
+pub fn request_restart(store: &mut Store) -> Result<()> {
+    let now = store.now();
+    meta::raise(&mut store.db, &store.tables, meta::RESTART, now.0)
+}
+
+pub fn delete(store: &mut Store, id: WorkerId) -> Result<()> {
+    store.db.send(format!("DELETE FROM {} WHERE id = {id}", store.tables.workers))
 }

@@ -11,39 +11,8 @@ use crate::model::{
     Error, Parent, Patch, Plan, Position, Progress, Result, State, Status, Time, Workflow, WorkflowId, json,
 };
 use crate::store::connection::bulk::{Assignments, Inserted};
-use crate::store::connection::sql::{At, NEW_WORKFLOW, Opt, Text, one_of, second, text_or_null};
-use crate::store::{Db, Row, Ticket};
-
-/// `deadline_at` reads as in Queuety 0.22, in whole seconds, and `deadline_us` holds the rest.
-/// The state is `state` with the keys of `patch` laid over it.
-pub fn columns() -> String {
-    format!(
-        "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
-        name VARCHAR(255) NOT NULL,
-        status {} NOT NULL,
-        current_step INT UNSIGNED NOT NULL,
-        total_steps INT UNSIGNED NOT NULL,
-        visit BIGINT UNSIGNED NOT NULL,
-        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
-        parent_workflow_id BIGINT UNSIGNED,
-        parent_step_index INT UNSIGNED,
-        idempotency_key VARCHAR(255),
-        started_at DATETIME NOT NULL,
-        completed_at DATETIME,
-        failed_at DATETIME,
-        deadline_at DATETIME,
-        deadline_us INT UNSIGNED NOT NULL DEFAULT 0,
-        alarm_at DATETIME(6),
-        error_message TEXT,
-        progress LONGTEXT,
-        state_version BIGINT UNSIGNED NOT NULL,
-        patch LONGTEXT,
-        state LONGTEXT NOT NULL,
-        INDEX by_deadline (status, deadline_at, deadline_us),
-        INDEX by_alarm (alarm_at)",
-        one_of(<Status as strum::VariantNames>::VARIANTS)
-    )
-}
+use crate::store::connection::sql::{At, NEW_WORKFLOW, Opt, Text, second, text_or_null};
+use crate::store::{Lock, Row, Store, Ticket};
 
 const FIELDS: &str = "id, name, status, current_step, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
     started_at, COALESCE(completed_at, failed_at), deadline_at, deadline_us, alarm_at, error_message, progress, state_version, patch";
@@ -51,37 +20,30 @@ const FIELDS: &str = "id, name, status, current_step, visit, definition_hash, pa
 /// States that the caller holds already, each with its version.
 pub type KnownStates = HashMap<WorkflowId, (u64, State)>;
 
-#[derive(Clone, Copy)]
-pub enum Lock {
-    None,
-    Wait,
-}
-
 /// Queries for workflows, which can share a round trip with others.
 pub struct Fetch(Vec<Ticket>);
 
-pub fn fetch(db: &mut Db, ids: &[WorkflowId], known: &KnownStates, lock: Lock) -> Result<Fetch> {
-    let table = db.tables.workflows.clone();
-    let lock = if matches!(lock, Lock::Wait) { "FOR UPDATE" } else { "" };
+pub fn fetch(store: &mut Store, ids: &[WorkflowId], known: &KnownStates, lock: Lock) -> Result<Fetch> {
+    let table = &store.tables.workflows;
     let (held, new): (Vec<_>, Vec<_>) = ids.iter().copied().sorted().dedup().partition(|id| known.contains_key(id));
     let query = |state: &str, ids: &str| {
-        format!("SELECT {FIELDS}, {state} FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) {lock}")
+        lock.on(format!("SELECT {FIELDS}, {state} FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids})"))
     };
-    let mut tickets = db.for_ids(&held, |ids| query("NULL", ids))?;
-    tickets.extend(db.for_ids(&new, |ids| query("state", ids))?);
+    let mut tickets = store.db.select_for_ids(&held, |ids| query("NULL", ids))?;
+    tickets.extend(store.db.select_for_ids(&new, |ids| query("state", ids))?);
     Ok(Fetch(tickets))
 }
 
 impl Fetch {
-    pub fn read(self, db: &mut Db, known: &KnownStates) -> Result<Vec<Workflow>> {
+    pub fn read(self, store: &mut Store, known: &KnownStates) -> Result<Vec<Workflow>> {
         let mut flows = Vec::new();
-        for row in db.all_rows(self.0)? {
-            let (mut flow, state) = read(db, row)?;
+        for row in store.db.all_rows(self.0)? {
+            let (mut flow, state) = read(store, row)?;
             let state = match (state, known.get(&flow.id)) {
                 (Some(text), _) => patched(&text, &flow.state),
                 (None, Some((version, state))) if *version == flow.at.state_version => Ok(state.clone()),
                 (None, _) => {
-                    flows.extend(load(db, &[flow.id], Lock::None)?);
+                    flows.extend(load(store, &[flow.id], Lock::None)?);
                     continue;
                 }
             };
@@ -98,26 +60,28 @@ impl Fetch {
     }
 }
 
-pub fn load(db: &mut Db, ids: &[WorkflowId], lock: Lock) -> Result<Vec<Workflow>> {
+pub fn load(store: &mut Store, ids: &[WorkflowId], lock: Lock) -> Result<Vec<Workflow>> {
     let known = KnownStates::new();
-    fetch(db, ids, &known, lock)?.read(db, &known)
+    fetch(store, ids, &known, lock)?.read(store, &known)
 }
 
-pub fn one(db: &mut Db, id: WorkflowId, lock: Lock) -> Result<Workflow> {
-    load(db, &[id], lock)?.pop().ok_or_else(|| Error::unknown_workflow(id))
+pub fn one(store: &mut Store, id: WorkflowId, lock: Lock) -> Result<Workflow> {
+    load(store, &[id], lock)?.pop().ok_or_else(|| Error::unknown_workflow(id))
 }
 
 /// With its status, and without reading its state.
-pub fn plan(db: &mut Db, id: WorkflowId) -> Result<Option<(Arc<Plan>, Status)>> {
-    let query = format!("SELECT definition_hash, status FROM {} WHERE id = {id}", db.tables.workflows);
-    let Some(mut row) = db.row(query)? else { return Ok(None) };
-    Ok(definitions::load(db, &row.name())?.map(|plan| (plan, row.get())))
+pub fn plan(store: &mut Store, id: WorkflowId) -> Result<Option<(Arc<Plan>, Status)>> {
+    let query = format!("SELECT definition_hash, status FROM {} WHERE id = {id}", store.tables.workflows);
+    let Some(mut row) = store.db.row(query)? else { return Ok(None) };
+    Ok(definitions::load(store, &row.name())?.map(|plan| (plan, row.get())))
 }
 
-pub fn deadline(db: &mut Db, id: WorkflowId) -> Result<Option<Time>> {
-    let query =
-        format!("SELECT deadline_at + INTERVAL deadline_us MICROSECOND FROM {} WHERE id = {id}", db.tables.workflows);
-    Ok(db.row(query)?.and_then(|mut row| row.time()))
+pub fn deadline(store: &mut Store, id: WorkflowId) -> Result<Option<Time>> {
+    let query = format!(
+        "SELECT deadline_at + INTERVAL deadline_us MICROSECOND FROM {} WHERE id = {id}",
+        store.tables.workflows
+    );
+    Ok(store.db.row(query)?.and_then(|mut row| row.time()))
 }
 
 fn patched(whole: &str, patch: &State) -> Result<State> {
@@ -127,9 +91,9 @@ fn patched(whole: &str, patch: &State) -> Result<State> {
 }
 
 /// The workflow's state is only its patch as yet. The rest comes beside it, if it was asked for.
-fn read(db: &mut Db, mut row: Row) -> Result<(Workflow, Option<String>)> {
+fn read(store: &mut Store, mut row: Row) -> Result<(Workflow, Option<String>)> {
     let (id, name, status, step, visit) = (row.get(), row.name(), row.get(), row.get(), row.get());
-    let plan = definitions::load(db, &row.string().unwrap_or_default())?;
+    let plan = definitions::load(store, &row.string().unwrap_or_default())?;
     let parent = row.maybe().zip(row.maybe()).map(|(id, step)| Parent { id, step });
     let (idempotency_key, started_at, ended_at) =
         (row.string().map(Arc::from), row.time().unwrap_or_default(), row.time());
@@ -177,34 +141,33 @@ fn ends(at: &Position) -> (Opt<At>, Opt<At>) {
 }
 
 /// Stores new workflows and gives them their ids.
-pub fn create(db: &mut Db, flows: &mut [Workflow]) -> Result<()> {
-    let inserted = insert(db, flows, false)?;
-    flows.iter_mut().zip(db.inserted_ids(&inserted)?).for_each(|(flow, id)| flow.id = id);
+pub fn create(store: &mut Store, flows: &mut [Workflow]) -> Result<()> {
+    let inserted = insert(store, flows, false)?;
+    flows.iter_mut().zip(store.db.inserted_ids(&inserted)?).for_each(|(flow, id)| flow.id = id);
     Ok(())
 }
 
 /// Stores a workflow without waiting to hear its id. The transaction's `transact_insert` returns it.
-pub fn create_unnumbered(db: &mut Db, flow: &Workflow) -> Result<()> {
-    insert(db, std::slice::from_ref(flow), false)?;
-    db.last_id = NEW_WORKFLOW;
-    db.send(format!("SET {NEW_WORKFLOW} = LAST_INSERT_ID()"))
+pub fn create_unnumbered(store: &mut Store, flow: &Workflow) -> Result<()> {
+    insert(store, std::slice::from_ref(flow), false)?;
+    store.db.send(format!("SET {NEW_WORKFLOW} = LAST_INSERT_ID()"))
 }
 
 /// Stores workflows under the ids that they have.
-pub fn restore(db: &mut Db, flows: &[Workflow]) -> Result<()> {
-    insert(db, flows, true).map(drop)
+pub fn restore(store: &mut Store, flows: &[Workflow]) -> Result<()> {
+    insert(store, flows, true).map(drop)
 }
 
-fn insert(db: &mut Db, flows: &[Workflow], keeps_ids: bool) -> Result<Vec<Inserted>> {
+fn insert(store: &mut Store, flows: &[Workflow], keeps_ids: bool) -> Result<Vec<Inserted>> {
     for flow in flows.iter().unique_by(|flow| &flow.plan.hash) {
-        definitions::store(db, &flow.plan)?;
+        definitions::save(store, &flow.plan)?;
     }
     let head = format!(
         "INSERT INTO {} (id, name, status, current_step, total_steps, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
          started_at, completed_at, failed_at, deadline_at, deadline_us, alarm_at, error_message, progress, state_version, state)",
-        db.tables.workflows
+        store.tables.workflows
     );
-    db.insert_for_ids(&head, flows, |out, flow| {
+    store.db.insert_for_ids(&head, flows, |out, flow| {
         write!(out, "{},", Opt(keeps_ids.then_some(flow.id)))?;
         let (at, (completed, failed)) = (&flow.at, ends(&flow.at));
         write!(
@@ -238,9 +201,9 @@ fn insert(db: &mut Db, flows: &[Workflow], keeps_ids: bool) -> Result<Vec<Insert
 }
 
 /// Writes the columns that differ from what is stored.
-pub fn update(db: &mut Db, moved: &[(&Workflow, &Position)]) -> Result<()> {
-    let table = db.tables.workflows.clone();
-    db.update_rows(&table, moved.iter().map(|(flow, stored)| changed_columns(flow, stored)))
+pub fn update(store: &mut Store, moved: &[(&Workflow, &Position)]) -> Result<()> {
+    let table = &store.tables.workflows;
+    store.db.update_rows(table, moved.iter().map(|(flow, stored)| changed_columns(flow, stored)))
 }
 
 pub fn changed_columns(flow: &Workflow, stored: &Position) -> Assignments {
@@ -276,27 +239,29 @@ pub fn changed_columns(flow: &Workflow, stored: &Position) -> Assignments {
 }
 
 /// Locks workflows whose deadline or alarm has passed, leaving those that others have locked.
-pub fn lock_due(db: &mut Db, deadlines: bool, most: usize) -> Result<Vec<WorkflowId>> {
-    let (table, now) = (db.tables.workflows.clone(), db.now());
-    let mut tickets = vec![db.queue(format!(
-        "SELECT id FROM {table} FORCE INDEX (by_alarm) WHERE alarm_at <= {} ORDER BY alarm_at LIMIT {most} FOR UPDATE SKIP LOCKED",
+pub fn lock_due(store: &mut Store, deadlines: bool, most: usize) -> Result<Vec<WorkflowId>> {
+    let (table, now) = (&store.tables.workflows, store.now());
+    let mut tickets = vec![store.db.select(Lock::SkipLocked.on(format!(
+        "SELECT id FROM {table} FORCE INDEX (by_alarm) WHERE alarm_at <= {} ORDER BY alarm_at LIMIT {most}",
         At(now)
-    ))?];
+    )))?];
     if deadlines {
         let (whole, fraction) = (second(now), now.fraction());
-        tickets.push(db.queue(format!(
+        tickets.push(store.db.select(Lock::SkipLocked.on(format!(
             "SELECT id FROM {table} FORCE INDEX (by_deadline) WHERE status = 'running' \
              AND (deadline_at < {whole} OR (deadline_at = {whole} AND deadline_us <= {fraction})) \
-             ORDER BY deadline_at, deadline_us LIMIT {most} FOR UPDATE SKIP LOCKED"
-        ))?);
+             ORDER BY deadline_at, deadline_us LIMIT {most}"
+        )))?);
     }
-    Ok(db.all_rows(tickets)?.into_iter().map(|mut row| row.get()).collect())
+    Ok(store.db.all_rows(tickets)?.into_iter().map(|mut row| row.get()).collect())
 }
 
-pub fn statuses(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<HashMap<WorkflowId, StatusRow>> {
-    let (table, lock) = (db.tables.workflows.clone(), if lock { "LOCK IN SHARE MODE" } else { "" });
-    let rows = db.rows_for_ids(ids, |ids| {
-        format!("SELECT id, status, completed_at, error_message FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) {lock}")
+pub fn statuses(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<HashMap<WorkflowId, StatusRow>> {
+    let (table, lock) = (&store.tables.workflows, if lock { Lock::Share } else { Lock::None });
+    let rows = store.db.rows_for_ids(ids, |ids| {
+        lock.on(format!(
+            "SELECT id, status, completed_at, error_message FROM {table} FORCE INDEX (PRIMARY) WHERE id IN ({ids})"
+        ))
     })?;
     Ok(rows
         .into_iter()
@@ -305,9 +270,9 @@ pub fn statuses(db: &mut Db, ids: &[WorkflowId], lock: bool) -> Result<HashMap<W
 }
 
 /// In the order of `ids`.
-pub fn states(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, State)>> {
-    let table = db.tables.workflows.clone();
-    let rows = db.rows_for_ids(ids, |ids| format!("SELECT id, state, patch FROM {table} WHERE id IN ({ids})"))?;
+pub fn states(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, State)>> {
+    let table = &store.tables.workflows;
+    let rows = store.db.rows_for_ids(ids, |ids| format!("SELECT id, state, patch FROM {table} WHERE id IN ({ids})"))?;
     let read = |mut row: Row| Some((row.get(), patched(&row.string()?, &row.json().unwrap_or_default()).ok()?));
     let mut found: HashMap<WorkflowId, State> = rows.into_iter().filter_map(read).collect();
     Ok(ids.iter().filter_map(|id| found.remove_entry(id)).collect())

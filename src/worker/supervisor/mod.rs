@@ -11,10 +11,10 @@ use nix::unistd::Pid;
 
 use self::post::Post;
 use super::process::StopSignals;
-use super::{narrator, say};
+use super::say;
 use crate::invalid;
 use crate::model::{Result, Settings, Topics};
-use crate::store::{Db, Server, Site};
+use crate::store::{Server, Site, Store};
 
 const TICK: Duration = Duration::from_millis(50);
 const SITE_LIST_AGE: Duration = Duration::from_secs(2);
@@ -67,7 +67,7 @@ struct Supervisor<'a, L> {
     launcher: &'a mut L,
     /// The site that has waited longest comes first.
     posts: Vec<Post>,
-    connections: HashMap<Arc<Server>, Db>,
+    connections: HashMap<Arc<Server>, Store>,
     listed: Instant,
     started: Instant,
 }
@@ -123,19 +123,16 @@ impl<L: Launcher> Supervisor<'_, L> {
         let mut served = self.posts.iter().filter(|post| post.has_children()).count();
         let mut crowded = false;
         for (post, ended) in self.posts.iter_mut().zip(ended) {
-            let db = self
-                .connections
-                .entry(post.site.server.clone())
-                .or_insert_with(|| narrator::listening(Db::new(&post.site)));
-            db.use_tables(&post.site.tables);
+            let store = self.connections.entry(post.site.server.clone()).or_insert_with(|| Store::new(&post.site));
+            store.use_tables(&post.site.tables);
             post.bury(ended, stopping);
             if stopping || !post.listed {
                 post.stop_all();
-                post.recover(db, &self.pool);
+                post.recover(store, &self.pool);
                 continue;
             }
-            post.look(db, &self.pool, interval);
-            stopping |= !self.launcher.reloads_code() && post.restart_asked_since(db, self.started);
+            post.look(store, &self.pool, interval);
+            stopping |= !self.launcher.reloads_code() && post.restart_asked_since(store, self.started);
             while let Some(role) = post.vacancy(&self.pool, self.launcher.has_couriers()).filter(|_| !stopping) {
                 if !post.has_children() && served >= SITES_AT_ONCE {
                     crowded = true;
@@ -145,7 +142,6 @@ impl<L: Launcher> Supervisor<'_, L> {
                 post.fill(role, self.launcher);
             }
         }
-        self.connections.values_mut().for_each(narrator::tell_failures);
         self.posts.sort_by_key(|post| post.served_since);
         if crowded && !self.posts.iter().any(Post::is_leaving) {
             let longest = self.posts.iter_mut().find(|post| post.has_children());

@@ -9,9 +9,8 @@ use super::{Launcher, Pool, Role};
 use crate::client::{recover, sweep};
 use crate::model::{Result, Time};
 use crate::store::next_due::{self, NextDue};
-use crate::store::schema::install;
 use crate::store::tables::jobs;
-use crate::store::{Db, Site};
+use crate::store::{Site, Store};
 use crate::worker::say;
 
 /// Workers act within this time unless all of them are stuck.
@@ -137,16 +136,16 @@ impl Post {
     }
 
     /// Whatever can't be taken back now is tried again, and in the end its lease runs out.
-    pub fn recover(&mut self, db: &mut Db, pool: &Pool) {
-        self.dead.retain(|(token, cause)| recover::dead_process(db, &pool.settings, *token, cause).is_err());
+    pub fn recover(&mut self, store: &mut Store, pool: &Pool) {
+        self.dead.retain(|(token, cause)| recover::dead_process(store, &pool.settings, *token, cause).is_err());
     }
 
-    pub fn look(&mut self, db: &mut Db, pool: &Pool, interval: Duration) {
+    pub fn look(&mut self, store: &mut Store, pool: &Pool, interval: Duration) {
         self.wanted = self.wanted.max(pool.least);
         if Instant::now() >= self.next_look {
-            self.recover(db, pool);
+            self.recover(store, pool);
             // Workers report an outage themselves.
-            let _ = self.measure(db, pool);
+            let _ = self.measure(store, pool);
             self.next_look = Instant::now() + interval;
         }
         let workers = self.children.iter_mut().filter(|child| child.role == Role::Worker && !child.told_to_stop);
@@ -156,16 +155,16 @@ impl Post {
         }
     }
 
-    fn measure(&mut self, db: &mut Db, pool: &Pool) -> Result<()> {
+    fn measure(&mut self, store: &mut Store, pool: &Pool) -> Result<()> {
         (self.wants_helper, self.wants_courier) = (false, false);
-        if pool.least == 0 && !install::exists(db)? {
+        if pool.least == 0 && !store.is_installed()? {
             return Ok(());
         }
-        self.pulse = db.attempt(|db| next_due::take(db, &pool.queues))?;
-        let (pulse, now, unattended) = (self.pulse, db.now(), !self.has_children());
+        self.pulse = store.run_once(|store| next_due::take(store, &pool.queues))?;
+        let (pulse, now, unattended) = (self.pulse, store.now(), !self.has_children());
         let by = if unattended { now } else { now - GRACE };
         let neglected = |time: Option<Time>| time.is_some_and(|time| time <= by);
-        sweep::sweep(db, &pool.settings, &pulse, by)?;
+        sweep::sweep(store, &pool.settings, &pulse, by)?;
         self.wants_helper = neglected(pulse.callback);
         if let Some(due) = pulse.delivery.filter(|&due| due <= now) {
             self.wants_courier = self.count(Role::Courier) == 0 || now.since(due) >= COURIER_GRACE;
@@ -175,7 +174,8 @@ impl Post {
         let needs_first = unattended && (neglected(pulse.job) || neglected(pulse.lease_end));
         if pool.least < pool.most && (needs_first || (!unattended && Instant::now() >= self.next_count)) {
             self.next_count = Instant::now() + pool.settings.scale_interval;
-            self.backlog = db.attempt(|db| jobs::backlog(db, &pool.queues, pool.most))?.max(usize::from(needs_first));
+            self.backlog =
+                store.run_once(|store| jobs::backlog(store, &pool.queues, pool.most))?.max(usize::from(needs_first));
             let needed = self.backlog.clamp(pool.least, pool.most);
             if needed >= self.wanted || self.last_busy.elapsed() >= pool.settings.idle_grace {
                 (self.wanted, self.last_busy) = (needed, Instant::now());
@@ -184,8 +184,8 @@ impl Post {
         Ok(())
     }
 
-    pub fn restart_asked_since(&self, db: &Db, started: Instant) -> bool {
-        self.pulse.restart.is_some_and(|asked| asked > db.now() - started.elapsed())
+    pub fn restart_asked_since(&self, store: &Store, started: Instant) -> bool {
+        self.pulse.restart.is_some_and(|asked| asked > store.now() - started.elapsed())
     }
 
     fn count(&self, role: Role) -> usize {

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::definitions::{SIGNALS, definition, one_in};
-use super::invariants::{Cause, Snapshot};
-use super::{history, invariants, undos};
+use super::invariants::{self, Cause, Snapshot};
+use super::{history, undos};
 use crate::engine::Command;
 use crate::engine::tests::define::{With, state};
 use crate::engine::tests::world::World;

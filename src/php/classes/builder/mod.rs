@@ -41,12 +41,12 @@ pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<Wor
         return fake::push_workflow(&fake, plan, state);
     }
     share_definition(plan)?;
-    runtime::with_db(|db, settings| use_case::one(db, settings, plan, state, key))
+    runtime::with_store(|store, settings| use_case::one(store, settings, plan, state, key))
 }
 
 /// Stored in a caller's open transaction, a new definition would hold up every other dispatch of it.
 fn share_definition(plan: &Arc<Plan>) -> Res<()> {
-    if wpdb::is_lent() { runtime::with_own_db(|db, _| use_case::definition(db, plan)) } else { Ok(()) }
+    if wpdb::is_lent() { runtime::with_own_store(|store, _| use_case::definition(store, plan)) } else { Ok(()) }
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
@@ -76,7 +76,7 @@ fn dispatch_many(call: &Call) -> Res<Zval> {
             .map(invoke::value);
     }
     share_definition(&plan)?;
-    runtime::with_db(|db, settings| use_case::many(db, settings, &plan, &states)).map(invoke::value)
+    runtime::with_store(|store, settings| use_case::many(store, settings, &plan, &states)).map(invoke::value)
 }
 
 fn build_runtime_definition(call: &Call) -> Res<Zval> {

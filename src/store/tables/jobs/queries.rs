@@ -8,11 +8,10 @@ use strum::VariantNames;
 
 use super::{FIELDS, OPEN_LANES, of_batch, read};
 use crate::model::{BATCH_CANCELLED, BatchId, CALLBACK_QUEUE, Entry, Job, JobId, JobStatus, Logged, Result, Time};
-use crate::store::Db;
 use crate::store::connection::sql::{Text, list, second};
-use crate::store::overview::paging::{self, Listed};
 use crate::store::tables::logs::Filter;
 use crate::store::tables::queue_states;
+use crate::store::{Lock, Store};
 
 /// A job with all that its row says.
 pub struct Record {
@@ -27,15 +26,14 @@ pub struct Record {
     pub depends_on: Option<JobId>,
 }
 
-/// `lock` goes at the end of the query. The engine's callbacks are not found.
-fn records_with(db: &mut Db, ids: &[JobId], lock: &str) -> Result<Vec<Record>> {
-    let (jobs, followers) = (db.tables.jobs.clone(), db.tables.followers.clone());
-    let rows = db.rows_for_ids(ids, |ids| {
-        format!(
+/// The engine's callbacks are not found.
+fn records_with(store: &mut Store, ids: &[JobId], lock: Lock) -> Result<Vec<Record>> {
+    let (jobs, followers) = (&store.tables.jobs, &store.tables.followers);
+    let rows = store.db.rows_for_ids(ids, |ids| {
+        lock.on(format!(
             "SELECT {FIELDS}, status, created_at, IF(worker_id = 0, NULL, reserved_at), completed_at, failed_at, error_message, heartbeat_data, \
              (SELECT job_id FROM {followers} WHERE follower_id = id LIMIT 1) \
-             FROM {jobs} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND queue <> '{CALLBACK_QUEUE}' {lock}"
-        )
+             FROM {jobs} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND queue <> '{CALLBACK_QUEUE}'"))
     })?;
     let records = rows.into_iter().map(|mut row| Record {
         job: read(&mut row),
@@ -52,41 +50,35 @@ fn records_with(db: &mut Db, ids: &[JobId], lock: &str) -> Result<Vec<Record>> {
 }
 
 /// The newest first.
-pub fn records(db: &mut Db, ids: &[JobId]) -> Result<Vec<Record>> {
-    records_with(db, ids, "")
+pub fn records(store: &mut Store, ids: &[JobId]) -> Result<Vec<Record>> {
+    records_with(store, ids, Lock::None)
 }
 
-pub fn lock(db: &mut Db, ids: &[JobId]) -> Result<Vec<Record>> {
-    records_with(db, ids, "FOR UPDATE")
+pub fn lock(store: &mut Store, ids: &[JobId]) -> Result<Vec<Record>> {
+    records_with(store, ids, Lock::Update)
 }
 
-pub fn ids_of_workflow(db: &mut Db, workflow: crate::model::WorkflowId) -> Result<Vec<JobId>> {
-    db.rows(format!("SELECT id FROM {} WHERE workflow_id = {workflow}", db.tables.jobs), |mut row| row.get())
+pub fn ids_of_workflow(store: &mut Store, workflow: crate::model::WorkflowId) -> Result<Vec<JobId>> {
+    store.db.rows(format!("SELECT id FROM {} WHERE workflow_id = {workflow}", store.tables.jobs), |mut row| row.get())
 }
 
-/// The newest first.
-pub fn ids(db: &mut Db, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobId>> {
-    let (queue, status) = (queue.map(Into::into), status.map(|status| status.to_string()));
-    paging::newest(db, Listed::Jobs, &paging::Filter { queue, status, ..Default::default() }, most)
-}
-
-pub fn failed_in(db: &mut Db, batch: BatchId) -> Result<Vec<JobId>> {
+pub fn failed_in(store: &mut Store, batch: BatchId) -> Result<Vec<JobId>> {
     let query = format!(
         "SELECT id FROM {} FORCE INDEX (by_owner) WHERE {} AND status = 'buried' AND error_message <> '{BATCH_CANCELLED}' ORDER BY id",
-        db.tables.jobs,
+        store.tables.jobs,
         of_batch(batch)
     );
-    db.rows(query, |mut row| row.get())
+    store.db.rows(query, |mut row| row.get())
 }
 
 /// Whether a handler has a job that is queued or running.
-pub fn is_busy(db: &mut Db, handler: &str) -> Result<bool> {
+pub fn is_busy(store: &mut Store, handler: &str) -> Result<bool> {
     let query = format!(
         "SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND handler = {} AND kind = 'job' LIMIT 1",
-        db.tables.jobs,
+        store.tables.jobs,
         Text(handler)
     );
-    Ok(db.row(query)?.is_some())
+    Ok(store.db.row(query)?.is_some())
 }
 
 /// One stretch of the table, for a purge that walks all of it.
@@ -99,13 +91,13 @@ pub struct PurgeRange {
     pub began_before: bool,
 }
 
-pub fn purge_range(db: &mut Db, after: JobId, cutoff: Time, most: usize) -> Result<PurgeRange> {
+pub fn purge_range(store: &mut Store, after: JobId, cutoff: Time, most: usize) -> Result<PurgeRange> {
     let cutoff = second(cutoff);
     let query = format!(
         "SELECT id, status = 'completed' AND completed_at <= {cutoff}, created_at <= {cutoff} FROM {} WHERE id > {after} ORDER BY id LIMIT {most}",
-        db.tables.jobs
+        store.tables.jobs
     );
-    let rows = db.rows(query, |mut row| (row.get::<JobId>(), row.flag(), row.flag()))?;
+    let rows = store.db.rows(query, |mut row| (row.get::<JobId>(), row.flag(), row.flag()))?;
     Ok(PurgeRange {
         old: rows.iter().filter(|(_, old, _)| *old).map(|(id, _, _)| *id).collect(),
         last: rows.last().filter(|_| rows.len() == most).map(|(id, _, _)| *id),
@@ -114,15 +106,15 @@ pub fn purge_range(db: &mut Db, after: JobId, cutoff: Time, most: usize) -> Resu
 }
 
 /// A `started` entry for each attempt that is known to be under way.
-pub fn running(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
+pub fn running(store: &mut Store, filter: &Filter) -> Result<Vec<Entry>> {
     let since = filter.since.map(|since| format!("reserved_at >= {}", second(since)));
     let conditions = filter.conditions("id").chain(since).map(|condition| format!(" AND {condition}")).join("");
     let query = format!(
         "SELECT id, workflow_id, step_index, kind, handler, queue, attempts, reserved_at FROM {} FORCE INDEX (by_turn) \
          WHERE status = 'processing' AND NOT grouped AND queue <> '{CALLBACK_QUEUE}'{conditions}",
-        db.tables.jobs
+        store.tables.jobs
     );
-    db.rows(query, |mut row| Entry {
+    store.db.rows(query, |mut row| Entry {
         event: Logged::Started,
         job: row.maybe(),
         workflow: row.maybe(),
@@ -137,8 +129,8 @@ pub fn running(db: &mut Db, filter: &Filter) -> Result<Vec<Entry>> {
 }
 
 /// How many jobs of users' queues have each status.
-pub fn count_by_status(db: &mut Db, queue: Option<&str>) -> Result<HashMap<String, i64>> {
-    let jobs = &db.tables.jobs;
+pub fn count_by_status(store: &mut Store, queue: Option<&str>) -> Result<HashMap<String, i64>> {
+    let jobs = &store.tables.jobs;
     let count = |sign: &str, filter: &str| {
         format!("SELECT status, {sign}COUNT(*) FROM {jobs} FORCE INDEX (by_turn) {filter} GROUP BY status")
     };
@@ -149,22 +141,22 @@ pub fn count_by_status(db: &mut Db, queue: Option<&str>) -> Result<HashMap<Strin
         // Taking the callbacks off again is quicker than comparing the queue of every row.
         None => format!("{} UNION ALL {}", count("", ""), count("-", &of_queue(CALLBACK_QUEUE))),
     };
-    let counts = db.rows(query, |mut row| (row.get::<String>(), row.get::<i64>()))?;
+    let counts = store.db.rows(query, |mut row| (row.get::<String>(), row.get::<i64>()))?;
     Ok(counts.into_iter().into_grouping_map().sum())
 }
 
 /// How many jobs of these queues are due or running, up to `most`.
-pub fn backlog(db: &mut Db, queues: &[Arc<str>], most: usize) -> Result<usize> {
+pub fn backlog(store: &mut Store, queues: &[Arc<str>], most: usize) -> Result<usize> {
     let counts = queues.iter().map(|queue| {
         format!(
             "(SELECT COUNT(*) FROM (SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND queue = {} \
              AND lane IN ({}) AND available_at <= UTC_TIMESTAMP(6) AND {} LIMIT {most}) AS due)",
-            db.tables.jobs,
+            store.tables.jobs,
             Text(queue),
             list(OPEN_LANES),
-            queue_states::is_open(db, queue)
+            queue_states::is_open(store, queue)
         )
     });
     let query = format!("SELECT {}", counts.format(" + "));
-    Ok(db.row(query)?.unwrap_or_default().get())
+    Ok(store.db.row(query)?.unwrap_or_default().get())
 }

@@ -1,0 +1,116 @@
+//! What every query is given: a connection, and the site whose tables it works on.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::connection::db::Connected;
+use super::schema::install;
+use super::{Db, Site, Tables, Timeouts, Transport, wake};
+use crate::model::{Plan, Result, Time};
+
+pub struct Store {
+    pub db: Db,
+    pub(super) tables: Arc<Tables>,
+    /// The sites whose tables have been found in order since the connection was opened.
+    checked: HashSet<Arc<Tables>>,
+    /// The definitions that have been read from this site, by their hashes.
+    pub(super) plans: HashMap<Arc<str>, Arc<Plan>>,
+    /// The queues that the present or last piece of work added jobs to. Their workers are woken after it.
+    pub wakeups: HashSet<Arc<str>>,
+}
+
+impl Store {
+    pub fn new(site: &Site) -> Self {
+        Self::with_timeouts(site, Timeouts::default())
+    }
+
+    pub fn with_timeouts(site: &Site, timeouts: Timeouts) -> Self {
+        Self::on(Db::new(site.server.clone(), timeouts), &site.tables)
+    }
+
+    /// The same site, reached through the caller's own connection.
+    pub fn borrowing(&self, transport: impl Transport + 'static) -> Self {
+        Self::on(self.db.borrowing(transport), &self.tables)
+    }
+
+    fn on(db: Db, tables: &Arc<Tables>) -> Self {
+        Self { db, tables: tables.clone(), checked: HashSet::new(), plans: HashMap::new(), wakeups: HashSet::new() }
+    }
+
+    /// Switches to another site on the same server.
+    pub fn use_tables(&mut self, tables: &Arc<Tables>) {
+        if self.tables != *tables {
+            self.tables = tables.clone();
+            // A converted definition keeps the hash that it had, so two sites may differ on what a hash stands for.
+            self.plans.clear();
+        }
+    }
+
+    pub fn site(&self) -> Site {
+        Site { server: self.db.server().clone(), tables: self.tables.clone() }
+    }
+
+    pub fn now(&self) -> Time {
+        self.db.now()
+    }
+
+    pub fn data_bytes(&self) -> usize {
+        self.db.data_bytes()
+    }
+
+    /// Runs `work` once, on tables that are known to be in order. It may open a transaction, but is not repeated.
+    pub fn run_once<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = self.start().and_then(|()| self.check_tables()).and_then(|()| work(self));
+        self.db.finish(result).inspect(|_| wake::notify(&self.site(), self.wakeups.iter()))
+    }
+
+    /// Runs `work` once, on whatever tables there are. An error closes the connection.
+    pub fn run_unchecked<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = self.start().and_then(|()| work(self)).and_then(|value| self.db.flush().map(|()| value));
+        result.inspect_err(|_| self.db.disconnect())
+    }
+
+    fn start(&mut self) -> Result<()> {
+        self.wakeups.clear();
+        if let Connected::JustNow(format) = self.db.start(|| install::format_query(&self.tables))? {
+            self.checked.clear();
+            self.checked.extend(format.is_some_and(install::is_current).then(|| self.tables.clone()));
+        }
+        Ok(())
+    }
+
+    fn is_checked(&self) -> bool {
+        self.checked.contains(&self.tables)
+    }
+
+    fn check_tables(&mut self) -> Result<()> {
+        // Creating a table would commit the caller's transaction, so our own connection sees to that.
+        if !self.is_checked() && !self.db.is_borrowed() {
+            install::ensure(&mut self.db, &self.tables)?;
+            self.checked.insert(self.tables.clone());
+        }
+        Ok(())
+    }
+
+    /// Whether the site has tables of ours. It creates none.
+    pub fn is_installed(&mut self) -> Result<bool> {
+        self.run_unchecked(|store| Ok(store.is_checked() || install::format(&mut store.db, &store.tables)?.is_some()))
+    }
+
+    /// Whether the site has tables of Queuety 0.22, or their conversion is half done. It creates nothing.
+    pub fn awaits_conversion(&mut self) -> Result<bool> {
+        self.run_unchecked(
+            |store| Ok(!store.is_checked() && install::obstacle(&mut store.db, &store.tables)?.is_some()),
+        )
+    }
+
+    /// Whether the database has a table of this name, ours or not.
+    pub fn has_table(&mut self, name: &str) -> Result<bool> {
+        self.run_unchecked(|store| Ok(!install::owners(&mut store.db, &[name])?.is_empty()))
+    }
+
+    /// Creates whichever of the tables are missing.
+    pub fn create_missing_tables(&mut self) -> Result<()> {
+        self.retry_idempotent(|store| install::install(&mut store.db, &store.tables))
+    }
+}
