@@ -1,4 +1,4 @@
-//! Queuety: a job queue and durable workflow engine for WordPress, as a native PHP extension.
+//! Queuety: background jobs and workflows for WordPress, as a native PHP extension.
 //!
 //! Imports run down this list and never up: `php`, `conversion`, `worker`, `client`, `store`, `engine`, `model`.
 //! The modules are private, so that the compiler reports whatever PHP can't reach.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use crate::engine::jobs::options;
 use crate::engine::steps::workflow_wait::ids_in;
 use crate::engine::{BranchResult, Undo};
 use crate::model::{
@@ -186,7 +187,8 @@ fn for_each(flow: &mut Workflow, each: &ForEach, stored: &State, jobs: Vec<StepJ
     results.sort_by_key(|ended| Some(ended.branch) != winner);
 
     // The engine charges for all items when the step is settled.
-    let charged = results.iter().filter(|ended| ended.result.is_ok()).count() as u64 * flow.cost_of(&each.class, 0);
+    let charged =
+        results.iter().filter(|ended| ended.result.is_ok()).count() as u64 * options::cost(flow, &each.class, 0);
     let usage = &mut flow.at.progress.usage;
     usage.cost_units = usage.cost_units.saturating_sub(charged);
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Undo;
+use super::{BranchResult, Undo, VisitId};
 use crate::model::{Entry, Gate, Job, JobId, JobStatus, Report, State, WorkflowId};
 
 #[derive(Debug, Default)]
@@ -28,12 +28,6 @@ pub struct Changes {
     pub acted: Vec<(Report, JobStatus)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct VisitId {
-    pub workflow: WorkflowId,
-    pub visit: u64,
-}
-
 /// A job that goes back to its queue, with its attempts and due time as they now are.
 #[derive(Debug)]
 pub struct Requeue {
@@ -42,15 +36,6 @@ pub struct Requeue {
     pub held: bool,
     pub parked: Option<Gate>,
     pub error: Option<String>,
-}
-
-/// How one item of a `for_each` ended.
-#[derive(Clone, Debug)]
-pub struct BranchResult {
-    pub branch: u32,
-    pub job: JobId,
-    /// Its output as JSON, or its error message.
-    pub result: Result<String, String>,
 }
 
 /// A countdown that spares a workflow from being read each time one of its items, or one of the workflows

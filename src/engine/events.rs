@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{BranchResult, Upstream};
-use crate::model::{State, Status, Time, WorkflowId};
+use super::{BranchResult, Signal, StatusRow, Undo, Upstream};
+use crate::model::{State, WorkflowId};
 
 /// What a caller wants of a workflow. Unlike an event, it can be refused.
 #[derive(Clone, Debug)]
@@ -90,26 +90,4 @@ pub enum Answer {
     /// In the order asked.
     States(Vec<(WorkflowId, State)>),
     NextUndo(Option<Undo>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Signal {
-    pub id: u64,
-    pub name: Arc<str>,
-    pub payload: State,
-}
-
-#[derive(Clone, Debug)]
-pub struct StatusRow {
-    pub status: Status,
-    pub ended_at: Option<Time>,
-    pub error: Option<String>,
-}
-
-/// A completed step's compensation, with the public state as that step left it.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Undo {
-    pub step: u32,
-    pub handler: Arc<str>,
-    pub state: Arc<str>,
 }

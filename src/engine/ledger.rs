@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::jobs::standalone;
+use super::outbox::Outbox;
 use super::steps::for_each;
-use super::turn::{LockedWorkflow, Need, Outbox, Turn};
+use super::turn::{LockedWorkflow, Need, Turn};
 use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId};
 use crate::model::{
     Entry, Error, Job, Kind, Outcome, Position, Report, Result, Time, UNNUMBERED, Workflow, WorkflowId,

@@ -6,10 +6,13 @@
 
 mod changes;
 mod events;
+mod facts;
 pub mod jobs;
 mod ledger;
 mod lifecycle;
 pub mod machine;
+mod outbox;
+mod rules;
 pub mod steps;
 pub mod turn;
 
@@ -18,35 +21,10 @@ mod tests;
 
 pub use self::changes::*;
 pub use self::events::*;
+pub use self::facts::*;
 pub use self::ledger::{Ledger, Records};
 pub use self::lifecycle::budget::check_start;
+pub use self::lifecycle::permissions::{check_fork, has_effect};
 pub use self::lifecycle::rewind::copy_of;
-pub use self::steps::cycles::{OpenWait, Upstream};
+pub use self::rules::Rules;
 pub use self::steps::reply::HumanReply;
-
-use crate::model::{Job, Status, Strategy, Time, Topics, Workflow};
-
-/// What the settings and the server mean for a decision.
-#[derive(Clone, Copy, Debug)]
-pub struct Rules {
-    /// Whether this process holds workflows to their deadlines.
-    pub deadlines: bool,
-    pub backoff: Strategy,
-    pub data_bytes: usize,
-    /// The outcomes whose WordPress action has a listener.
-    pub actions: Topics,
-    /// The outcomes that may have a webhook. Knowing that one has none saves a query.
-    pub webhooks: Topics,
-}
-
-impl Rules {
-    pub fn is_overdue(&self, flow: &Workflow, now: Time) -> bool {
-        self.deadlines && flow.at.status == Status::Running && flow.is_past_deadline(now)
-    }
-
-    /// Whether a claimed job may start. One that may not is reported as not run, and the engine sorts it out.
-    pub fn may_start(&self, job: &Job, flow: &Workflow, now: Time) -> bool {
-        let current = job.place.is_some_and(|place| place.visit == flow.at.visit);
-        current && flow.at.status == Status::Running && flow.damage.is_none() && !self.is_overdue(flow, now)
-    }
-}

@@ -1,9 +1,10 @@
 //! One workflow's turn within a transaction: what it may read and leave behind, and which method each event goes to.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Answer, Ask, Changes, Counts, Event, Rules, VisitId, Write};
+use super::jobs::options;
+use super::outbox::Outbox;
+use super::{Answer, Ask, Event, Rules, VisitId, Write};
 use crate::model::{
     BULKY_BYTES, Entry, Extras, Job, Kind, Logged, Place, Plan, Position, Status, Step, StepKind, Time, Workflow,
     WorkflowId,
@@ -29,17 +30,6 @@ impl LockedWorkflow {
     pub fn new(flow: Workflow) -> Self {
         Self { stored: flow.at.clone(), flow, need: None, hops: 0 }
     }
-}
-
-/// What one round's turns leave for the ledger.
-#[derive(Default)]
-pub(crate) struct Outbox {
-    pub changes: Changes,
-    pub touched: Vec<WorkflowId>,
-    /// Workflows that ended, and whether they completed.
-    pub ended: BTreeMap<WorkflowId, bool>,
-    pub counts: Counts,
-    pub messages: Vec<(WorkflowId, Event)>,
 }
 
 /// One workflow's answer to one event. Each of the engine's files adds the methods of its own concern.
@@ -156,16 +146,12 @@ impl<'a> Turn<'a> {
         Entry { step: Some(self.flow.at.step), handler, ..self.entry(event) }
     }
 
-    /// A job of the current visit. What its step says goes before its handler's `config()`, and that before what the
-    /// workflow says.
+    /// A job of the current visit.
     pub fn job(&self, kind: Kind, handler: &Arc<str>, branch: u32) -> Job {
         let step = self.flow.step();
         let own =
             step.filter(|_| !matches!(kind, Kind::Reducer | Kind::Delay)).and_then(|step| step.overrides_of(branch));
-        let mut policy = self.plan.policies.get(handler).cloned().unwrap_or_default();
-        if let Some(own) = own {
-            policy = own.policy.clone().or(&policy);
-        }
+        let policy = options::of_step(&self.plan, handler, own);
         let payload = match kind {
             Kind::Reducer | Kind::Condition => step.and_then(|step| step.hook_payload.clone()),
             _ => own.and_then(|own| own.payload.clone()),

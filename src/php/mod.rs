@@ -27,8 +27,9 @@ extern "C" fn start_module(_kind: i32, _number: i32) -> i32 {
 
 extern "C" fn end_request(_kind: i32, _number: i32) -> i32 {
     // Under FPM the process outlives a fatal error, and must be left with no thread and no claim.
-    execute::worker::abandon_all();
-    request::runtime::end_request();
+    request::running::abandon_all();
+    request::slots::end_request();
+    request::database::disconnect();
     0
 }
 

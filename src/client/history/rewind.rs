@@ -1,8 +1,8 @@
 //! Rewinding a workflow, and forking one.
 
 use crate::client::follow_up;
-use crate::engine::{Command, Event, copy_of};
-use crate::model::{Entry, Error, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
+use crate::engine::{Command, Event, check_fork, copy_of};
+use crate::model::{Entry, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
 use crate::store::tables::{logs, signals, workflows};
 use crate::store::{Lock, SqlRecords, Store};
 use crate::{client, refuse};
@@ -28,12 +28,7 @@ pub fn rewind(store: &mut Store, settings: &Settings, id: WorkflowId, step: i64)
 pub fn fork(store: &mut Store, settings: &Settings, id: WorkflowId) -> Result<WorkflowId> {
     store.transact(|store| {
         let source = workflows::one(store, id, Lock::Update)?;
-        if let Some(damage) = source.damage {
-            return Err(Error::Refused(damage));
-        }
-        if source.at.progress.cleanup.compensated {
-            refuse!("Workflow {id} has been compensated, so a fork would build on steps that were undone.");
-        }
+        check_fork(&source)?;
         let mut copy = [copy_of(&source, "fork", store.now())];
         let at = &mut copy[0].at;
         (at.status, at.error, at.ended_at) = (Status::Running, None, None);

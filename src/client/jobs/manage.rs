@@ -8,8 +8,8 @@ use itertools::Itertools;
 use crate::client::console::ProgressLog;
 use crate::client::follow_up;
 use crate::engine::Command;
-use crate::engine::jobs::batch;
-use crate::model::{Error, Failure, JobId, JobStatus, Kind, Outcome, Report, Result, Settings, Status, Time, Workflow};
+use crate::engine::jobs::{batch, retry};
+use crate::model::{Error, Failure, JobId, JobStatus, Outcome, Report, Result, Settings, Status, Time, Workflow};
 use crate::refuse;
 use crate::store::overview::paging;
 use crate::store::tables::jobs::{self, Record};
@@ -33,7 +33,7 @@ pub fn retry(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
                 refuse!("Job {id} can't be retried while a worker runs it. Wait for this attempt to end.")
             }
             (JobStatus::Pending, _) => jobs::make_due(store, id),
-            _ if can_run_again(&record) && revive(store, &[record])? == 1 => Ok(()),
+            _ if retry::can_run_again(&record.job, record.status) && revive(store, &[record])? == 1 => Ok(()),
             (JobStatus::Buried, Some(flow)) if flow.at.status == Status::Failed => {
                 let (workflow, mut ledger) = (flow.id, crate::client::ledger(store, settings));
                 ledger.open([flow]);
@@ -45,11 +45,6 @@ pub fn retry(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
             _ => refuse!("Job {id} can't be retried: what it belonged to has been cancelled or has moved on."),
         }
     })
-}
-
-/// A machine that its action has failed goes on from there.
-fn can_run_again(record: &Record) -> bool {
-    record.job.kind == Kind::Job || (record.job.kind == Kind::Action && record.status == JobStatus::Buried)
 }
 
 /// Returns how many, which leaves out those of a cancelled batch.
@@ -85,13 +80,13 @@ pub fn retry_buried(store: &mut Store, settings: &Settings) -> Result<usize> {
     {
         let (revived, steps) = store.transact(|store| {
             let buried = jobs::lock(store, part)?.into_iter().filter(|record| record.status == JobStatus::Buried);
-            let (lone, steps): (Vec<_>, Vec<_>) = buried.partition(can_run_again);
+            let (lone, steps): (Vec<_>, Vec<_>) =
+                buried.partition(|record| retry::can_run_again(&record.job, record.status));
             let owners = steps.iter().filter_map(|record| record.job.workflow()).collect_vec();
             let flows = workflows::statuses(store, &owners, false)?;
             let guilty = |record: &&Record| {
                 let flow = record.job.workflow().and_then(|id| flows.get(&id));
-                record.job.attempts > 0
-                    && flow.is_some_and(|flow| flow.status == Status::Failed && flow.error == record.error)
+                flow.is_some_and(|flow| retry::failed_its_workflow(&record.job, record.error.as_deref(), flow))
             };
             Ok((revive(store, &lone)?, steps.iter().filter(guilty).map(|record| record.job.id).collect_vec()))
         })?;

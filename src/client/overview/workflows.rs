@@ -6,7 +6,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::timeline::{self, TimeSpan};
-use crate::model::{HumanWait, Plan, Result, SignalWait, Status, Step, StepKind, WorkflowId};
+use crate::engine::{Command, HumanReply, has_effect};
+use crate::model::{Plan, Result, Step, StepKind, Workflow, WorkflowId};
 use crate::store::Store;
 use crate::store::overview::activity;
 use crate::store::overview::lists::{self, WorkflowRow};
@@ -53,7 +54,7 @@ pub fn summaries(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowSu
     let summary = |row: WorkflowRow| WorkflowSummary {
         step_title: row.plan.step(row.step).and_then(title),
         clock_stopped: row.progress.clock_stopped_at.is_some(),
-        actions: actions(&row),
+        actions: actions(&row.without_state()),
         row,
     };
     Ok(lists::workflows(store, ids)?.into_iter().map(summary).collect())
@@ -83,30 +84,19 @@ pub fn detail(store: &mut Store, id: WorkflowId) -> Result<Option<Detail>> {
     }))
 }
 
-fn actions(row: &WorkflowRow) -> Vec<&'static str> {
-    let open = !matches!(row.status, Status::Completed | Status::Cancelled);
-    let asks = match row.plan.step(row.step).map(|step| &step.kind) {
-        Some(StepKind::WaitForSignal(wait)) if row.status.is_waiting() && needs_no_data(wait) => wait.human_wait,
-        _ => None,
-    };
-    let all = [
-        ("approve", matches!(asks, Some(HumanWait::Approval | HumanWait::Decision))),
-        ("reject", asks == Some(HumanWait::Decision)),
-        ("retry", row.status == Status::Failed && !row.progress.cleanup.compensated),
-        ("pause", row.status == Status::Running),
-        ("resume", row.status == Status::Paused),
-        ("extend", open && row.deadline_at.is_some()),
-        ("cancel", open),
+fn actions(flow: &Workflow) -> Vec<&'static str> {
+    let replies = [("approve", HumanReply::Approve), ("reject", HumanReply::Reject)];
+    let replies = replies.into_iter().filter(|(_, reply)| reply.answers_without_data(flow)).map(|(action, _)| action);
+    let commands = [
+        ("retry", Command::Retry),
+        ("pause", Command::Pause),
+        ("resume", Command::Resume),
+        ("extend", Command::ExtendDeadline { seconds: 1 }),
+        ("cancel", Command::Cancel),
     ];
-    all.into_iter().filter_map(|(action, applies)| applies.then_some(action)).collect()
-}
-
-/// A button sends no data, so it can't answer a wait that looks into it.
-fn needs_no_data(wait: &SignalWait) -> bool {
-    let wanted = &wait.match_payload;
-    wait.correlation_key.is_none()
-        && wanted.as_array().is_none_or(Vec::is_empty)
-        && wanted.as_object().is_none_or(serde_json::Map::is_empty)
+    replies
+        .chain(commands.into_iter().filter(|(_, command)| has_effect(flow, command)).map(|(action, _)| action))
+        .collect()
 }
 
 /// Its own name, or else that of its class. The builder names other steps by number, which says nothing.

@@ -1,6 +1,46 @@
-//! Which gates a job must pass before it starts.
+//! Which gates a job must pass before it starts, and which of the jobs that wait at one may go next.
 
-use crate::model::{Gate, Job, Kind, Limits, Settings};
+use std::time::Duration;
+
+use crate::model::{Gate, Job, Kind, Limits, Settings, Time};
+
+/// How often a gate with a line is looked at. A job that was let go may never come back, as when its queue is paused.
+const RECHECK: Duration = Duration::from_secs(1);
+/// How many jobs of one line are let go at a time.
+const MOST_AT_ONCE: u64 = 1000;
+
+/// How full a gate is.
+#[derive(Clone, Copy)]
+pub struct Occupancy {
+    pub places: u64,
+    pub taken: u64,
+    /// When the first taken place runs out by itself.
+    pub frees_at: Option<Time>,
+}
+
+impl Occupancy {
+    /// The most jobs that could be let go from a line, whatever they weigh.
+    pub fn most_to_admit(self) -> usize {
+        self.places.saturating_sub(self.taken).min(MOST_AT_ONCE) as usize
+    }
+
+    /// How many of the jobs at the front of a line may go, given their weights. None goes ahead of another.
+    pub fn admits(self, weights: impl Iterator<Item = u64>) -> usize {
+        let mut taken = self.taken;
+        let fits = |&weight: &u64| {
+            let fits = Gate::fits(self.places, taken, weight);
+            taken += weight;
+            fits
+        };
+        weights.take(self.most_to_admit()).take_while(fits).count()
+    }
+
+    /// When to look again at a gate that jobs still wait at.
+    pub fn next_check(self, now: Time) -> Time {
+        let soon = now + RECHECK;
+        self.frees_at.map_or(soon, |at| if self.taken >= self.places { at } else { at.min(soon) })
+    }
+}
 
 /// In one order for every job, since each is locked in turn.
 pub fn of(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
@@ -29,4 +69,27 @@ pub fn of(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
 /// Those that a claim can know of, from the job's row and the settings.
 pub fn of_row(job: &Job, settings: &Settings) -> Vec<Gate> {
     of(job, &job.extras().limits, settings)
+}
+
+/// The gates that `limits` add to those that the job's claim has passed.
+pub fn not_yet_passed(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
+    let (passed, mut gates) = (of_row(job, settings), of(job, limits, settings));
+    gates.retain(|gate| passed.iter().all(|passed| passed.name != gate.name));
+    gates
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_admitted_from_its_front_as_far_as_it_fits() {
+        let admits =
+            |taken, weights: &[u64]| Occupancy { places: 5, taken, frees_at: None }.admits(weights.iter().copied());
+        assert_eq!(admits(0, &[2, 2, 2, 1]), 2);
+        assert_eq!(admits(4, &[2, 1]), 0);
+        assert_eq!(admits(5, &[1]), 0);
+        // One that is heavier than the whole gate goes alone, once the gate is empty.
+        assert_eq!((admits(0, &[9, 1]), admits(1, &[9, 1])), (1, 0));
+    }
 }

@@ -2,5 +2,7 @@
 
 pub mod batch;
 pub mod gates;
+pub mod options;
+pub mod retry;
 pub mod schedule;
 pub mod standalone;

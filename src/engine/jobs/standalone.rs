@@ -1,8 +1,8 @@
 //! Jobs that belong to no workflow, and the callbacks about them.
 
+use super::retry::{Fate, retry_or_bury, settle_callback};
 use crate::engine::Rules;
-use crate::engine::lifecycle::attempts::{Fate, retry_or_bury, settle_callback};
-use crate::engine::turn::Outbox;
+use crate::engine::outbox::Outbox;
 use crate::model::{Entry, Extras, Failure, Job, JobStatus, Kind, Logged, Outcome, Report, Time};
 
 pub fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {

@@ -1,67 +1,9 @@
 //! What the end of an attempt means for its job and its workflow.
 
-use crate::engine::turn::{Outbox, Turn};
-use crate::engine::{Requeue, Rules};
-use crate::model::{Backoff, Entry, Failure, Job, Kind, Logged, Outcome, Report, State, Status, Time};
-
-/// What became of a job that did not succeed.
-#[derive(PartialEq)]
-pub enum Fate {
-    Requeued,
-    Buried,
-}
-
-/// Sends a job that did not succeed back to its queue, if it has attempts left, and buries it otherwise.
-pub fn retry_or_bury(report: &Report, held: bool, now: Time, rules: Rules, out: &mut Outbox) -> Fate {
-    let mut job = report.job.clone();
-    let policy = report.policy.as_deref();
-    job.max_attempts = policy.and_then(|policy| policy.max_attempts).unwrap_or(job.max_attempts);
-    match &report.outcome {
-        Outcome::NotRun => job.attempts = job.attempts.saturating_sub(1),
-        Outcome::Died(_) if job.attempts < job.max_attempts => {}
-        Outcome::Threw(_) if job.attempts < job.max_attempts => {
-            let default = Backoff::Strategy(rules.backoff);
-            let backoff = policy.and_then(|policy| policy.backoff.as_ref()).unwrap_or(&default);
-            job.available_at = now.plus_seconds(backoff.seconds_after(job.attempts));
-        }
-        _ => {
-            bury(job, report, now, out);
-            return Fate::Buried;
-        }
-    }
-    let error = report.outcome.failure().map(|failure| failure.message.clone());
-    if error.is_some() {
-        out.changes.entries.push(Entry::of_attempt(Logged::Failed, report, now));
-    }
-    out.changes.requeued.push(Requeue { job, held, parked: report.parked.clone().filter(|_| !held), error });
-    Fate::Requeued
-}
-
-fn bury(job: Job, report: &Report, now: Time, out: &mut Outbox) {
-    let reason = report.outcome.failure().map_or_default(|failure| failure.message.clone());
-    out.changes.entries.push(Entry::of_attempt(Logged::Buried, report, now));
-    out.changes.buried.push((job, reason));
-}
-
-/// Apart from a delivery, a callback is tried again only if its worker died. What it throws goes only to the log.
-/// Says whether it has ended.
-pub fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> bool {
-    let has_attempts = report.job.attempts < report.job.max_attempts;
-    let runs_again = match report.outcome {
-        Outcome::NotRun => true,
-        Outcome::Died(_) => has_attempts,
-        Outcome::Threw(_) => has_attempts && report.job.kind == Kind::Webhook,
-        Outcome::Returned(_) | Outcome::Unusable(_) => false,
-    };
-    if runs_again {
-        retry_or_bury(report, false, now, rules, out);
-        return false;
-    }
-    let event = if report.outcome.failure().is_some() { Logged::Failed } else { Logged::CallbackCompleted };
-    out.changes.entries.push(Entry::of_attempt(event, report, now));
-    out.changes.deleted.push(report.job.id);
-    true
-}
+use crate::engine::jobs::options;
+use crate::engine::jobs::retry::{Fate, bury, retry_or_bury, settle_callback};
+use crate::engine::turn::Turn;
+use crate::model::{Entry, Failure, Job, Kind, Logged, Outcome, Report, State, Status};
 
 impl Turn<'_> {
     pub fn reported(&mut self, report: &Report) {
@@ -103,7 +45,7 @@ impl Turn<'_> {
             Kind::Delay if self.flow.at.progress.visit.unopened => Ok(None),
             Kind::Condition => self.take_condition(&mut entry, output).map(Some),
             _ => self.next_step(output).and_then(|next| {
-                let cost = if job.kind == Kind::Step { self.flow.cost_of(&job.handler, 0) } else { 0 };
+                let cost = if job.kind == Kind::Step { options::cost(self.flow, &job.handler, 0) } else { 0 };
                 self.absorb(&mut entry, output, cost, true).map(|()| Some(next))
             }),
         };

@@ -1,42 +1,23 @@
-//! What callers may do to a workflow, and in which status.
+//! Carrying out a caller's command.
 
+use super::permissions::{check_command, has_effect};
 use crate::engine::turn::Turn;
 use crate::engine::{Ask, Command, Write};
 use crate::model::{Cleanup, Entry, Logged, Result, Status, StepKind};
-use crate::refuse;
 
 impl Turn<'_> {
     pub fn commanded(&mut self, command: Command) -> Result<()> {
-        let (id, status) = (self.flow.id, self.status());
+        check_command(self.flow, &command)?;
         match command {
-            Command::Cancel if status.is_final() => {
-                refuse!("Workflow {id} has ended as {status}, so there is nothing to cancel.")
-            }
             Command::Cancel => {
                 self.flow.at.progress.cleanup.patient = false;
                 self.cancel();
             }
-            _ if self.flow.damage.is_some() => refuse!("{}", self.flow.damage.as_deref().unwrap_or_default()),
-            Command::Pause if status.has_ended() => {
-                refuse!("Workflow {id} has ended as {status}, so there is nothing to pause.")
-            }
-            Command::Pause if status == Status::Running => self.pause(),
+            Command::Pause if has_effect(self.flow, &command) => self.pause(),
             Command::Pause => {}
-            Command::Resume if status != Status::Paused => {
-                refuse!("Only a paused workflow can be resumed, and workflow {id} is {status}.")
-            }
             Command::Resume => self.resume(),
-            Command::Retry if status != Status::Failed => {
-                refuse!("Only a failed workflow can be retried, and workflow {id} is {status}.")
-            }
-            Command::Retry if !self.can_retry() => {
-                refuse!("Workflow {id} has been compensated, so it can't be retried. Dispatch a new one.")
-            }
-            Command::Retry if self.flow.at.progress.cleanup.parent_awaits => {
-                refuse!("Workflow {id} is being cleaned up along with its parent. Retry the parent instead.")
-            }
             Command::Retry => self.retry(),
-            Command::Rewind { step, state } => self.rewind(step, state)?,
+            Command::Rewind { step, state } => self.rewind(step, state),
             Command::Signal { name, payload } => self.signal(name, payload),
             Command::ExtendDeadline { seconds } => self.extend_deadline(seconds)?,
         }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::engine::turn::Turn;
+use crate::invalid;
 use crate::model::{Entry, Failure, Kind, Logged, Result, Status, Time, limits::LONGEST_SECONDS};
-use crate::{invalid, refuse};
 
 pub const DEADLINE_EXCEEDED: &str = "Deadline exceeded";
 
@@ -75,12 +75,8 @@ impl Turn<'_> {
 
     /// A deadline that has passed is extended from now, so that a retry has the whole extension.
     pub fn extend_deadline(&mut self, seconds: u64) -> Result<()> {
-        let (id, status) = (self.flow.id, self.status());
-        if status.is_final() {
-            refuse!("Workflow {id} has ended as {status}, so it has no deadline left to extend.");
-        }
         self.adjust_clock();
-        let Some(deadline) = self.flow.at.deadline else { refuse!("Workflow {id} has no deadline to extend.") };
+        let Some(deadline) = self.flow.at.deadline else { return Ok(()) };
         let extended = deadline.max(self.now).plus_seconds(seconds);
         if extended > self.now.plus_seconds(LONGEST_SECONDS) {
             invalid!("The deadline must not be more than 100 years away.");

@@ -7,5 +7,6 @@ mod cleanup;
 mod control;
 mod deadline;
 mod ending;
+pub mod permissions;
 mod prune;
 pub mod rewind;

@@ -2,10 +2,7 @@
 
 use crate::engine::turn::Turn;
 use crate::engine::{Event, Write};
-use crate::model::{
-    Cleanup, Entry, Logged, Patch, Progress, Result, SUPERSEDED, State, Status, Time, Workflow, json, limits,
-};
-use crate::refuse;
+use crate::model::{Cleanup, Entry, Logged, Patch, Progress, SUPERSEDED, State, Status, Time, Workflow, json, limits};
 
 /// A workflow that stands where `source` does, and shares nothing with it. It keeps the deadline.
 pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
@@ -24,14 +21,8 @@ pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
 
 impl Turn<'_> {
     /// Goes on after `step`, which left `state`. What later steps did stays noted for compensation.
-    pub fn rewind(&mut self, step: u32, state: State) -> Result<()> {
-        let (id, cleanup) = (self.flow.id, &self.flow.at.progress.cleanup);
-        if cleanup.compensated {
-            refuse!("Workflow {id} has been compensated, so it can't be rewound.");
-        }
-        if cleanup.is_under_way() {
-            refuse!("Workflow {id} is being cleaned up, so it can't be rewound yet.");
-        }
+    pub fn rewind(&mut self, step: u32, state: State) {
+        let id = self.flow.id;
         self.write(Write::DropJobs(self.visit(), SUPERSEDED));
         self.write(Write::ClearTally(id));
         if let Some(child) = self.flow.at.progress.visit.child {
@@ -48,7 +39,6 @@ impl Turn<'_> {
         self.flow.at.progress.repeats.clear();
         self.flow.at.progress.written.clear();
         self.move_to(step + 1);
-        Ok(())
     }
 
     /// It was stored as a copy, and has no jobs or watches yet.

@@ -3,26 +3,8 @@
 use std::collections::HashSet;
 
 use crate::engine::turn::Turn;
-use crate::engine::{Event, VisitId};
+use crate::engine::{Event, Upstream};
 use crate::model::{Status, WorkflowId};
-
-/// The workflows that wait for one, however indirectly, and with no time-out.
-#[derive(Debug, Default)]
-pub struct Upstream {
-    /// With that workflow itself.
-    pub members: HashSet<WorkflowId>,
-    /// The waits of the others. They are read only once its own stored watches close a cycle.
-    pub waits: Vec<OpenWait>,
-}
-
-#[derive(Debug)]
-pub struct OpenWait {
-    pub at: VisitId,
-    /// How many more of its workflows must complete.
-    pub needed: usize,
-    /// Those of them that have not ended.
-    pub unfinished: Vec<WorkflowId>,
-}
 
 impl Upstream {
     /// The workflow itself, and all that are known to be unable to complete before it does.

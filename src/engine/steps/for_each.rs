@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::engine::turn::{Outbox, Turn};
+use crate::engine::jobs::options;
+use crate::engine::outbox::Outbox;
+use crate::engine::turn::Turn;
 use crate::engine::{Ask, BranchResult, Tally, VisitId, Write};
 use crate::model::{
     BULKY_BYTES, Entry, Failure, ForEach, Job, JobId, Json, Kind, Logged, Mode, Outcome, Report, State, Step, StepKind,
@@ -78,7 +80,7 @@ fn aggregate(step: &Step, each: &ForEach, items: &[Json], results: &[BranchResul
         results: &successes,
         failures: &failures,
     };
-    State::of(&each.key(step), &aggregate)
+    State::of(&each.key(&step.name), &aggregate)
 }
 
 fn tally(each: &ForEach, total: usize, results: &[BranchResult]) -> Tally {
@@ -113,7 +115,7 @@ impl Turn<'_> {
         match each.reducer_class.as_ref().filter(|_| self.flow.at.progress.visit.reducing) {
             Some(reducer) => {
                 // It finds the results in the state, under this key.
-                let payload = Some(json(&each.key(step)).get().into());
+                let payload = Some(json(&each.key(&step.name)).get().into());
                 self.enqueue(Job { payload, ..self.job(Kind::Reducer, reducer, 0) });
             }
             None => self.count_items(Vec::new(), Some(&HashSet::new())),
@@ -135,7 +137,7 @@ impl Turn<'_> {
             let tally = tally(each, items.len(), &results);
             if tally.successes <= 0 {
                 let succeeded = results.iter().filter(|ended| ended.result.is_ok()).count();
-                let cost = succeeded as u64 * turn.flow.cost_of(&each.class, 0);
+                let cost = succeeded as u64 * options::cost(turn.flow, &each.class, 0);
                 return turn.join_items(each, aggregate(step, each, items, &results), cost);
             }
             if tally.failures < 0 {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::engine::jobs::options;
 use crate::engine::turn::Turn;
 use crate::model::{Entry, Failure, Job, Kind, Logged, State};
 
@@ -19,7 +20,7 @@ impl Turn<'_> {
 
     pub fn take_branch(&mut self, entry: &mut Entry, job: &Job, output: &State) -> Result<(), Failure> {
         let branch = job.place.map_or(0, |place| place.branch);
-        self.absorb(entry, output, self.flow.cost_of(&job.handler, branch), false)?;
+        self.absorb(entry, output, options::cost(self.flow, &job.handler, branch), false)?;
         self.flow.at.progress.visit.done.push(branch);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::compare::members;
 use crate::model::{HumanWait, StepKind, Workflow};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +19,19 @@ impl HumanReply {
             Self::Reject => "rejected",
             Self::Input => "input",
         }
+    }
+
+    /// Whether the workflow waits for this reply now, and takes it with no data, as a button sends it.
+    pub fn answers_without_data(self, flow: &Workflow) -> bool {
+        let Some(StepKind::WaitForSignal(wait)) = flow.step().map(|step| &step.kind) else { return false };
+        let is_asked = matches!(
+            (self, wait.human_wait),
+            (Self::Approve, Some(HumanWait::Approval | HumanWait::Decision))
+                | (Self::Reject, Some(HumanWait::Decision))
+        );
+        let needs_data =
+            wait.correlation_key.is_some() || members(&wait.match_payload).is_some_and(|keys| !keys.is_empty());
+        is_asked && !needs_data && flow.at.status.is_waiting()
     }
 
     /// The signal that means this reply at the nearest step that takes it, from the current one on.

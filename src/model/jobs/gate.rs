@@ -96,9 +96,13 @@ impl Gate {
         Some(Time(exact + (-exact).rem_euclid(slice)))
     }
 
-    /// A job that is heavier than the whole gate passes when it is empty, or it never would.
     pub fn has_room(&self, taken: u64) -> bool {
-        taken == 0 || taken + u64::from(self.weight) <= u64::from(self.places)
+        Self::fits(self.places.into(), taken, self.weight.into())
+    }
+
+    /// A job that is heavier than the whole gate passes when it is empty, or it never would.
+    pub fn fits(places: u64, taken: u64, weight: u64) -> bool {
+        taken == 0 || taken + weight <= places
     }
 }
 

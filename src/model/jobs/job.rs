@@ -5,12 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::{BatchId, Failure, JobId, Limits, Policy, Time, WorkerId, WorkflowId, is_default};
+use crate::model::{BatchId, CALLBACK_QUEUE, Failure, JobId, Limits, Policy, Time, WorkerId, WorkflowId, is_default};
 
-pub const DEFAULT_QUEUE: &str = "default";
 pub const DEFAULT_ATTEMPTS: u32 = 3;
-/// Holds the engine's own callbacks. Every worker serves it first, and no count shows it.
-pub const CALLBACK_QUEUE: &str = "__queuety";
 /// Why a job is buried when its workflow or machine has moved on without it.
 pub const SUPERSEDED: &str = "Superseded";
 /// A job with more data than this is claimed alone, which bounds a worker's memory.
@@ -182,12 +179,11 @@ impl Job {
         self.extras.as_deref().unwrap_or(&NONE)
     }
 
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        Arc::make_mut(self.extras.get_or_insert_default())
+    }
+
     pub fn workflow(&self) -> Option<WorkflowId> {
         self.place.map(|place| place.workflow)
     }
-}
-
-/// Queue names ignore letter case.
-pub fn same_queue(one: &str, other: &str) -> bool {
-    one == other || one.to_lowercase() == other.to_lowercase()
 }

@@ -3,11 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::model::{Gate, Job, Notes, Policy, State, limits, millis};
-
-pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
+use crate::model::{Failure, Gate, Job, Notes, Policy, State, millis};
 
 /// How a claim on a job ended.
 #[derive(Clone, Debug)]
@@ -36,24 +32,6 @@ pub enum Outcome {
     Unusable(Failure),
     /// It never started, so it spends no attempt.
     NotRun,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
-    pub message: String,
-    pub class: Option<String>,
-    pub trace: Option<String>,
-}
-
-impl Failure {
-    pub fn new(message: impl AsRef<[u8]>) -> Self {
-        Self { message: limits::error_text(message.as_ref()), class: None, trace: None }
-    }
-
-    pub fn timeout(seconds: u64) -> Self {
-        let message = format!("The job timed out after {seconds} s. Split its work, or raise its timeout.");
-        Self { message, class: Some(TIMEOUT_EXCEPTION.into()), trace: None }
-    }
 }
 
 impl Outcome {

@@ -4,32 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Error, Failure, MachineDefinition, MachineId, State, StateDefinition, Time};
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum MachineStatus {
-    /// Its state's action is queued or running.
-    #[default]
-    Running,
-    WaitingEvent,
-    Completed,
-    Failed,
-    Paused,
-    Cancelled,
-}
+use crate::model::{Error, Failure, MachineDefinition, MachineId, MachineStatus, State, StateDefinition, Time};
 
 /// One run of a chart.
 #[derive(Clone, Debug, Default)]

@@ -8,8 +8,14 @@ use itertools::Itertools;
 use crate::model::{Definition, Error, HumanWait, Mode, Result, Span, Step, StepKind, WorkflowWait, limits};
 use crate::{invalid, refuse};
 
+impl Definition {
+    pub fn check(&self) -> Result<()> {
+        check_definition(self, 1)
+    }
+}
+
 /// `depth` counts the outermost workflow too.
-pub(super) fn check_definition(definition: &Definition, depth: usize) -> Result<()> {
+fn check_definition(definition: &Definition, depth: usize) -> Result<()> {
     if definition.steps.is_empty() {
         refuse!("The workflow '{}' has no steps. Add one, such as with then().", definition.name);
     }

@@ -1,13 +1,16 @@
-//! A workflow as its builder describes it.
+//! A workflow and its steps, as its builder describes them. A step can hold another definition, so they share a file.
+//! Their serialized form is what `build_runtime_definition()` returns.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::checks::check_definition;
-use crate::model::{DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Policy, Result, Step, StepKind, Time, is_default};
+use crate::model::{
+    DEFAULT_ATTEMPTS, DEFAULT_QUEUE, ForEach, Overrides, Policy, Repeat, Result, SignalWait, Time, TimeOut,
+    WorkflowWait, is_default,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -94,16 +97,6 @@ impl Default for Definition {
 }
 
 impl Definition {
-    /// Reads a serialized definition that has been through PHP, ours or one of Queuety 0.22.
-    pub fn from_serialized(mut value: Value) -> Result<Self> {
-        normalize(&mut value);
-        serde_json::from_value(value).map_err(|error| Error::Invalid(format!("Not a workflow definition: {error}.")))
-    }
-
-    pub fn check(&self) -> Result<()> {
-        check_definition(self, 1)
-    }
-
     /// Of two steps with one name, the first is the one that jumps lead to.
     pub(super) fn positions(&self) -> HashMap<Arc<str>, u32> {
         self.steps.iter().enumerate().rev().map(|(index, step)| (step.name.clone(), index as u32)).collect()
@@ -145,28 +138,111 @@ impl Definition {
     }
 }
 
-fn normalize(definition: &mut Value) {
-    let Some(definition) = definition.as_object_mut() else { return };
-    // PHP can't tell an empty map from an empty list.
-    definition.retain(|_, value| !value.is_null() && *value != json!([]));
-    let steps = definition.get_mut("steps").and_then(Value::as_array_mut);
-    for (index, step) in steps.into_iter().flatten().enumerate() {
-        let Some(step) = step.as_object_mut() else { continue };
-        step.entry("type").or_insert("single".into());
-        step.entry("name").or_insert(index.to_string().into());
-        // Queuety 0.22 spreads a nested workflow over its parent's step.
-        if let Some(steps) = step.remove("workflow_steps") {
-            let nested = json!({
-                "name": step.get("workflow_name"),
-                "steps": steps,
-                "queue": step.get("workflow_queue"),
-                "priority": step.get("workflow_priority"),
-                "max_attempts": step.get("workflow_max_attempts"),
-            });
-            step.entry("workflow_definition").or_insert(nested);
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    #[serde(flatten)]
+    pub kind: StepKind,
+    pub name: Arc<str>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compensation: Option<Arc<str>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub time_out: Option<TimeOut>,
+    /// For each of its handlers in turn. Only a serialized definition has these, or the payloads below.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overrides: Vec<Overrides>,
+    /// The last argument of its compensation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compensation_payload: Option<Value>,
+    /// The last argument of its reducer or its condition.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hook_payload: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StepKind {
+    Single { class: Arc<str> },
+    Parallel { handlers: Vec<Arc<str>> },
+    ForEach(ForEach),
+    Repeat(Repeat),
+    Delay { delay_seconds: u64 },
+    WaitForSignal(SignalWait),
+    WaitForWorkflows(WorkflowWait),
+    RunWorkflow { workflow_name: Arc<str>, workflow_definition: Arc<Definition> },
+    StartWorkflows(Start),
+}
+
+impl StepKind {
+    /// Beginning such a step reads nothing, and can't end it.
+    pub fn only_adds_jobs(&self) -> bool {
+        matches!(self, Self::Single { .. } | Self::Parallel { .. } | Self::Delay { .. })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub items_key: Arc<str>,
+    pub result_key: Arc<str>,
+    pub payload_key: Arc<str>,
+    pub inherit_state: bool,
+    pub group_key: Option<Arc<str>>,
+    pub workflow_definition: Arc<Definition>,
+}
+
+impl Step {
+    pub fn new(kind: StepKind, name: Arc<str>) -> Self {
+        Self {
+            kind,
+            name,
+            compensation: None,
+            time_out: None,
+            overrides: Vec::new(),
+            compensation_payload: None,
+            hook_payload: None,
         }
-        if let Some(nested) = step.get_mut("workflow_definition") {
-            normalize(nested);
+    }
+
+    /// The items of a `for_each` all have the one handler.
+    pub fn overrides_of(&self, branch: u32) -> Option<&Overrides> {
+        self.overrides.get(if matches!(self.kind, StepKind::Parallel { .. }) { branch as usize } else { 0 })
+    }
+
+    pub fn is_wait(&self) -> bool {
+        matches!(self.kind, StepKind::WaitForSignal(_) | StepKind::WaitForWorkflows(_))
+    }
+
+    /// The classes whose `config()` applies to this step's jobs.
+    pub fn handlers(&self) -> &[Arc<str>] {
+        match &self.kind {
+            StepKind::Single { class } | StepKind::ForEach(ForEach { class, .. }) => std::slice::from_ref(class),
+            StepKind::Parallel { handlers } => handlers,
+            _ => &[],
+        }
+    }
+
+    /// The definition of the workflows that this step creates.
+    pub fn child(&self) -> Option<&Arc<Definition>> {
+        match &self.kind {
+            StepKind::RunWorkflow { workflow_definition, .. }
+            | StepKind::StartWorkflows(Start { workflow_definition, .. }) => Some(workflow_definition),
+            _ => None,
+        }
+    }
+
+    pub fn child_mut(&mut self) -> Option<&mut Definition> {
+        match &mut self.kind {
+            StepKind::RunWorkflow { workflow_definition, .. }
+            | StepKind::StartWorkflows(Start { workflow_definition, .. }) => Some(Arc::make_mut(workflow_definition)),
+            _ => None,
+        }
+    }
+
+    /// What logs and history name as this step's handler.
+    pub fn label(&self) -> Arc<str> {
+        match self.handlers() {
+            [class] => class.clone(),
+            _ => format!("__queuety_{}", <&str>::from(&self.kind)).into(),
         }
     }
 }

@@ -6,5 +6,6 @@ pub mod draft;
 pub mod patch;
 pub mod plan;
 pub mod progress;
-pub mod step;
+mod serialized;
+pub mod step_options;
 pub mod workflow;

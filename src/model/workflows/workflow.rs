@@ -90,12 +90,6 @@ impl Workflow {
         self.plan.step(self.at.step)
     }
 
-    /// What one run of a handler of the current step counts against a budget.
-    pub fn cost_of(&self, class: &str, branch: u32) -> u64 {
-        let own = self.step().and_then(|step| step.overrides_of(branch)?.policy.limits.cost);
-        own.or_else(|| self.plan.policies.get(class)?.limits.cost).unwrap_or(1).into()
-    }
-
     pub fn is_at_wait(&self) -> bool {
         self.step().is_some_and(Step::is_wait)
     }

@@ -1,7 +1,6 @@
 //! A call from PHP to a native method.
 
 use std::ffi::{CStr, CString};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,8 +11,8 @@ use ext_php_rs::zend::{ClassEntry, ExecuteData, ExecutorGlobals};
 use serde::de::DeserializeOwned;
 
 use super::object::{self, Data};
-use super::register::{REGISTRY, mask};
 use super::stub::{Method, Parameter, Stub, Type};
+use super::type_mask::mask;
 use crate::invalid;
 use crate::model::{Error, Span, State};
 use crate::php::zend::fail::{Fail, Res};
@@ -26,28 +25,8 @@ pub struct Call {
     this: Zval,
 }
 
-/// The one entry point of every native method.
-pub extern "C" fn enter(frame: &mut ExecuteData, result: &mut Zval) {
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
-        // SAFETY: a running frame has a function, and every kind of function has the common part.
-        let key = unsafe { (*frame.func).common.arg_info } as usize;
-        let bound = REGISTRY.get().and_then(|registry| registry.methods.get(&key));
-        let (stub, method, handler) = bound.ok_or_else(|| Fail::Throw("Error", "This method is not bound.".into()))?;
-        let returned = Call::new(frame, stub, method).and_then(|call| handler(&call));
-        // An object that acts when it is destroyed must not act on half of what it was told.
-        if returned.is_err() && stub.methods.iter().any(|method| method.name == "__destruct") {
-            object::spoil(&frame.This);
-        }
-        returned
-    }));
-    match outcome.unwrap_or_else(|_| Err(Fail::Throw("Error", "Queuety panicked. Please report this.".into()))) {
-        Ok(value) => *result = value,
-        Err(fail) => fail.raise(),
-    }
-}
-
 impl Call {
-    fn new(frame: &mut ExecuteData, stub: &Stub, method: &'static Method) -> Res<Self> {
+    pub(super) fn new(frame: &mut ExecuteData, stub: &Stub, method: &'static Method) -> Res<Self> {
         // SAFETY: these are the fields that ZEND_NUM_ARGS and ZEND_ARG_USES_STRICT_TYPES read.
         let (given, strict) = unsafe {
             let caller = frame.previous().and_then(ExecuteData::function);

@@ -1,4 +1,4 @@
-//! PHP objects with a Rust value behind them, and read-only objects made from one.
+//! PHP objects with a Rust value behind them.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -8,11 +8,9 @@ use std::sync::OnceLock;
 use ext_php_rs::ffi as zend;
 use ext_php_rs::types::{ZendObject, Zval};
 use ext_php_rs::zend::ClassEntry;
-use serde::Serialize;
 
-use super::register::REGISTRY;
 use crate::php::zend::fail::{Fail, Res};
-use crate::php::zend::{ffi, invoke, json};
+use crate::php::zend::invoke;
 
 pub trait Data: Any {
     fn duplicate(&self) -> Box<dyn Data>;
@@ -112,7 +110,7 @@ fn empty(slot: Option<&Slot>) {
     drop(slot.and_then(|slot| slot.try_borrow_mut().ok()?.take()));
 }
 
-fn unusable() -> Fail {
+pub fn unusable() -> Fail {
     Fail::Throw("Error", "This object was not made by Queuety, or is in use.".into())
 }
 
@@ -134,27 +132,4 @@ pub fn data_of<T: Data + Clone>(value: &Zval) -> Res<T> {
 pub fn new_object(class: &str, data: impl Data) -> Res<Zval> {
     let value = invoke::blank_object(invoke::class(class)?)?;
     set_data(&value, data).map(|()| value)
-}
-
-/// An object whose read-only properties are the fields of `view`. A property that the stub types as an enum
-/// is made from its backing value, and a date from a [`Time`](crate::model::Time).
-pub fn value_object(class: &str, view: &impl Serialize) -> Res<Zval> {
-    let stub = REGISTRY.get().and_then(|registry| registry.stubs.get(class)).ok_or_else(unusable)?;
-    let (fields, mut value) = (json::to_php(view)?, invoke::blank_object(invoke::class(class)?)?);
-    let (fields, object) = fields.array().zip(value.object_mut()).ok_or_else(unusable)?;
-    for (name, kind) in &stub.properties {
-        let field = fields.get(name.as_str()).map_or(Zval::null(), Zval::shallow_clone);
-        let mut field = match (kind.class.as_deref(), field.long()) {
-            (Some("DateTimeImmutable"), Some(micros)) => invoke::date(crate::model::Time(micros))?,
-            (Some(class), _) if !field.is_null() => invoke::function(&format!("{class}::from"), [field])?,
-            _ => field,
-        };
-        // SAFETY: a class may initialize its own read-only properties, and the value is copied.
-        unsafe { ffi::zend_update_property(object.ce, object, name.as_ptr().cast(), name.len(), &mut field) };
-    }
-    invoke::checked(value)
-}
-
-pub fn value_objects(class: &str, views: &[impl Serialize]) -> Res<Zval> {
-    views.iter().map(|view| value_object(class, view)).collect::<Res<Vec<_>>>().map(invoke::value)
 }

@@ -4,9 +4,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::iter::once;
 use std::ptr::null_mut;
-use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use ext_php_rs::args::Arg;
 use ext_php_rs::builders::{ClassBuilder, EnumBuilder, FunctionBuilder};
 use ext_php_rs::enum_::{Discriminant, EnumCase};
@@ -15,16 +14,11 @@ use ext_php_rs::flags::{ClassFlags, DataType, MethodFlags};
 use ext_php_rs::types::{ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ZendType};
 
+use super::class::{Class, Handler};
+use super::registry::{REGISTRY, Registry};
 use super::stub::{self, Method, Stub, Type};
-use super::{Class, Handler, call, object};
-
-pub struct Registry {
-    pub stubs: HashMap<&'static str, &'static Stub>,
-    /// By the address of each method's argument list, which its copies in closures and subclasses share.
-    pub methods: HashMap<usize, (&'static Stub, &'static Method, Handler)>,
-}
-
-pub static REGISTRY: OnceLock<Registry> = OnceLock::new();
+use super::type_mask::mask;
+use super::{entry, object};
 
 /// A class must come after what it extends or implements.
 pub fn register(classes: &[Class]) -> Result<()> {
@@ -106,7 +100,7 @@ fn function(method: &'static Method, is_abstract: bool) -> FunctionBuilder<'stat
     let class_of = |kind: &'static Type| kind.class.as_deref().map_or(DataType::Null, DataType::object);
     let mut builder = match is_abstract {
         true => FunctionBuilder::new_abstract(&method.name),
-        false => FunctionBuilder::new(&method.name, call::enter),
+        false => FunctionBuilder::new(&method.name, entry::enter),
     };
     if let Some(returns) = &method.returns {
         builder = builder.returns(class_of(returns), false, false);
@@ -155,26 +149,6 @@ fn declare_property(class: &mut ClassEntry, name: &str, kind: &Type) -> Result<(
 
 /// `ZEND_ACC_READONLY`.
 const READ_ONLY: u32 = 1 << 7;
-
-pub fn mask(kind: &Type) -> Result<u32> {
-    kind.built_in.iter().try_fold(0, |mask, name| {
-        Ok(mask
-            | match name.as_str() {
-                "null" => 1 << zend::IS_NULL,
-                "bool" => zend::MAY_BE_BOOL,
-                "int" => 1 << zend::IS_LONG,
-                "float" => 1 << zend::IS_DOUBLE,
-                "string" => 1 << zend::IS_STRING,
-                "array" => 1 << zend::IS_ARRAY,
-                "object" => 1 << zend::IS_OBJECT,
-                "callable" => 1 << zend::IS_CALLABLE,
-                "iterable" => zend::_ZEND_TYPE_ITERABLE_BIT,
-                "void" => 1 << zend::IS_VOID,
-                "mixed" => zend::MAY_BE_ANY,
-                other => bail!("unknown type {other}"),
-            })
-    })
-}
 
 /// No request is running yet, so the class is looked up where the compiler keeps it.
 fn known_class(name: &str) -> Result<&'static mut ClassEntry> {

@@ -5,8 +5,7 @@ use ext_php_rs::types::Zval;
 use crate::client::workflows::artifacts as use_case;
 use crate::model::{State, WorkflowId, json as encoded, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::execute::worker;
-use crate::php::request::{notes, runtime};
+use crate::php::request::{database, notes, running};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 use crate::store::tables::artifacts::{self, Artifact};
@@ -30,15 +29,15 @@ fn put_artifact(call: &Call) -> Res<Zval> {
         invalid!("The step_index must not be negative, nor that large.")
     };
     let artifact = described(call, call.natural("workflow_id"), step)?;
-    runtime::with_store(|store, _| use_case::put(store, &artifact)).map(invoke::value)
+    database::with_store(|store, _| use_case::put(store, &artifact)).map(invoke::value)
 }
 
 fn put_current_artifact(call: &Call) -> Res<Zval> {
-    let Some((place, site)) = worker::current().and_then(|(job, site)| Some((job.place?, site))) else {
+    let Some((place, site)) = running::current().and_then(|(job, site)| Some((job.place?, site))) else {
         refuse!("put_current_artifact() works only inside a step. Elsewhere, use put_artifact() with a workflow's id.")
     };
     let artifact = described(call, place.workflow, Some(place.step))?;
-    runtime::on_site(&site, |store| use_case::put(store, &artifact))?;
+    database::on_site(&site, |store| use_case::put(store, &artifact))?;
     let Artifact { key, kind, metadata, .. } = &artifact;
     let reference = State::of("key", key).with("kind", kind).with("step_index", &place.step).with("metadata", metadata);
     notes::add(|notes| notes.artifacts.push(encoded(&reference)));
@@ -48,20 +47,20 @@ fn put_current_artifact(call: &Call) -> Res<Zval> {
 fn workflow_artifact(call: &Call) -> Res<Zval> {
     let key = call.text("artifact_key")?.trim();
     json::to_php(
-        &runtime::with_store(|store, _| use_case::find(store, call.natural("workflow_id"), Some(key), true))?.pop(),
+        &database::with_store(|store, _| use_case::find(store, call.natural("workflow_id"), Some(key), true))?.pop(),
     )
 }
 
 fn workflow_artifacts(call: &Call) -> Res<Zval> {
     let with_content = call.flag("include_content");
-    json::to_php(&runtime::with_store(|store, _| {
+    json::to_php(&database::with_store(|store, _| {
         use_case::find(store, call.natural("workflow_id"), None, with_content)
     })?)
 }
 
 fn delete_workflow_artifact(call: &Call) -> Res<Zval> {
     let key = call.text("artifact_key")?.trim();
-    runtime::with_store(|store, _| {
+    database::with_store(|store, _| {
         store.retry_idempotent(|store| artifacts::delete(store, call.natural("workflow_id"), key))
     })
     .map(invoke::value)

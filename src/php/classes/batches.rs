@@ -11,7 +11,7 @@ use crate::client::jobs::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::execute::worker;
-use crate::php::request::runtime;
+use crate::php::request::{database, slots};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::json;
@@ -86,7 +86,7 @@ fn dispatch(call: &Call) -> Res<Zval> {
     let (jobs, batch) = members(call)?;
     let batch = match fake::active() {
         Some(fake) => fake_batch(&fake, &jobs, batch)?,
-        None => runtime::with_store(|store, _| batches::create(store, &batch, &requests(jobs)))?,
+        None => database::with_store(|store, _| batches::create(store, &batch, &requests(jobs)))?,
     };
     value_object(CLASS, &batch)
 }
@@ -102,7 +102,7 @@ fn fake_batch(fake: &Kept, jobs: &[JobSpec], draft: Batch) -> Res<Batch> {
     )?;
     let created_at = Time(invoke::function("time", [])?.long().unwrap_or(0) * 1_000_000);
     let batch = Batch { id, total_jobs: total, pending_jobs: total, created_at, ..draft };
-    runtime::slot(|faked: &mut Faked| faked.0.insert(id, batch.clone()));
+    slots::slot(|faked: &mut Faked| faked.0.insert(id, batch.clone()));
     Ok(batch)
 }
 
@@ -113,7 +113,7 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
     }
     let ids = match fake::active() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
-        None => runtime::with_store(|store, _| enqueue::chain(store, &requests(jobs)))?,
+        None => database::with_store(|store, _| enqueue::chain(store, &requests(jobs)))?,
     };
     Ok(invoke::value(ids.first().copied().unwrap_or(0)))
 }
@@ -121,8 +121,8 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
 fn find_batch(call: &Call) -> Res<Zval> {
     let id = call.natural("id");
     let batch = match fake::active() {
-        Some(_) => runtime::slot(|faked: &mut Faked| faked.0.get(&id).cloned()),
-        None => runtime::with_store(|store, _| batches::find(store, id))?,
+        Some(_) => slots::slot(|faked: &mut Faked| faked.0.get(&id).cloned()),
+        None => database::with_store(|store, _| batches::find(store, id))?,
     };
     batch.map_or(Ok(Zval::null()), |batch| value_object(CLASS, &batch))
 }
@@ -137,7 +137,7 @@ fn cancel(call: &Call) -> Res<Zval> {
 
 fn prune(call: &Call) -> Res<Zval> {
     let age = call.age("days")?;
-    runtime::with_own_store(|store, _| batches::prune(store, age)).map(invoke::value)
+    database::with_own_store(|store, _| batches::prune(store, age)).map(invoke::value)
 }
 
 fn count(call: &Call, property: &str) -> Res<i64> {

@@ -3,7 +3,7 @@
 use ext_php_rs::types::Zval;
 
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::request::runtime;
+use crate::php::request::slots;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 
@@ -13,16 +13,16 @@ pub const FACADE: Methods = methods![cache, set_cache];
 struct Cache(Option<Kept>);
 
 fn set_cache(call: &Call) -> Res<Zval> {
-    drop(runtime::slot(|cache: &mut Cache| cache.0.replace(Kept::of(call.value("cache")))));
+    drop(slots::slot(|cache: &mut Cache| cache.0.replace(Kept::of(call.value("cache")))));
     Ok(Zval::null())
 }
 
 fn cache(_: &Call) -> Res<Zval> {
-    if let Some(cache) = runtime::slot(|cache: &mut Cache| cache.0.clone()) {
+    if let Some(cache) = slots::slot(|cache: &mut Cache| cache.0.clone()) {
         return Ok(cache.0);
     }
     invoke::plugin_class("Queuety\\Cache\\CacheFactory")?;
     let made = invoke::function("Queuety\\Cache\\CacheFactory::create", [])?;
-    runtime::slot(|cache: &mut Cache| cache.0.get_or_insert_with(|| Kept::of(&made)).0.shallow_clone());
+    slots::slot(|cache: &mut Cache| cache.0.get_or_insert_with(|| Kept::of(&made)).0.shallow_clone());
     Ok(made)
 }

@@ -6,7 +6,7 @@ use crate::client::workflows::streams;
 use crate::invalid;
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::execute::streaming;
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::tables::chunks::{self, Chunk};
@@ -19,7 +19,7 @@ fn chunk_store(_: &Call) -> Res<Zval> {
 }
 
 fn stored(call: &Call) -> Res<Vec<Chunk>> {
-    runtime::with_store(|store, _| store.retry_idempotent(|store| chunks::of_job(store, call.natural("job_id"))))
+    database::with_store(|store, _| store.retry_idempotent(|store| chunks::of_job(store, call.natural("job_id"))))
 }
 
 fn get_chunks(call: &Call) -> Res<Zval> {
@@ -27,7 +27,7 @@ fn get_chunks(call: &Call) -> Res<Zval> {
 }
 
 fn chunk_count(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| store.retry_idempotent(|store| chunks::count(store, call.natural("job_id"))))
+    database::with_store(|store, _| store.retry_idempotent(|store| chunks::count(store, call.natural("job_id"))))
         .map(invoke::value)
 }
 
@@ -36,7 +36,7 @@ fn get_accumulated(call: &Call) -> Res<Zval> {
 }
 
 fn clear_chunks(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| store.retry_idempotent(|store| chunks::clear(store, &[call.natural("job_id")])))
+    database::with_store(|store, _| store.retry_idempotent(|store| chunks::clear(store, &[call.natural("job_id")])))
         .map(invoke::value)
 }
 
@@ -52,5 +52,5 @@ fn append_chunk(call: &Call) -> Res<Zval> {
         created_at: None,
         content: call.bytes("content").to_vec(),
     };
-    runtime::with_store(|store, _| streams::append(store, &chunk, None)).map(invoke::value)
+    database::with_store(|store, _| streams::append(store, &chunk, None)).map(invoke::value)
 }

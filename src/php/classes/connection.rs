@@ -6,6 +6,7 @@ use ext_php_rs::types::Zval;
 
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::request::constants;
+use crate::php::request::site::{Connection, Names};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::{Address, Server, Site, Tables, Tls};
@@ -16,24 +17,6 @@ pub const METHODS: Methods = methods![__construct, prefix, table_prefix, table, 
 const SSL: i64 = 2048;
 const VERIFY: i64 = 1 << 30;
 const DONT_VERIFY: i64 = 64;
-
-#[derive(Clone)]
-pub struct Connection {
-    pub site: Site,
-    names: Arc<Names>,
-}
-
-struct Names {
-    prefix: String,
-    table_prefix: String,
-}
-
-impl Names {
-    fn full(&self, table: &str) -> String {
-        let own = constants::text(&format!("QUEUETY_TABLE_{}", table.to_uppercase())).filter(|name| !name.is_empty());
-        format!("{}{}", self.prefix, own.unwrap_or_else(|| format!("{}{table}", self.table_prefix)))
-    }
-}
 
 fn ini(name: &str) -> Res<Option<String>> {
     Ok(invoke::function("ini_get", [invoke::value(name)])?.string().filter(|value| !value.is_empty()))

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use ext_php_rs::types::Zval;
 
-use super::connection::Connection;
 use super::job_spec::JobSpec;
 use super::schedules;
 use crate::conversion::{self, Host};
 use crate::model::{Job, Policy, Result, Timing};
 use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::handlers::policies;
-use crate::php::request::runtime;
+use crate::php::request::database;
+use crate::php::request::site::{self, Connection};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};
 use crate::store::legacy::OldTables;
@@ -61,11 +61,11 @@ fn old_tables_of(connection: &Zval) -> Res<OldTables> {
 }
 
 fn old_tables() -> Res<OldTables> {
-    old_tables_of(&runtime::connection()?)
+    old_tables_of(&site::connection()?)
 }
 
 fn is_pending(_: &Call) -> Res<Zval> {
-    runtime::with_own_store(|store, _| store.awaits_conversion()).map(invoke::value)
+    database::with_own_store(|store, _| store.awaits_conversion()).map(invoke::value)
 }
 
 fn is_larger_than(call: &Call) -> Res<Zval> {
@@ -90,7 +90,7 @@ fn drop_old(_: &Call) -> Res<Zval> {
 
 fn revert(_: &Call) -> Res<Zval> {
     // This request's connection may have found our tables in order.
-    runtime::disconnect();
+    database::disconnect();
     Ok(old_tables()?.revert().map(|()| Zval::null())?)
 }
 

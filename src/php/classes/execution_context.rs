@@ -4,14 +4,14 @@ use ext_php_rs::types::Zval;
 
 use crate::model::{Job, Kind};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::execute::worker;
+use crate::php::request::running;
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
 pub const METHODS: Methods = methods![payload, job_id, workflow_id, step_index];
 
 fn job() -> Option<Job> {
-    worker::current().map(|(job, _)| job)
+    running::current().map(|(job, _)| job)
 }
 
 fn payload(_: &Call) -> Res<Zval> {

@@ -7,7 +7,7 @@ use ext_php_rs::types::Zval;
 use super::job_spec::JobSpec;
 use crate::model::{Plan, State};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::request::runtime;
+use crate::php::request::slots;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::json;
@@ -19,12 +19,12 @@ struct Fake(Option<Kept>);
 
 fn fake(_: &Call) -> Res<Zval> {
     let made = invoke::instantiate(invoke::plugin_class("Queuety\\Testing\\QueueFake")?, [])?;
-    drop(runtime::slot(|fake: &mut Fake| fake.0.replace(Kept::of(&made))));
+    drop(slots::slot(|fake: &mut Fake| fake.0.replace(Kept::of(&made))));
     Ok(made)
 }
 
 pub fn active() -> Option<Kept> {
-    runtime::slot(|fake: &mut Fake| fake.0.clone())
+    slots::slot(|fake: &mut Fake| fake.0.clone())
 }
 
 /// Calls a recording method, which returns an id.

@@ -4,8 +4,7 @@ use ext_php_rs::types::Zval;
 
 use crate::model::limits;
 use crate::php::binding::{Call, Methods};
-use crate::php::execute::worker;
-use crate::php::request::runtime;
+use crate::php::request::{database, running};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::tables::jobs;
@@ -14,9 +13,9 @@ pub const METHODS: Methods = &[("beat", beat), ("current_job_id", super::executi
 
 fn beat(call: &Call) -> Res<Zval> {
     let progress = call.state("progress")?;
-    let Some((job, site)) = worker::current() else { return Ok(Zval::null()) };
+    let Some((job, site)) = running::current() else { return Ok(Zval::null()) };
     let worker = job.claim.map_or(0, |claim| claim.worker);
-    let written = runtime::on_site(&site, |store| {
+    let written = database::on_site(&site, |store| {
         store.run_once(|store| {
             limits::state("progress", &progress, store.data_bytes())?;
             jobs::beat(store, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())

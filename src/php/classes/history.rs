@@ -7,8 +7,7 @@ use crate::client::history::{self, Subject, export, rewind, trace};
 use crate::conversion;
 use crate::model::{Json, Tree};
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::execute::worker;
-use crate::php::request::{notes, runtime};
+use crate::php::request::{database, notes, running};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
@@ -54,18 +53,18 @@ fn subject(call: &Call) -> Subject {
 
 fn timeline(call: &Call) -> Res<Zval> {
     let (limit, offset) = (call.maybe_natural("limit"), call.natural("offset"));
-    json::tree(&Tree::List(runtime::with_store(|store, _| history::timeline(store, subject(call), limit, offset))?))
+    json::tree(&Tree::List(database::with_store(|store, _| history::timeline(store, subject(call), limit, offset))?))
 }
 
 fn trace(call: &Call) -> Res<Zval> {
-    json::tree(&runtime::with_store(|store, _| match subject(call) {
+    json::tree(&database::with_store(|store, _| match subject(call) {
         Subject::Workflow(id) => trace::of_workflow(store, id),
         Subject::Machine(id) => trace::of_machine(store, id),
     })?)
 }
 
 fn state_at(call: &Call) -> Res<Zval> {
-    json::to_php(&runtime::with_store(|store, _| match subject(call) {
+    json::to_php(&database::with_store(|store, _| match subject(call) {
         Subject::Workflow(id) => history::state_at_step(store, id, call.int("step_index")),
         Subject::Machine(id) => history::state_at_event(store, id, call.natural("event_id")),
     })?)
@@ -73,7 +72,7 @@ fn state_at(call: &Call) -> Res<Zval> {
 
 fn prune(call: &Call, sort: fn(u64) -> Subject) -> Res<Zval> {
     let age = call.age("older_than_days")?;
-    runtime::with_store(|store, _| history::prune(store, sort, age)).map(invoke::value)
+    database::with_store(|store, _| history::prune(store, sort, age)).map(invoke::value)
 }
 
 fn prune_workflows(call: &Call) -> Res<Zval> {
@@ -103,24 +102,25 @@ fn trace_context(call: &Call) -> Res<Zval> {
 }
 
 fn rewind_workflow(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, settings| {
+    database::with_store(|store, settings| {
         rewind::rewind(store, settings, call.natural("workflow_id"), call.int("to_step"))
     })?;
-    worker::recall_claims();
+    running::recall_claims();
     Ok(Zval::null())
 }
 
 fn fork_workflow(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, settings| rewind::fork(store, settings, call.natural("workflow_id"))).map(invoke::value)
+    database::with_store(|store, settings| rewind::fork(store, settings, call.natural("workflow_id")))
+        .map(invoke::value)
 }
 
 fn export_workflow(call: &Call) -> Res<Zval> {
-    json::tree(&runtime::with_store(|store, _| export::export(store, call.natural("workflow_id")))?)
+    json::tree(&database::with_store(|store, _| export::export(store, call.natural("workflow_id")))?)
 }
 
 fn replay(text: &str) -> Res<Zval> {
     let replay = Replay::parse(text, conversion::read_exported)?;
-    runtime::with_store(|store, settings| replay.run(store, settings)).map(invoke::value)
+    database::with_store(|store, settings| replay.run(store, settings)).map(invoke::value)
 }
 
 fn replay_workflow(call: &Call) -> Res<Zval> {

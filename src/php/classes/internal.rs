@@ -8,7 +8,7 @@ use super::workers::queues;
 use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::execute::launch::{self, Fresh};
 use crate::php::execute::worker;
-use crate::php::request::{constants, runtime};
+use crate::php::request::{constants, database, host, site};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::worker::supervisor::{self, Pool};
@@ -16,7 +16,7 @@ use crate::worker::supervisor::{self, Pool};
 pub const METHODS: Methods = methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed];
 
 fn attach(call: &Call) -> Res<Zval> {
-    runtime::attach_host(call.value("host"));
+    host::attach(call.value("host"));
     Ok(Zval::null())
 }
 
@@ -42,19 +42,19 @@ fn supervise(call: &Call) -> Res<Zval> {
     let ((least, most), settings) =
         (Pool::sizes(call.int("min_workers"), call.int("max_workers"))?, constants::settings()?);
     let on_demand = call.flag("on_demand");
-    runtime::with_store(
+    database::with_store(
         |store, _| if on_demand { store.is_installed().map(drop) } else { store.retry_idempotent(|_| Ok(())) },
     )?;
-    runtime::disconnect();
+    database::disconnect();
     let pool = Pool { least: if on_demand { 0 } else { least }, most, queues, settings };
     supervisor::supervise(pool, &mut Fresh { sites: call.value("sites") })?;
     invoke::checked(Zval::null())
 }
 
 fn tables(call: &Call) -> Res<Zval> {
-    Ok(invoke::value(binding::data_of::<super::connection::Connection>(call.value("connection"))?.site.tables.names()))
+    Ok(invoke::value(binding::data_of::<site::Connection>(call.value("connection"))?.site.tables.names()))
 }
 
 fn is_installed(_: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| store.is_installed()).map(invoke::value)
+    database::with_store(|store, _| store.is_installed()).map(invoke::value)
 }

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use crate::client::jobs::enqueue::JobRequest;
+use crate::engine::jobs::options;
 use crate::invalid;
-use crate::model::{
-    BULKY_BYTES, DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Error, Extras, Job, Kind, Policy, Result, Span, limits, whole_number,
-};
+use crate::model::{BULKY_BYTES, Error, Extras, Kind, Policy, Result, Span, limits, whole_number};
 use crate::php::handlers::{job_class, registry};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
@@ -23,8 +22,8 @@ pub struct JobSpec {
     pub instance: Option<Kept>,
     /// Its queue was named for this very job.
     pub has_queue: bool,
-    /// `$tries` goes before `max_attempts()`.
-    has_tries: bool,
+    /// The job object's `$tries`.
+    tries: Option<u32>,
 }
 
 impl JobSpec {
@@ -36,29 +35,23 @@ impl JobSpec {
         };
         let shape = class.map(job_class::shape).transpose()?;
         let name = limits::class(name)?;
-        let (mut policy, payload) = match &shape {
+        let (policy, payload) = match &shape {
             Some(shape) => (shape.policy(handler)?, shape.payload(handler)?),
             None => (Policy::default(), payload.shallow_clone()),
         };
-        let (has_tries, declared) = (policy.max_attempts.is_some(), registry::policy_of(&name)?);
-        policy.limits.rate = registry::rate_of(&name);
+        let (tries, declared) = (policy.max_attempts, registry::policy_of(&name)?);
         let payload: Arc<str> = json::encode(&payload, "The job's payload", |json| Ok(json.into()))?;
         let hooked = class.or_else(|| registry::resolve(&name).ok()).is_some_and(|class| {
             invoke::has_public_method(class, "failed") && invoke::implements(class, job_class::CONTRACT)
         });
-        let callbacks = hooked.then(|| (Kind::FailedHook, name.clone())).into_iter().collect();
-        let job = Job {
-            kind: Kind::Job,
-            queue: declared.queue.unwrap_or_else(|| DEFAULT_QUEUE.into()),
-            handler: name,
-            max_attempts: policy.max_attempts.or(declared.max_attempts).unwrap_or(DEFAULT_ATTEMPTS),
-            alone: policy.alone || declared.alone || payload.len() > BULKY_BYTES,
-            payload: Some(payload),
-            extras: Extras { limits: policy.limits.or(&declared.limits), callbacks, ..Extras::default() }.stored(),
-            ..Job::default()
-        };
+        let mut job = options::at_dispatch(name.clone(), policy, registry::rate_of(&name), &declared);
+        job.alone |= payload.len() > BULKY_BYTES;
+        job.payload = Some(payload);
+        if hooked {
+            job.extras_mut().callbacks.push((Kind::FailedHook, name));
+        }
         let request = JobRequest { job, ..JobRequest::default() };
-        invoke::checked(Self { request, instance: class.map(|_| Kept::of(handler)), has_queue: false, has_tries })
+        invoke::checked(Self { request, instance: class.map(|_| Kept::of(handler)), has_queue: false, tries })
     }
 
     /// A job object, or an array with `handler` and any other of the `ITEM_KEYS`.
@@ -111,16 +104,12 @@ impl JobSpec {
     }
 
     pub fn set_attempts(&mut self, most: i64) -> Result<()> {
-        let most = limits::attempts(most)?;
-        if !self.has_tries {
-            self.request.job.max_attempts = most;
-            self.extras().own_attempts = true;
-        }
+        options::set_attempts(&mut self.request.job, limits::attempts(most)?, self.tries);
         Ok(())
     }
 
     pub fn extras(&mut self) -> &mut Extras {
-        Arc::make_mut(self.request.job.extras.get_or_insert_default())
+        self.request.job.extras_mut()
     }
 }
 

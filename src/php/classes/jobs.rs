@@ -6,9 +6,8 @@ use crate::client::jobs::{admission, manage, queues, views};
 use crate::client::workflows::inspect;
 use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
-use crate::php::execute::worker;
 use crate::php::handlers::registry::{self, HandlerRegistry};
-use crate::php::request::{constants, runtime};
+use crate::php::request::{constants, database, running, slots};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
@@ -33,37 +32,37 @@ const CLASS: &str = "Queuety\\Job";
 
 fn stats(call: &Call) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
-    json::to_php(&runtime::with_store(|store, _| inspect::stats(store, queue))?)
+    json::to_php(&database::with_store(|store, _| inspect::stats(store, queue))?)
 }
 
 fn retry(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, settings| manage::retry(store, settings, call.natural("job_id"))).map(invoke::value)
+    database::with_store(|store, settings| manage::retry(store, settings, call.natural("job_id"))).map(invoke::value)
 }
 
 fn retry_buried(_: &Call) -> Res<Zval> {
-    runtime::with_store(manage::retry_buried).map(invoke::value)
+    database::with_store(manage::retry_buried).map(invoke::value)
 }
 
 fn find_job(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| views::find(store, call.natural("job_id")))?
+    database::with_store(|store, _| views::find(store, call.natural("job_id")))?
         .map_or(Ok(Zval::null()), |job| value_object(CLASS, &job))
 }
 
 fn bury_job(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, settings| manage::bury(store, settings, call.natural("job_id")))
+    database::with_store(|store, settings| manage::bury(store, settings, call.natural("job_id")))
         .map(invoke::value)
-        .inspect(|_| worker::recall_claims())
+        .inspect(|_| running::recall_claims())
 }
 
 fn delete_job(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, settings| manage::delete(store, settings, call.natural("job_id")))
+    database::with_store(|store, settings| manage::delete(store, settings, call.natural("job_id")))
         .map(invoke::value)
-        .inspect(|_| worker::recall_claims())
+        .inspect(|_| running::recall_claims())
 }
 
 fn list(call: &Call, status: Option<JobStatus>, most: u64) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
-    value_objects(CLASS, &runtime::with_store(|store, _| views::list(store, queue, status, most))?)
+    value_objects(CLASS, &database::with_store(|store, _| views::list(store, queue, status, most))?)
 }
 
 fn buried(call: &Call) -> Res<Zval> {
@@ -78,22 +77,24 @@ fn purge(call: &Call) -> Res<Zval> {
     // The default must not stand in for a retention that can't be read: it may delete far more.
     let age =
         if call.has("older_than_days") { call.age("older_than_days")? } else { constants::settings()?.job_retention };
-    runtime::with_own_store(|store, _| manage::purge(store, age)).map(invoke::value)
+    database::with_own_store(|store, _| manage::purge(store, age)).map(invoke::value)
 }
 
 fn pause(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_store(|store, _| queues::pause(store, &queue)).map(invoke::value).inspect(|_| worker::recall_claims())
+    database::with_store(|store, _| queues::pause(store, &queue))
+        .map(invoke::value)
+        .inspect(|_| running::recall_claims())
 }
 
 fn resume(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_store(|store, _| queues::resume(store, &queue)).map(invoke::value)
+    database::with_store(|store, _| queues::resume(store, &queue)).map(invoke::value)
 }
 
 fn is_paused(call: &Call) -> Res<Zval> {
     let queue = limits::queue(call.text("queue")?)?;
-    runtime::with_store(|store, _| queues::is_paused(store, &queue)).map(invoke::value)
+    database::with_store(|store, _| queues::is_paused(store, &queue)).map(invoke::value)
 }
 
 fn rate_limiter(_: &Call) -> Res<Zval> {
@@ -103,7 +104,7 @@ fn rate_limiter(_: &Call) -> Res<Zval> {
 fn register(call: &Call) -> Res<Zval> {
     let (handler, rate) =
         (limits::class(call.text("handler")?)?, Rate::new(call.int("max_executions"), call.int("window_seconds"))?);
-    runtime::slot(|registry: &mut HandlerRegistry| registry.rates.insert(handler, rate));
+    slots::slot(|registry: &mut HandlerRegistry| registry.rates.insert(handler, rate));
     Ok(Zval::null())
 }
 
@@ -112,5 +113,5 @@ fn is_allowed(call: &Call) -> Res<Zval> {
     let Some(rate) = registry::rate_of(&handler).or(registry::policy_of(&handler)?.limits.rate) else {
         return Ok(invoke::value(true));
     };
-    runtime::with_store(|store, _| admission::has_room(store, &Gate::rate(&handler, rate))).map(invoke::value)
+    database::with_store(|store, _| admission::has_room(store, &Gate::rate(&handler, rate))).map(invoke::value)
 }

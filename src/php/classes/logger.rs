@@ -4,7 +4,7 @@ use ext_php_rs::types::Zval;
 
 use crate::client::log;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 use crate::store::tables::logs::Filter;
@@ -36,7 +36,7 @@ fn find(call: &Call, newest_first: bool) -> Res<Zval> {
         events: Vec::new(),
     };
     let event = call.has("event").then(|| call.case("event")).transpose()?;
-    json::to_php(&runtime::with_store(|store, _| log::find(store, filter, event))?)
+    json::to_php(&database::with_store(|store, _| log::find(store, filter, event))?)
 }
 
 fn oldest(call: &Call) -> Res<Zval> {
@@ -53,5 +53,5 @@ fn query(call: &Call) -> Res<Zval> {
 
 fn purge(call: &Call) -> Res<Zval> {
     let age = call.age("older_than_days")?;
-    runtime::with_store(|store, _| log::purge(store, age)).map(invoke::value)
+    database::with_store(|store, _| log::purge(store, age)).map(invoke::value)
 }

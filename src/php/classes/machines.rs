@@ -13,9 +13,9 @@ use crate::model::{
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::execute::machine_hooks;
 use crate::php::handlers::policies;
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
-use crate::php::zend::{invoke, json, throwable};
+use crate::php::zend::{exception, invoke, json, throwable};
 
 pub const FACADE: Methods =
     methods![machine, dispatch_state_machine_definition, machine_status, machine_event, list_machines];
@@ -141,7 +141,7 @@ fn start(call: &Call, definition: MachineDefinition, key: Option<Arc<str>>) -> R
     if fake::active().is_some() {
         crate::refuse!("State machines can't be dispatched under Queuety::fake(), which must write nothing.");
     }
-    runtime::with_store(|store, _| machines::dispatch(store, &definition, &state, key.as_ref())).map(invoke::value)
+    database::with_store(|store, _| machines::dispatch(store, &definition, &state, key.as_ref())).map(invoke::value)
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
@@ -158,28 +158,28 @@ fn dispatch_state_machine_definition(call: &Call) -> Res<Zval> {
 }
 
 fn machine_status(call: &Call) -> Res<Zval> {
-    let view = runtime::with_store(|store, _| machines::status(store, call.natural("machine_id")))?;
+    let view = database::with_store(|store, _| machines::status(store, call.natural("machine_id")))?;
     view.map_or(Ok(Zval::null()), |view| value_object("Queuety\\StateMachineState", &view))
 }
 
 fn list_machines(call: &Call) -> Res<Zval> {
     let status = call.choice::<MachineStatus>("status")?;
-    json::to_php(&runtime::with_store(|store, _| machines::list(store, status, call.natural("limit")))?)
+    json::to_php(&database::with_store(|store, _| machines::list(store, status, call.natural("limit")))?)
 }
 
 /// Guards run with nothing locked. If the machine has moved meanwhile, they are asked again.
 fn machine_event(call: &Call) -> Res<Zval> {
     let event = MachineEvent { name: name(call, "event_name")?, payload: call.state("payload")? };
     for _ in 0..1000 {
-        let seen = runtime::with_store(|store, _| machines::one(store, call.natural("machine_id")))?;
+        let seen = database::with_store(|store, _| machines::one(store, call.natural("machine_id")))?;
         let (guard_result, asked) = match seen.status {
             MachineStatus::WaitingEvent => machine_hooks::rule(&seen, &event.payload, &event),
             _ => (GuardResult::default(), Ok(())),
         };
-        let send = || runtime::with_store(|store, _| machines::send(store, &seen, &event, &guard_result));
+        let send = || database::with_store(|store, _| machines::send(store, &seen, &event, &guard_result));
         if let Err(thrown) = asked {
             // Only the rejection is stored, and the caller hears the guard's own exception.
-            if !throwable::pending_is_exit() {
+            if !exception::pending_is_exit() {
                 drop(throwable::aside(send));
             }
             return Err(thrown);

@@ -7,7 +7,7 @@ use ext_php_rs::types::Zval;
 use crate::client::overview;
 use crate::model::Span;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::json;
 
@@ -20,5 +20,5 @@ fn metrics(_: &Call) -> Res<Zval> {
 
 fn handler_stats(call: &Call) -> Res<Zval> {
     let window = Duration::from_secs(Span { minutes: call.int("minutes"), ..Span::default() }.positive("window")?);
-    json::to_php(&runtime::with_own_store(|store, _| overview::metrics::handler_stats(store, window))?)
+    json::to_php(&database::with_own_store(|store, _| overview::metrics::handler_stats(store, window))?)
 }

@@ -1,19 +1,17 @@
-//! The pipeline around a job object's `handle()`, and the middleware that comes with Queuety.
+//! The middleware that comes with Queuety, and the `$next` that all middleware is given.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
 use crate::client::jobs::admission;
-use crate::invalid;
 use crate::model::{Gate, Job, Rate, Span, limits};
-use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::execute::{runtime_gates, worker};
-use crate::php::request::runtime;
+use crate::php::binding::{Call, Methods, methods};
+use crate::php::execute::middleware::Next;
+use crate::php::execute::runtime_gates;
+use crate::php::request::{database, running, site};
 use crate::php::zend::fail::{Fail, Res};
-use crate::php::zend::invoke::{self, Kept};
-use crate::php::zend::throwable;
+use crate::php::zend::{exception, invoke};
 
 pub const NEXT: Methods = methods![__invoke];
 pub const RATE_LIMITED: Methods = &[("__construct", new_rate_limit), ("handle", limit_rate)];
@@ -24,31 +22,6 @@ pub const LOCK: Methods = &[("__construct", new_lock), ("handle", lock)];
 const RATE_EXCEEDED: &str = "Queuety\\Exceptions\\RateLimitExceededException";
 /// No worker frees a lock that was taken outside one, so a crash must not keep it for ever.
 const LOOSE_LOCK_SECONDS: u64 = 3600;
-
-/// The rest of a pipeline.
-#[derive(Clone)]
-struct Next {
-    layers: Rc<Vec<Kept>>,
-    from: usize,
-}
-
-pub fn run(job: &Zval) -> Res<()> {
-    let has_layers = invoke::class_of(job).is_some_and(|class| invoke::has_public_method(class, "middleware"));
-    let layers = if has_layers { invoke::method(job, "middleware", [])? } else { Zval::new_array() };
-    if !layers.is_array() || !invoke::values(&layers).all(Zval::is_object) {
-        invalid!("A job's middleware() must return a list of middleware objects.");
-    }
-    Next { layers: Rc::new(invoke::values(&layers).map(Kept::of).collect()), from: 0 }.run(job)
-}
-
-impl Next {
-    fn run(&self, job: &Zval) -> Res<()> {
-        let Some(layer) = self.layers.get(self.from) else { return invoke::method(job, "handle", []).map(drop) };
-        let rest = new_object("Queuety\\Internal\\Next", Self { layers: self.layers.clone(), from: self.from + 1 })?;
-        invoke::method(&layer.0, "handle", [job.shallow_clone(), invoke::function("Closure::fromCallable", [rest])?])
-            .map(drop)
-    }
-}
 
 fn __invoke(call: &Call) -> Res<Zval> {
     call.own::<Next>()?.run(call.value("job")).map(invoke::value)
@@ -64,7 +37,7 @@ fn job_class(call: &Call) -> &'static str {
 
 /// The running job, or a stand-in where middleware is called outside a worker.
 fn holder() -> Job {
-    worker::current().map_or_else(|| Job { id: fastrand::u64(1 << 62..1 << 63), ..Job::default() }, |(job, _)| job)
+    running::current().map_or_else(|| Job { id: fastrand::u64(1 << 62..1 << 63), ..Job::default() }, |(job, _)| job)
 }
 
 fn new_rate_limit(call: &Call) -> Res<Zval> {
@@ -90,18 +63,18 @@ fn new_throttle(call: &Call) -> Res<Zval> {
 fn throttle(call: &Call) -> Res<Zval> {
     let (rate, class) = (call.own::<Rate>()?, job_class(call));
     let gate = Gate::windowed("exceptions", class, rate);
-    if !runtime::with_own_store(|store, _| admission::has_room(store, &gate))? {
+    if !database::with_own_store(|store, _| admission::has_room(store, &gate))? {
         runtime_gates::park(gate);
         return Err(Fail::Throw(
             "RuntimeException",
             format!("{class} is throttled after {} exceptions in {} seconds.", rate.most, rate.seconds),
         ));
     }
-    let site = runtime::site()?;
+    let site = site::current()?;
     next(call).inspect_err(|_| {
-        if !runtime_gates::is_parked() && !throwable::pending_is_exit() {
+        if !runtime_gates::is_parked() && !exception::pending_is_exit() {
             // The job's own exception is the one to report.
-            let _ = runtime::on_site(&site, |store| admission::count(store, &gate));
+            let _ = database::on_site(&site, |store| admission::count(store, &gate));
         }
     })
 }
@@ -111,7 +84,7 @@ fn new_timeout(call: &Call) -> Res<Zval> {
 }
 
 fn limit_time(call: &Call) -> Res<Zval> {
-    let (seconds, Some(desk)) = (call.own::<u64>()?, worker::desk()) else { return next(call) };
+    let (seconds, Some(desk)) = (call.own::<u64>()?, running::desk()) else { return next(call) };
     let outer = desk.lift_limit();
     desk.limit_time(seconds, None);
     let result = next(call);
@@ -149,7 +122,7 @@ fn lock(call: &Call) -> Res<Zval> {
     if holder.claim.is_some() {
         return next(call);
     }
-    let (site, result) = (runtime::site()?, next(call));
-    let left = runtime::on_site(&site, |store| admission::leave(store, holder.id));
+    let (site, result) = (site::current()?, next(call));
+    let left = database::on_site(&site, |store| admission::leave(store, holder.id));
     result.and_then(|value| Ok(left.map(|()| value)?))
 }

@@ -7,7 +7,7 @@ use crate::client::overview;
 use crate::client::overview::{activity as chart, workflows as flows};
 use crate::model::Result;
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::json;
 use crate::store::overview::paging::{Filter, Listed};
@@ -34,7 +34,7 @@ pub const METHODS: Methods = methods![
 ];
 
 fn read<T: Serialize>(query: impl FnMut(&mut Store) -> Result<T>) -> Res<Zval> {
-    json::to_php(&runtime::with_own_store(|store, _| store.retry_idempotent(query))?)
+    json::to_php(&database::with_own_store(|store, _| store.retry_idempotent(query))?)
 }
 
 fn most(call: &Call) -> Option<u64> {

@@ -9,7 +9,7 @@ use crate::client::jobs::enqueue;
 use crate::model::{DEFAULT_QUEUE, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::registry;
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::tables::keys::Key;
@@ -24,7 +24,7 @@ fn dispatch(call: &Call) -> Res<Zval> {
 
 fn send(draft: Unsent) -> Res<u64> {
     match draft.site {
-        Some(site) => runtime::with_store_of(&site, |store, _| enqueue::one(store, &draft.job.request)),
+        Some(site) => database::with_store_of(&site, |store, _| enqueue::one(store, &draft.job.request)),
         None => fake::active().map_or(Ok(0), |fake| fake::push(&fake, &draft.job)),
     }
 }
@@ -46,7 +46,7 @@ fn batch(call: &Call) -> Res<Zval> {
     let ids = match fake::active() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
         None if jobs.is_empty() => Vec::new(),
-        None => runtime::with_store(|store, _| enqueue::many(store, &requests(jobs)))?,
+        None => database::with_store(|store, _| enqueue::many(store, &requests(jobs)))?,
     };
     Ok(invoke::value(ids))
 }

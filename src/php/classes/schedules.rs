@@ -7,9 +7,9 @@ use super::job_spec::JobSpec;
 use super::pending::{self, Unsent, change};
 use super::pending_job::on_queue;
 use crate::client::jobs::schedules;
-use crate::model::{DEFAULT_QUEUE, Overlap, ScheduleSpec, Span, Timing, limits, parse_zone};
+use crate::model::{DEFAULT_QUEUE, ScheduleSpec, Span, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 use crate::{invalid, refuse};
@@ -17,13 +17,6 @@ use crate::{invalid, refuse};
 pub const FACADE: Methods = methods![schedule, scheduler];
 pub const PENDING: Methods = methods![every, cron, timezone, overlap, on_queue];
 pub const SCHEDULER: Methods = methods![list, remove, tick];
-
-#[derive(Default)]
-pub struct Recurrence {
-    timing: Option<(String, Timing)>,
-    zone: Option<String>,
-    overlap: Overlap,
-}
 
 fn schedule(call: &Call) -> Res<Zval> {
     let mut job = JobSpec::new(call.value("handler"), call.value("payload"))?;
@@ -52,7 +45,7 @@ fn send(Unsent { job, recurrence, site, .. }: Unsent) -> Res<u64> {
         extras,
     };
     site.map_or(Ok(0), |site| {
-        runtime::with_store_of(&site, |store, _| schedules::register(store, &job.handler, &terms))
+        database::with_store_of(&site, |store, _| schedules::register(store, &job.handler, &terms))
     })
 }
 
@@ -112,14 +105,14 @@ fn scheduler(_: &Call) -> Res<Zval> {
 }
 
 fn list(_: &Call) -> Res<Zval> {
-    value_objects("Queuety\\Schedule", &runtime::with_store(|store, _| schedules::list(store))?)
+    value_objects("Queuety\\Schedule", &database::with_store(|store, _| schedules::list(store))?)
 }
 
 fn remove(call: &Call) -> Res<Zval> {
     let handler = limits::class(call.text("handler")?)?;
-    runtime::with_store(|store, _| schedules::remove(store, &handler)).map(invoke::value)
+    database::with_store(|store, _| schedules::remove(store, &handler)).map(invoke::value)
 }
 
 fn tick(_: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| schedules::tick(store)).map(invoke::value)
+    database::with_store(|store, _| schedules::tick(store)).map(invoke::value)
 }

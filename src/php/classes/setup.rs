@@ -2,10 +2,9 @@
 
 use ext_php_rs::types::Zval;
 
-use super::connection::Connection;
 use crate::php::binding::{Call, Methods, data_of, methods};
-use crate::php::request::runtime::{self, Initialized};
-use crate::php::request::{constants, wpdb};
+use crate::php::request::site::{self, Connection, Initialized};
+use crate::php::request::{constants, database, slots, with_wpdb};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::store::Store;
@@ -14,35 +13,36 @@ pub const FACADE: Methods = methods![init, ensure_schema, connection, reset, cli
 pub const SCHEMA: Methods = methods![install, table_exists];
 
 fn init(call: &Call) -> Res<Zval> {
-    drop(runtime::slot(|initialized: &mut Initialized| initialized.0.replace(Kept::of(call.value("conn")))));
+    drop(slots::slot(|initialized: &mut Initialized| initialized.0.replace(Kept::of(call.value("conn")))));
     Ok(Zval::null())
 }
 
 fn ensure_schema(_: &Call) -> Res<Zval> {
-    runtime::with_own_store(|store, _| store.create_missing_tables()).map(invoke::value)
+    database::with_own_store(|store, _| store.create_missing_tables()).map(invoke::value)
 }
 
 fn install(call: &Call) -> Res<Zval> {
-    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, Store::create_missing_tables)
+    Ok(database::on_site(&data_of::<Connection>(call.value("conn"))?.site, Store::create_missing_tables)
         .map(invoke::value)?)
 }
 
 fn table_exists(call: &Call) -> Res<Zval> {
     let table = call.text("table")?;
-    Ok(runtime::on_site(&data_of::<Connection>(call.value("conn"))?.site, |store| store.has_table(table))
+    Ok(database::on_site(&data_of::<Connection>(call.value("conn"))?.site, |store| store.has_table(table))
         .map(invoke::value)?)
 }
 
 fn with_wpdb(call: &Call) -> Res<Zval> {
-    wpdb::lend(call.value("callback"))
+    with_wpdb::run(call.value("callback"))
 }
 
 fn connection(_: &Call) -> Res<Zval> {
-    runtime::connection()
+    site::connection()
 }
 
 fn reset(_: &Call) -> Res<Zval> {
-    runtime::reset();
+    database::disconnect();
+    slots::reset();
     Ok(Zval::null())
 }
 

@@ -15,7 +15,7 @@ use crate::model::{Error, Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
 use crate::php::handlers::files::php_files;
 use crate::php::handlers::policies;
-use crate::php::request::runtime;
+use crate::php::request::slots;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::json;
@@ -47,12 +47,12 @@ fn workflow(call: &Call) -> Res<Zval> {
 /// Templates are registered on every request, so their handlers are not loaded until one is dispatched.
 fn register(draft: WorkflowDraft) -> Res<()> {
     draft.definition.check()?;
-    runtime::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
+    slots::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
     Ok(())
 }
 
 pub fn find(name: &str) -> Res<WorkflowDraft> {
-    let draft = runtime::slot(|templates: &mut Templates| templates.0.get(name).cloned());
+    let draft = slots::slot(|templates: &mut Templates| templates.0.get(name).cloned());
     Ok(draft.ok_or_else(|| {
         Error::Refused(format!(
             "This request has no template named '{name}'. Call register_workflow_template() in every request."
@@ -112,7 +112,7 @@ fn has(call: &Call) -> Res<Zval> {
 }
 
 fn all(_: &Call) -> Res<Zval> {
-    let drafts = runtime::slot(|templates: &mut Templates| templates.0.clone());
+    let drafts = slots::slot(|templates: &mut Templates| templates.0.clone());
     let templates = drafts.iter().map(|(name, draft)| Ok((name.to_string(), template(draft)?)));
     templates.collect::<Res<Vec<_>>>().map(invoke::value)
 }
@@ -120,11 +120,11 @@ fn all(_: &Call) -> Res<Zval> {
 /// The draft that a file returns, now registered.
 fn load(path: &Path) -> Res<Option<WorkflowDraft>> {
     let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(None) };
-    let returned = match runtime::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {
+    let returned = match slots::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {
         Some(returned) => returned,
         None => Kept(invoke::require(&path)?),
     };
-    runtime::lasting_slot(|files: &mut Files| _ = files.0.entry(path).or_insert_with(|| returned.clone()));
+    slots::lasting_slot(|files: &mut Files| _ = files.0.entry(path).or_insert_with(|| returned.clone()));
     data_of::<WorkflowDraft>(&returned.0).ok().map(|draft| register(draft.clone()).map(|()| draft)).transpose()
 }
 

@@ -4,7 +4,7 @@ use ext_php_rs::types::Zval;
 
 use crate::client::webhooks;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::request::runtime;
+use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
@@ -17,13 +17,13 @@ fn webhook_notifier(_: &Call) -> Res<Zval> {
 
 fn register(call: &Call) -> Res<Zval> {
     let (event, url) = (call.text("event")?, call.text("url")?);
-    runtime::with_store(|store, _| webhooks::register(store, event, url)).map(invoke::value)
+    database::with_store(|store, _| webhooks::register(store, event, url)).map(invoke::value)
 }
 
 fn list(_: &Call) -> Res<Zval> {
-    json::to_php(&runtime::with_store(|store, _| webhooks::list(store))?)
+    json::to_php(&database::with_store(|store, _| webhooks::list(store))?)
 }
 
 fn remove(call: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| webhooks::remove(store, call.natural("id"))).map(invoke::value)
+    database::with_store(|store, _| webhooks::remove(store, call.natural("id"))).map(invoke::value)
 }

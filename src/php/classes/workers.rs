@@ -9,7 +9,7 @@ use crate::client::{console, recover};
 use crate::php::binding::{Call, Methods, methods, new_object};
 use crate::php::execute::launch::Forked;
 use crate::php::execute::worker;
-use crate::php::request::{constants, runtime};
+use crate::php::request::{constants, database, host, running, site};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::refuse;
@@ -60,15 +60,15 @@ fn flush(call: &Call) -> Res<Zval> {
 
 fn run_pool(call: &Call, least: i64, most: i64) -> Res<Zval> {
     let ((least, most), queues, settings) = (Pool::sizes(least, most)?, queues(call, "queue")?, constants::settings()?);
-    if worker::current().is_some() || !worker::is_cli() {
+    if running::current().is_some() || !worker::is_cli() {
         refuse!("A worker pool forks, so it can be started only from the command line, and not from a job.");
     }
-    runtime::with_store(|store, _| store.retry_idempotent(|_| Ok(())))?;
-    runtime::disconnect();
-    let mut launcher = Forked { site: runtime::site()?, queues: queues.clone(), started: Instant::now() };
-    runtime::tell_host("before_fork")?;
+    database::with_store(|store, _| store.retry_idempotent(|_| Ok(())))?;
+    database::disconnect();
+    let mut launcher = Forked { site: site::current()?, queues: queues.clone(), started: Instant::now() };
+    host::tell("before_fork")?;
     let supervised = supervisor::supervise(Pool { least, most, queues, settings }, &mut launcher);
-    runtime::tell_host("after_fork")?;
+    host::tell("after_fork")?;
     Ok(supervised.map(invoke::value)?)
 }
 
@@ -81,11 +81,11 @@ fn run_auto_scaling_worker_pool(call: &Call) -> Res<Zval> {
 }
 
 fn restart_workers(_: &Call) -> Res<Zval> {
-    runtime::with_store(|store, _| recover::request_restart(store)).map(invoke::value)
+    database::with_store(|store, _| recover::request_restart(store)).map(invoke::value)
 }
 
 fn recover_stale_jobs(_: &Call) -> Res<Zval> {
-    runtime::with_store(recover::on_request).map(invoke::value)
+    database::with_store(recover::on_request).map(invoke::value)
 }
 
 fn narrate(call: &Call) -> Res<Zval> {

@@ -7,7 +7,7 @@ use crate::engine::{Command, HumanReply};
 use crate::model::{Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
 use crate::php::execute::worker;
-use crate::php::request::runtime;
+use crate::php::request::{database, running};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 
@@ -29,23 +29,23 @@ pub const FACADE: Methods = methods![
 const STATE: &str = "Queuety\\WorkflowState";
 
 fn workflow_status(call: &Call) -> Res<Zval> {
-    let view = runtime::with_store(|store, _| inspect::workflow(store, call.natural("workflow_id")))?;
+    let view = database::with_store(|store, _| inspect::workflow(store, call.natural("workflow_id")))?;
     view.map_or(Ok(Zval::null()), |view| value_object(STATE, &view))
 }
 
 fn list_workflows(call: &Call) -> Res<Zval> {
     let status = call.choice::<Status>("status")?;
-    let views = runtime::with_store(|store, _| inspect::workflows(store, status, call.natural("limit")))?;
+    let views = database::with_store(|store, _| inspect::workflows(store, status, call.natural("limit")))?;
     value_objects(STATE, &views)
 }
 
 fn command(call: &Call, command: Command) -> Res<Zval> {
-    runtime::with_store(|store, settings| control::command(store, settings, call.natural("workflow_id"), &command))
+    database::with_store(|store, settings| control::command(store, settings, call.natural("workflow_id"), &command))
         .map(invoke::value)
 }
 
 fn pause_workflow(call: &Call) -> Res<Zval> {
-    command(call, Command::Pause).inspect(|_| worker::recall_claims())
+    command(call, Command::Pause).inspect(|_| running::recall_claims())
 }
 
 fn resume_workflow(call: &Call) -> Res<Zval> {
@@ -65,10 +65,10 @@ fn extend_deadline(call: &Call) -> Res<Zval> {
 }
 
 fn time_left(_: &Call) -> Res<Zval> {
-    let Some((workflow, site)) = worker::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
+    let Some((workflow, site)) = running::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
         return Ok(Zval::null());
     };
-    let left = runtime::on_site(&site, |store| inspect::time_left(store, workflow))?;
+    let left = database::on_site(&site, |store| inspect::time_left(store, workflow))?;
     Ok(invoke::value(left.map(|left| left.as_secs_f64())))
 }
 
@@ -88,8 +88,10 @@ fn reply(call: &Call, reply: HumanReply) -> Res<Zval> {
         return signal_named(call, "signal_name");
     }
     let payload = call.state("data")?;
-    runtime::with_store(|store, settings| control::reply(store, settings, call.natural("workflow_id"), reply, &payload))
-        .map(invoke::value)
+    database::with_store(|store, settings| {
+        control::reply(store, settings, call.natural("workflow_id"), reply, &payload)
+    })
+    .map(invoke::value)
 }
 
 fn approve_workflow(call: &Call) -> Res<Zval> {

@@ -9,7 +9,7 @@ use crate::client::jobs::schedules;
 use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, ScheduleSpec, Time, Timing};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::registry::CRON_PREFIX;
-use crate::php::request::runtime;
+use crate::php::request::{database, host};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::refuse;
@@ -22,8 +22,7 @@ fn tell_cron_bridge(method: &str) -> Res<Zval> {
     if !invoke::has_function("add_filter")? {
         refuse!("Replacing WP-Cron needs WordPress.");
     }
-    runtime::host()
-        .map_or(Ok(Zval::null()), |_| invoke::function(&format!("Queuety\\WordPress\\CronBridge::{method}"), []))
+    host::get().map_or(Ok(Zval::null()), |_| invoke::function(&format!("Queuety\\WordPress\\CronBridge::{method}"), []))
 }
 
 fn replace_wp_cron(_: &Call) -> Res<Zval> {
@@ -58,5 +57,5 @@ fn mirror_cron(call: &Call) -> Res<Zval> {
         (Arc::from(format!("{CRON_PREFIX}{}", event.suffix)), terms, Time(0).plus_seconds(event.next_run.max(0) as u64))
     });
     let wanted: Vec<_> = wanted.collect();
-    runtime::with_own_store(|store, _| schedules::mirror(store, CRON_PREFIX, &wanted)).map(invoke::value)
+    database::with_own_store(|store, _| schedules::mirror(store, CRON_PREFIX, &wanted)).map(invoke::value)
 }

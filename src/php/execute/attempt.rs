@@ -7,12 +7,12 @@ use ext_php_rs::zend::try_catch;
 
 use super::contracts::Contracts;
 use super::runtime_gates::{self, RuntimeGates};
-use super::{forked, interrupt, worker};
+use super::{forked, interrupt};
 use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
-use crate::php::request::notes;
+use crate::php::request::{notes, running};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
-use crate::php::zend::{ffi, throwable};
+use crate::php::zend::{exception, memory, throwable};
 use crate::worker::{Desk, Handlers, Ran, Task, say};
 
 pub struct PhpHandlers {
@@ -23,14 +23,9 @@ pub struct PhpHandlers {
     pub death: Option<Fail>,
 }
 
-pub fn memory_in_use() -> u64 {
-    // SAFETY: it reads a counter of this thread's allocator.
-    unsafe { ffi::zend_memory_usage(false) as u64 }
-}
-
 impl Handlers for PhpHandlers {
     fn run(&mut self, task: &Task, desk: &Desk) -> Ran {
-        worker::set_current(task);
+        running::set_current(task);
         let outer = runtime_gates::swap(RuntimeGates { passed: task.gates.clone(), parked: None });
         let outer_notes = notes::swap(Some(Notes::default()));
         let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
@@ -45,8 +40,7 @@ impl Handlers for PhpHandlers {
         Ran {
             outcome: if parked.is_some() { Outcome::NotRun } else { outcome },
             policy: self.contracts.policy.take(),
-            // SAFETY: it reads a counter of this thread's allocator.
-            memory_kb: u32::try_from(unsafe { ffi::zend_memory_peak_usage(true) } >> 10).ok(),
+            memory_kb: u32::try_from(memory::peak() >> 10).ok(),
             fatal: self.death.is_some(),
             torn,
             holds: passed.iter().any(|gate| gate.frees_with_attempt),
@@ -56,7 +50,7 @@ impl Handlers for PhpHandlers {
     }
 
     fn memory(&self) -> u64 {
-        memory_in_use().saturating_sub(self.contracts.cached_bytes())
+        memory::in_use().saturating_sub(self.contracts.cached_bytes())
     }
 }
 
@@ -80,7 +74,7 @@ impl PhpHandlers {
         forked::end_with_handler();
         let timed_out = desk.lift_limit().filter(|limit| limit.passed);
         let torn = interrupt::settle();
-        if throwable::pending_is_exit() && !torn {
+        if exception::pending_is_exit() && !torn {
             return (self.die(Fail::Pending), false);
         }
         let exception = Some(throwable::take_object()).filter(|thrown| thrown.is_object() && !torn);
@@ -94,10 +88,10 @@ impl PhpHandlers {
         };
         self.contracts.keep_exception(&task.job, exception);
         // A destructor may have thrown in turn.
-        throwable::clear();
+        exception::clear();
         // The job's outcome stands, whatever becomes of the tidying.
         if self.tell_host("after_job").is_err() {
-            if throwable::pending_is_exit() {
+            if exception::pending_is_exit() {
                 self.death = Some(Fail::Pending);
             } else {
                 say(throwable::take().message);

@@ -6,16 +6,16 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ClassEntry;
 
-use super::state_cache::Decoded;
-use super::{machine_hooks, notifications, runtime_gates, streaming, worker};
+use super::state_cache::StateCache;
+use super::{machine_hooks, middleware, notifications, runtime_gates, streaming};
 use crate::client::jobs::{batches, views};
 use crate::client::machines;
-use crate::engine::jobs::gates;
-use crate::model::{ActionPayload, Job, JobId, Kind, Limits, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
+use crate::engine::jobs::{gates, options};
+use crate::model::{ActionPayload, Job, JobId, Kind, Policy, Settings, State, TIMEOUT_EXCEPTION, limits};
 use crate::php::binding::value_object;
-use crate::php::classes::middleware;
-use crate::php::handlers::{job_class, policies, registry};
-use crate::php::request::{notes, runtime};
+use crate::php::handlers::registry::{self, handler_with};
+use crate::php::handlers::{job_class, policies};
+use crate::php::request::{database, notes, running, site};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 use crate::store::Site;
@@ -28,7 +28,7 @@ pub struct Contracts {
     pub policy: Option<Arc<Policy>>,
     data_bytes: usize,
     policies: HashMap<Arc<str>, Arc<Policy>>,
-    decoded: Decoded,
+    decoded: StateCache,
     /// The last exception of a job that has a failure hook.
     thrown: Option<(JobId, Zval)>,
 }
@@ -40,21 +40,19 @@ fn hook_payload(job: &Job) -> Res<Option<Zval>> {
 
 /// Not the site that a handler has switched to.
 fn site_of_job() -> Res<Site> {
-    worker::current().map_or_else(runtime::site, |(_, site)| Ok(site))
-}
-
-/// It looks before anything is constructed, since a row must not be able to name just any class.
-pub fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
-    let class = invoke::class(class_name)?;
-    if !invoke::has_public_method(class, method) {
-        refuse!("The class {class_name} has no public {method}() method.");
-    }
-    invoke::instantiate(class, [])
+    running::current().map_or_else(site::current, |(_, site)| Ok(site))
 }
 
 impl Contracts {
     pub fn new(settings: Settings, data_bytes: usize) -> Self {
-        Self { settings, policy: None, data_bytes, policies: HashMap::new(), decoded: Decoded::default(), thrown: None }
+        Self {
+            settings,
+            policy: None,
+            data_bytes,
+            policies: HashMap::new(),
+            decoded: StateCache::default(),
+            thrown: None,
+        }
     }
 
     pub fn cached_bytes(&self) -> u64 {
@@ -83,15 +81,12 @@ impl Contracts {
         let class = registry::resolve(&job.handler)?;
         let (handler, arguments) = registry::build(class, json::payload(job)?)?;
         let is_job_class = arguments.is_empty();
-        let mut policy = if is_job_class {
+        let policy = if is_job_class {
             Arc::new(job_class::shape(class)?.policy(&handler)?)
         } else {
             self.config_of(job, &handler, Some(class))?
         };
-        if job.extras().own_attempts && !is_job_class {
-            Arc::make_mut(&mut policy).max_attempts = None;
-        }
-        if !self.admit(job, policy, desk)? {
+        if !self.admit(job, options::at_run(job, policy, is_job_class), desk)? {
             return Ok(());
         }
         if is_job_class { middleware::run(&handler) } else { invoke::method(&handler, "handle", arguments).map(drop) }
@@ -102,13 +97,13 @@ impl Contracts {
         else {
             invalid!("The job of this action is damaged.")
         };
-        let machine = runtime::on_site(&site_of_job()?, |store| machines::one(store, action_payload.machine_id))?;
+        let machine = database::on_site(&site_of_job()?, |store| machines::one(store, action_payload.machine_id))?;
         if machine.visit != action_payload.visit {
             invalid!("State machine {} has left the state '{}'.", machine.id, action_payload.state_name);
         }
         let action = handler_with(&job.handler, "handle")?;
         let policy = self.config_of(job, &action, None)?;
-        if !self.admit(job, policy, desk)? {
+        if !self.admit(job, options::at_run(job, policy, false), desk)? {
             return Ok(State::default());
         }
         machine_hooks::act(&action, &machine, &action_payload, self.data_bytes)
@@ -126,11 +121,11 @@ impl Contracts {
                 return notifications::deliver(job).map(invoke::value);
             }
             Kind::Actions => return notifications::fire_actions(job).map(invoke::value),
-            Kind::ChainCatch => match runtime::with_own_store(|store, _| views::find(store, about))? {
+            Kind::ChainCatch => match database::with_own_store(|store, _| views::find(store, about))? {
                 Some(failed) => vec![value_object("Queuety\\Job", &failed)?, self.exception(job)?],
                 None => refuse!("Job {about} has been deleted."),
             },
-            Kind::BatchCallback => match runtime::with_own_store(|store, _| batches::find(store, about))? {
+            Kind::BatchCallback => match database::with_own_store(|store, _| batches::find(store, about))? {
                 Some(batch) => vec![value_object("Queuety\\Batch", &batch)?],
                 None => refuse!("Batch {about} has been deleted."),
             },
@@ -162,7 +157,7 @@ impl Contracts {
         };
         let handler = handler_with(&job.handler, method)?;
         let policy = self.config_of(job, &handler, None)?;
-        if !self.admit(job, policy, desk)? {
+        if !self.admit(job, options::at_run(job, policy, false), desk)? {
             return Ok(State::default());
         }
         let state = task.state.as_ref().map_or_default(|(_, state)| state.clone());
@@ -206,22 +201,16 @@ impl Contracts {
     }
 
     /// Applies what the handler asks for, and says whether it may run. Its dispatcher may not have known all of that.
-    fn admit(&mut self, job: &Job, mut policy: Arc<Policy>, desk: &Desk) -> Res<bool> {
-        if let Some(own) = &job.extras().policy {
-            policy = Arc::new(Policy::clone(own).or(&policy));
-        }
+    fn admit(&mut self, job: &Job, policy: Arc<Policy>, desk: &Desk) -> Res<bool> {
         if *policy != Policy::default() {
             desk.limit_time(policy.timeout.unwrap_or(self.settings.timeout), Some(&policy));
         }
-        let own = Limits { rate: registry::rate_of(&job.handler).or(policy.limits.rate), ..policy.limits.clone() };
+        let limits = options::limits_at_run(job, &policy, registry::rate_of(&job.handler));
         self.policy = Some(policy);
-        if own == Limits::default() {
-            return Ok(true);
+        match limits {
+            Some(limits) => runtime_gates::enter_or_park(job, gates::not_yet_passed(job, &limits, &self.settings)),
+            None => Ok(true),
         }
-        let known = gates::of_row(job, &self.settings);
-        let mut wanted = gates::of(job, &job.extras().limits.clone().or(&own), &self.settings);
-        wanted.retain(|gate| known.iter().all(|known| known.name != gate.name));
-        runtime_gates::enter_or_park(job, wanted)
     }
 
     fn output(&self, returned: &Zval, class: &str, method: &str) -> Res<State> {

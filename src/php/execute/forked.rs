@@ -3,27 +3,26 @@
 
 use ext_php_rs::zend::{ExecutorGlobals, try_catch};
 
-use super::worker;
-use crate::php::classes::pending;
-use crate::php::zend::throwable;
+use crate::php::request::{running, unsent};
+use crate::php::zend::{exception, throwable};
 use crate::worker::{process, say};
 
 const FAILED: i32 = 255;
 
 /// Returns only in the worker's own process.
 pub fn end_with_handler() {
-    if !worker::is_forked() {
+    if !running::is_forked() {
         return;
     }
     let mut status = 0;
-    if throwable::pending_is_exit() {
+    if exception::pending_is_exit() {
         status = ExecutorGlobals::get().exit_status;
-        throwable::clear();
+        exception::clear();
     } else if ExecutorGlobals::has_exception() {
         status = FAILED;
         say(throwable::take().message);
     }
-    if let Err(fail) = pending::send_those_of_fork() {
+    if let Err(fail) = unsent::send_those_of_fork() {
         status = FAILED;
         say(fail.into_error());
     }
@@ -32,7 +31,7 @@ pub fn end_with_handler() {
 
 /// Likewise.
 pub fn end_after_fatal() {
-    if worker::is_forked() {
+    if running::is_forked() {
         end(FAILED);
     }
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use crate::model::{Failure, TIMEOUT_EXCEPTION};
 use crate::php::zend::fail::Fail;
-use crate::php::zend::{ffi, throwable};
+use crate::php::zend::{exception, ffi};
 use crate::worker::{Interrupt, Interrupter};
 
 type Hook = unsafe extern "C" fn(*mut ExecuteData);
@@ -51,7 +51,7 @@ unsafe extern "C" fn on_interrupt(frame: *mut ExecuteData) {
     MAILBOX.with(|mailbox| {
         let wanted = mailbox.wanted.lock().take();
         match wanted {
-            _ if throwable::pending_is_exit() => {}
+            _ if exception::pending_is_exit() => {}
             Some(Interrupt::Throw { seconds }) => {
                 Fail::Throw(TIMEOUT_EXCEPTION, Failure::timeout(seconds).message).raise()
             }

@@ -14,8 +14,8 @@ use nix::unistd::Pid;
 use super::worker;
 use crate::model::{Error, Result};
 use crate::php::binding;
-use crate::php::classes::connection::Connection;
-use crate::php::request::runtime;
+use crate::php::request::site::Connection;
+use crate::php::request::{host, running};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke;
 use crate::store::Site;
@@ -109,7 +109,7 @@ impl Launcher for Fresh<'_> {
     }
 
     fn has_couriers(&self) -> bool {
-        runtime::host().is_some()
+        host::get().is_some()
     }
 }
 
@@ -133,7 +133,7 @@ impl Launcher for Forked {
             while invoke::function("ob_get_level", [])?.long() > Some(0)
                 && invoke::function("ob_end_clean", [])?.is_true()
             {}
-            runtime::tell_host("after_fork")?;
+            host::tell("after_fork")?;
             work_as(role, token, queues, Some(started))?;
             // SAFETY: it flushes this request's output buffers.
             unsafe { ext_php_rs::ffi::php_output_end_all() };
@@ -142,7 +142,7 @@ impl Launcher for Forked {
         process::fork(|| match try_catch(std::panic::AssertUnwindSafe(work)).unwrap_or(Err(Fail::Fatal)) {
             Ok(()) => 0,
             Err(Fail::Fatal) => {
-                worker::abandon_all();
+                running::abandon_all();
                 255
             }
             Err(fail) => {
@@ -157,6 +157,6 @@ impl Launcher for Forked {
     }
 
     fn has_couriers(&self) -> bool {
-        runtime::host().is_some()
+        host::get().is_some()
     }
 }

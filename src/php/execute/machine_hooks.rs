@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use ext_php_rs::types::Zval;
 
-use super::contracts::handler_with;
 use crate::engine::machine::{self, EMITTED};
 use crate::invalid;
 use crate::model::{ActionPayload, Failure, GuardResult, Hook, Machine, MachineEvent, State, limits, millis};
+use crate::php::handlers::registry::handler_with;
 use crate::php::request::notes;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json, throwable};

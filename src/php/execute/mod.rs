@@ -6,6 +6,7 @@ mod forked;
 pub mod interrupt;
 pub mod launch;
 pub mod machine_hooks;
+pub mod middleware;
 pub mod notifications;
 pub mod runtime_gates;
 mod state_cache;

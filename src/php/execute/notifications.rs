@@ -4,54 +4,44 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ext_php_rs::types::Zval;
-use strum::VariantNames;
 
 use crate::client::webhooks;
-use crate::model::{Backoff, Job, Policy, Topic, Topics};
-use crate::php::request::runtime;
+use crate::model::{Backoff, Job, Policy};
+use crate::php::request::{database, host};
 use crate::php::zend::fail::{Fail, Res};
-use crate::php::zend::{invoke, json, throwable};
+use crate::php::zend::{exception, invoke, json, throwable};
 use crate::refuse;
 
 /// A delivery that fails after this long has met an endpoint that hangs.
 const HUNG: Duration = Duration::from_secs(2);
-
-/// The topics whose action has a listener.
-pub fn listened() -> Topics {
-    let ask = |host: invoke::Kept| invoke::method(&host.0, "listened", []).ok();
-    let Some(actions) = runtime::host().and_then(ask) else { return Topics::NONE };
-    let topics = Topic::VARIANTS.iter().filter_map(|name| name.parse::<Topic>().ok());
-    let heard = |topic: &Topic| invoke::values(&actions).any(|action| action.str() == Some(&topic.action()));
-    topics.filter(heard).fold(Topics::NONE, Topics::with)
-}
 
 pub fn delivery_policy() -> Arc<Policy> {
     Arc::new(Policy { backoff: Some(Backoff::Seconds(webhooks::BACKOFF.into())), ..Policy::default() })
 }
 
 pub fn deliver(job: &Job) -> Res<()> {
-    let Some(host) = runtime::host() else { refuse!("Webhooks need WordPress.") };
-    let Some(webhook) = runtime::with_own_store(|store, _| webhooks::target(store, job))? else { return Ok(()) };
+    let Some(host) = host::get() else { refuse!("Webhooks need WordPress.") };
+    let Some(webhook) = database::with_own_store(|store, _| webhooks::target(store, job))? else { return Ok(()) };
     let (started, body) = (Instant::now(), job.payload.as_deref().unwrap_or_default());
     let arguments =
         [invoke::value(webhook.url), invoke::value(webhook.event), invoke::value(job.id), invoke::value(body)];
     let Some(problem) = invoke::method(&host.0, "deliver", arguments)?.string() else { return Ok(()) };
     if started.elapsed() >= HUNG {
         // It only saves time, and the endpoint's failure is the one to record.
-        let _ = runtime::with_own_store(|store, _| webhooks::rest(store, job));
+        let _ = database::with_own_store(|store, _| webhooks::rest(store, job));
     }
     refuse!("{problem}")
 }
 
 /// A listener that throws costs no other outcome its action. The first exception goes to the log.
 pub fn fire_actions(job: &Job) -> Res<()> {
-    if runtime::host().is_none() {
+    if host::get().is_none() {
         refuse!("This worker has no WordPress, so it could not fire the actions.");
     }
     let mut first = None;
     for call in invoke::values(&json::payload(job)?) {
         match invoke::function("do_action", invoke::values(call).map(Zval::shallow_clone).collect::<Vec<_>>()) {
-            Err(Fail::Pending) if !throwable::pending_is_exit() => _ = first.get_or_insert(throwable::take_object()),
+            Err(Fail::Pending) if !exception::pending_is_exit() => _ = first.get_or_insert(throwable::take_object()),
             result => _ = result?,
         }
     }

@@ -4,10 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use super::worker;
 use crate::client::jobs::admission;
 use crate::model::{Gate, Job};
-use crate::php::request::runtime;
+use crate::php::request::{database, running, slots};
 use crate::php::zend::fail::Res;
 
 /// A long line of jobs is parked without asking about each. Parking has the gate looked at anyway.
@@ -38,12 +37,12 @@ pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
     if wanted.is_empty() {
         return Ok(None);
     }
-    let full = match worker::current() {
+    let full = match running::current() {
         Some((_, site)) => {
-            worker::await_commits();
-            runtime::on_site(&site, |store| admission::pass(store, holder, &wanted))?
+            running::await_commits();
+            database::on_site(&site, |store| admission::pass(store, holder, &wanted))?
         }
-        None => runtime::with_own_store(|store, _| admission::pass(store, holder, &wanted))?,
+        None => database::with_own_store(|store, _| admission::pass(store, holder, &wanted))?,
     };
     if full.is_none() && holder.claim.is_some() {
         CURRENT.with_borrow_mut(|current| current.passed.extend(wanted));
@@ -54,12 +53,12 @@ pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
 /// Whether the job may go on. If not, it is parked when it returns, and spends no attempt.
 pub fn enter_or_park(holder: &Job, wanted: Vec<Gate>) -> Res<bool> {
     let recent = |gate: &&Gate| {
-        runtime::slot(|full: &mut Full| full.0.get(&gate.name).is_some_and(|since| since.elapsed() < STAYS_FULL))
+        slots::slot(|full: &mut Full| full.0.get(&gate.name).is_some_and(|since| since.elapsed() < STAYS_FULL))
     };
     let full = match wanted.iter().find(recent).filter(|_| holder.claim.is_some()) {
         Some(gate) => Some(gate.clone()),
         None => enter(holder, wanted)?.inspect(|gate| {
-            runtime::slot(|full: &mut Full| {
+            slots::slot(|full: &mut Full| {
                 full.0.retain(|_, since| since.elapsed() < STAYS_FULL);
                 full.0.insert(gate.name.clone(), Instant::now());
             });

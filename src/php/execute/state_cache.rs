@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::attempt::memory_in_use;
 use crate::model::{Json, State};
 use crate::php::zend::fail::Res;
-use crate::php::zend::json;
+use crate::php::zend::{json, memory};
 
 /// A smaller value is decoded faster than it is looked up.
 const LARGE_BYTES: usize = 2048;
@@ -17,7 +16,7 @@ const LARGE_BYTES: usize = 2048;
 const MOST_BYTES: u64 = 24 << 20;
 
 #[derive(Default)]
-pub struct Decoded {
+pub struct StateCache {
     /// By the address of the JSON, which is held so that the address stays its own.
     values: HashMap<usize, (Json, Zval, u64)>,
     /// The state last asked for, which the items of one `for_each` share.
@@ -30,7 +29,7 @@ fn address(value: &Json) -> usize {
     Arc::as_ptr(value).addr()
 }
 
-impl Decoded {
+impl StateCache {
     pub fn state(&mut self, state: &State) -> Res<Zval> {
         if let Some((_, array)) = self.last.as_ref().filter(|(last, _)| last.address() == state.address()) {
             return Ok(array.shallow_clone());
@@ -74,10 +73,10 @@ impl Decoded {
         if let Some((_, known, _)) = self.values.get(&address(value)) {
             return Ok(known.shallow_clone());
         }
-        let before = memory_in_use();
+        let before = memory::in_use();
         let decoded = json::decode(value.get())?;
         if value.get().len() >= LARGE_BYTES {
-            let bytes = memory_in_use().saturating_sub(before);
+            let bytes = memory::in_use().saturating_sub(before);
             self.values.insert(address(value), (value.clone(), decoded.shallow_clone(), bytes));
             self.bytes += bytes;
         }

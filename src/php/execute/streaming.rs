@@ -4,7 +4,7 @@ use ext_php_rs::types::Zval;
 
 use crate::client::workflows::streams;
 use crate::model::Job;
-use crate::php::request::{notes, runtime};
+use crate::php::request::{database, notes};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::Site;
@@ -18,14 +18,14 @@ pub fn to_php(chunks: &[Chunk]) -> Zval {
 
 /// Returns what `on_complete()` does.
 pub fn run(handler: &Zval, job: &Job, site: &Site, state: Zval) -> Res<Zval> {
-    let mut all = runtime::on_site(site, |store| streams::saved(store, job))?;
+    let mut all = database::on_site(site, |store| streams::saved(store, job))?;
     let stream = invoke::method(handler, "stream", [state.shallow_clone(), to_php(&all)])?;
     invoke::each(&stream, |yielded| {
         let text = invoke::function("strval", [yielded.shallow_clone()])?;
         let content = text.zend_str().map_or_default(|text| text.as_bytes().to_vec());
         let index = all.last().map_or(0, |last| last.index.saturating_add(1));
         let chunk = Chunk { job: job.id, index, workflow: job.workflow(), created_at: None, content };
-        runtime::on_site(site, |store| streams::append(store, &chunk, Some(job)))?;
+        database::on_site(site, |store| streams::append(store, &chunk, Some(job)))?;
         all.push(chunk);
         Ok(())
     })?;

@@ -8,7 +8,7 @@ use ext_php_rs::zend::ClassEntry;
 
 use crate::invalid;
 use crate::model::{Error, Policy, limits::DATA_NESTING};
-use crate::php::request::runtime;
+use crate::php::request::slots;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};
 
@@ -67,11 +67,11 @@ fn enumeration(typed: &Zval) -> Res<Option<String>> {
 
 pub fn shape(class: &ClassEntry) -> Res<Rc<Shape>> {
     let address = std::ptr::from_ref(class) as usize;
-    if let Some(shape) = runtime::lasting_slot(|shapes: &mut Shapes| shapes.0.get(&address).cloned()) {
+    if let Some(shape) = slots::lasting_slot(|shapes: &mut Shapes| shapes.0.get(&address).cloned()) {
         return Ok(shape);
     }
     let shape = Rc::new(Shape::of(class)?);
-    drop(runtime::lasting_slot(|shapes: &mut Shapes| shapes.0.insert(address, shape.clone())));
+    drop(slots::lasting_slot(|shapes: &mut Shapes| shapes.0.insert(address, shape.clone())));
     Ok(shape)
 }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use crate::model::{Definition, Error, Plan, Policy};
-use crate::php::request::runtime;
+use crate::php::request::slots;
 use crate::php::zend::fail::{Fail, Res};
-use crate::php::zend::{invoke, json, throwable};
+use crate::php::zend::{exception, invoke, json};
 
 #[derive(Default)]
 struct Known(HashMap<String, Policy>);
@@ -26,7 +26,7 @@ pub fn of(handler: &Zval) -> Res<Policy> {
 
 /// `None` for a class that can't be asked here. It may well exist where the worker runs, which asks again.
 pub fn of_class(name: &str) -> Res<Option<Policy>> {
-    if let Some(policy) = runtime::slot(|known: &mut Known| known.0.get(name).cloned()) {
+    if let Some(policy) = slots::slot(|known: &mut Known| known.0.get(name).cloned()) {
         return Ok(Some(policy));
     }
     let asked = invoke::find_class(name).and_then(|class| match class {
@@ -34,13 +34,13 @@ pub fn of_class(name: &str) -> Res<Option<Policy>> {
         class => Ok(class.map(|_| Policy::default())),
     });
     let policy = match asked {
-        Err(Fail::Pending) if !throwable::pending_is_exit() => {
-            throwable::clear();
+        Err(Fail::Pending) if !exception::pending_is_exit() => {
+            exception::clear();
             None
         }
         other => other?,
     };
-    runtime::slot(|known: &mut Known| known.0.extend(policy.clone().map(|policy| (name.to_owned(), policy))));
+    slots::slot(|known: &mut Known| known.0.extend(policy.clone().map(|policy| (name.to_owned(), policy))));
     Ok(policy)
 }
 

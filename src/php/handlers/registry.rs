@@ -7,8 +7,9 @@ use ext_php_rs::types::Zval;
 use ext_php_rs::zend::ClassEntry;
 
 use super::{job_class, policies};
+use crate::engine::jobs::options;
 use crate::model::{Error, Policy, Rate, State};
-use crate::php::request::runtime;
+use crate::php::request::slots;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};
 use crate::refuse;
@@ -25,19 +26,19 @@ pub struct HandlerRegistry {
 }
 
 pub fn register(name: Arc<str>, class: Arc<str>) {
-    runtime::slot(|registry: &mut HandlerRegistry| {
+    slots::slot(|registry: &mut HandlerRegistry| {
         registry.policies.remove(&name);
         registry.classes.insert(name, class);
     });
 }
 
 pub fn rate_of(name: &str) -> Option<Rate> {
-    runtime::slot(|registry: &mut HandlerRegistry| registry.rates.get(name).copied())
+    slots::slot(|registry: &mut HandlerRegistry| registry.rates.get(name).copied())
 }
 
 /// A name in a row leads only to a class that was registered, or that says it is a job or a handler.
 pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
-    let registered = runtime::slot(|registry: &mut HandlerRegistry| registry.classes.get(name).cloned());
+    let registered = slots::slot(|registry: &mut HandlerRegistry| registry.classes.get(name).cloned());
     let usual = if name.starts_with(CRON_PREFIX) { "Queuety\\WordPress\\CronEvents" } else { name };
     let class_name = registered.as_deref().unwrap_or(usual);
     let Some(class) = invoke::find_class(class_name)? else {
@@ -74,19 +75,14 @@ pub fn attribute(class: &ClassEntry) -> Res<Option<State>> {
     Ok(Some(arguments))
 }
 
-/// `config()` goes before the attribute.
+/// Adds what the class's attribute says to its `config()`.
 pub fn with_attribute(class: &ClassEntry, config: Policy) -> Res<Policy> {
-    let attribute = Policy::from_config(&attribute(class)?.unwrap_or_default())?;
-    Ok(Policy {
-        queue: config.queue.or(attribute.queue),
-        max_attempts: config.max_attempts.or(attribute.max_attempts),
-        ..config
-    })
+    Ok(options::declared(config, Policy::from_config(&attribute(class)?.unwrap_or_default())?))
 }
 
 /// What a handler asks for, as far as this process can tell. The worker asks again.
 pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
-    if let Some(policy) = runtime::slot(|registry: &mut HandlerRegistry| registry.policies.get(name).cloned()) {
+    if let Some(policy) = slots::slot(|registry: &mut HandlerRegistry| registry.policies.get(name).cloned()) {
         return Ok(policy);
     }
     let class = match resolve(name) {
@@ -99,7 +95,7 @@ pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
         policies::of_class(class.name().unwrap_or_default())?
     };
     let policy = with_attribute(class, config.unwrap_or_default())?;
-    runtime::slot(|registry: &mut HandlerRegistry| registry.policies.insert(name.clone(), policy.clone()));
+    slots::slot(|registry: &mut HandlerRegistry| registry.policies.insert(name.clone(), policy.clone()));
     Ok(policy)
 }
 
@@ -109,4 +105,13 @@ pub fn build(class: &ClassEntry, payload: Zval) -> Res<(Zval, Vec<Zval>)> {
         return Ok((job_class::shape(class)?.restore(&payload)?, Vec::new()));
     }
     Ok((invoke::instantiate(class, [])?, vec![payload]))
+}
+
+/// It looks before anything is constructed, since a row must not be able to name just any class.
+pub fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
+    let class = invoke::class(class_name)?;
+    if !invoke::has_public_method(class, method) {
+        refuse!("The class {class_name} has no public {method}() method.");
+    }
+    invoke::instantiate(class, [])
 }

@@ -3,8 +3,8 @@
 use ext_php_rs::types::Zval;
 use serde_json::Value;
 
+use super::host;
 use crate::model::{Result, Settings};
-use crate::php::execute::notifications;
 use crate::php::zend::{ffi, json};
 
 pub fn raw(name: &str) -> Option<&'static Zval> {
@@ -33,5 +33,5 @@ pub fn caller_settings() -> Result<Settings> {
 }
 
 fn read(constant: impl Fn(&str) -> Option<Value>) -> Result<Settings> {
-    Ok(Settings { actions: notifications::listened(), ..Settings::read(constant)? })
+    Ok(Settings { actions: host::listened(), ..Settings::read(constant)? })
 }

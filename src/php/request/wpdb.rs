@@ -2,17 +2,15 @@
 
 use ext_php_rs::types::Zval;
 
-use super::runtime;
+use super::slots;
 use crate::model::{Error, Fault, Result};
-use crate::php::classes::pending;
+use crate::php::zend::exception;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
-use crate::php::zend::throwable;
-use crate::refuse;
 use crate::store::{Reply, Row, Store, Transport, fault_of};
 
 /// It goes round `$wpdb->query()`, which would connect again by itself, and so leave the transaction unseen.
-struct WpdbTransport(Kept);
+pub struct WpdbTransport(pub Kept);
 
 // SAFETY: it lives in a slot of this thread's request, and only a worker's own connections change threads.
 unsafe impl Send for WpdbTransport {}
@@ -26,8 +24,8 @@ impl WpdbTransport {
         let number =
             |name: &str| Ok::<_, Fail>(invoke::property(&link, name)?.coerce_to_long().unwrap_or(0).max(0) as u64);
         let result = match invoke::silently(|| invoke::method(&link, "query", [invoke::value(statement)])) {
-            Err(Fail::Pending) if throwable::pending_is("mysqli_sql_exception") => {
-                throwable::clear();
+            Err(Fail::Pending) if exception::pending_is("mysqli_sql_exception") => {
+                exception::clear();
                 invoke::value(false)
             }
             other => other?,
@@ -57,54 +55,28 @@ impl Transport for WpdbTransport {
 
 /// The borrowed connection, while `with_wpdb()` runs and nothing is using it.
 #[derive(Default)]
-struct Loaned(Option<Store>);
+struct Borrowed(Option<Store>);
 
-pub fn is_lent() -> bool {
-    runtime::lasting_slot(|loaned: &mut Loaned| loaned.0.is_some())
+pub fn is_borrowed() -> bool {
+    slots::lasting_slot(|borrowed: &mut Borrowed| borrowed.0.is_some())
 }
 
-fn exchange(store: Option<Store>) -> Option<Store> {
-    runtime::lasting_slot(|loaned: &mut Loaned| std::mem::replace(&mut loaned.0, store))
+pub fn replace(store: Option<Store>) -> Option<Store> {
+    slots::lasting_slot(|borrowed: &mut Borrowed| std::mem::replace(&mut borrowed.0, store))
 }
 
 /// Gives `work` back if there is no loan.
-pub fn on_loan<T, F: FnOnce(&mut Store) -> T>(work: F) -> Result<T, F> {
-    let Some(mut store) = exchange(None) else { return Err(work) };
+pub fn on_borrowed<T, F: FnOnce(&mut Store) -> T>(work: F) -> Result<T, F> {
+    let Some(mut store) = replace(None) else { return Err(work) };
     let result = work(&mut store);
-    exchange(Some(store));
+    replace(Some(store));
     Ok(result)
 }
 
 /// Runs `work` as if outside `with_wpdb()`, as the jobs of a worker must.
-pub fn without_loan<T>(work: impl FnOnce() -> T) -> T {
-    let loaned = exchange(None);
+pub fn without_borrowed<T>(work: impl FnOnce() -> T) -> T {
+    let borrowed = replace(None);
     let result = work();
-    exchange(loaned);
+    replace(borrowed);
     result
-}
-
-pub fn lend(callback: &Zval) -> Res<Zval> {
-    if is_lent() {
-        return invoke::callable(callback, []);
-    }
-    let wpdb = invoke::evaluate(c"$GLOBALS['wpdb'] ?? null")?;
-    if !wpdb.is_object() {
-        refuse!("Queuety::with_wpdb() needs WordPress's $wpdb.");
-    }
-    let mut store = runtime::with_own_store(|store, _| {
-        store.retry_idempotent(|store| Ok(store.borrowing(WpdbTransport(Kept::of(&wpdb)))))
-    })?;
-    store.db.is_in_callers_transaction()?;
-    exchange(Some(store));
-    let outer = pending::begin_scope();
-    let returned = invoke::callable(callback, []);
-    // Also after a throw: sent later, they would be outside the transaction that the caller is about to roll back.
-    let sent = if throwable::pending_is_exit() { Ok(()) } else { throwable::aside(|| pending::end_scope(outer)) };
-    let intact =
-        exchange(None).filter(|_| returned.is_ok()).map(|mut store| store.db.is_in_callers_transaction()).transpose();
-    match sent.and(intact.map_err(Fail::from)) {
-        Ok(_) => returned,
-        // The callback's own exception goes before ours.
-        Err(fail) => invoke::checked(()).and(Err(fail)),
-    }
 }

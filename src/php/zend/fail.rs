@@ -2,7 +2,7 @@
 
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
 
-use super::throwable;
+use super::exception;
 use crate::model::Error;
 
 pub type Res<T> = Result<T, Fail>;
@@ -32,21 +32,9 @@ impl From<ext_php_rs::error::Error> for Fail {
 }
 
 impl Fail {
-    /// For Rust code that knows nothing of PHP. An exception on its way is taken.
-    pub fn into_error(self) -> Error {
-        match self {
-            Self::Error(error) => error,
-            Self::Throw(_, message) => Error::Refused(message),
-            Self::Pending | Self::Fatal if throwable::pending_is_exit() => {
-                Error::Refused(throwable::cause_of_death().message)
-            }
-            Self::Pending | Self::Fatal => Error::Refused(throwable::take().message),
-        }
-    }
-
     pub fn raise(self) {
         let (class, message) = match self {
-            Self::Error(_) | Self::Throw(..) if throwable::pending_is_exit() => return,
+            Self::Error(_) | Self::Throw(..) if exception::pending_is_exit() => return,
             Self::Error(error @ Error::Invalid(_)) => ("InvalidArgumentException", error.to_string()),
             Self::Error(error) => ("RuntimeException", error.to_string()),
             Self::Throw(class, message) => (class, message),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::fail::{Fail, Res};
-use super::{ffi, invoke, throwable};
+use super::{exception, ffi, invoke, throwable};
 use crate::invalid;
 use crate::model::{Error, Job, Json, State, Tree, limits::DATA_NESTING};
 
@@ -33,7 +33,7 @@ pub fn encode<T>(value: &Zval, what: &str, read: impl FnOnce(&str) -> Res<T>) ->
     precision(before);
     match encoded {
         Ok(json) => read(json.str().unwrap_or_default()),
-        Err(Fail::Pending) if throwable::pending_is("JsonException") => {
+        Err(Fail::Pending) if exception::pending_is("JsonException") => {
             invalid!("{what} can't be stored: {}.", throwable::take().message)
         }
         Err(other) => Err(other),

@@ -3,26 +3,13 @@
 use std::fmt::Write;
 
 use ext_php_rs::ffi::E_FATAL_ERRORS;
-use ext_php_rs::types::{ZendObject, Zval};
-use ext_php_rs::zend::{ClassEntry, ExecutorGlobals, ProcessGlobals};
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::{ExecutorGlobals, ProcessGlobals};
 
+use super::exception::{clear, pending_is_exit};
 use super::fail::Fail;
 use super::invoke;
-use crate::model::{Failure, limits};
-
-pub fn pending_is(class: &str) -> bool {
-    let class = ClassEntry::try_find(class);
-    class.is_some_and(|class| ExecutorGlobals::get().exception().is_some_and(|exception| exception.instance_of(class)))
-}
-
-/// `exit()` travels as an exception that no `catch` sees.
-pub fn pending_is_exit() -> bool {
-    ExecutorGlobals::get().exception().is_some_and(ZendObject::is_unwind_exit)
-}
-
-pub fn clear() {
-    ExecutorGlobals::clear_exception();
-}
+use crate::model::{Error, Failure, limits};
 
 /// Takes the pending exception, so that PHP code can run again. It is `null` if there is none.
 pub fn take_object() -> Zval {
@@ -109,5 +96,17 @@ pub fn cause_of_death() -> Failure {
             Failure::new(format!("Fatal error: {message} in {file} on line {}", globals.last_error_lineno))
         }
         None => Failure::new("The handler ended its process with exit()."),
+    }
+}
+
+impl Fail {
+    /// For Rust code that knows nothing of PHP. An exception on its way is taken.
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Error(error) => error,
+            Self::Throw(_, message) => Error::Refused(message),
+            Self::Pending | Self::Fatal if pending_is_exit() => Error::Refused(cause_of_death().message),
+            Self::Pending | Self::Fatal => Error::Refused(take().message),
+        }
     }
 }

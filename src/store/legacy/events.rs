@@ -7,9 +7,6 @@ use super::slice::utc;
 use crate::model::{Result, State, Time};
 use crate::store::Store;
 
-/// Any of its JSON columns may be `NULL`.
-pub(super) const BYTES: &str = "IFNULL(LENGTH(input), 0) + IFNULL(LENGTH(output), 0) + IFNULL(LENGTH(state_before), 0) \
-    + IFNULL(LENGTH(state_after), 0) + IFNULL(LENGTH(context), 0) + IFNULL(LENGTH(chunks), 0) + IFNULL(LENGTH(error), 0)";
 const JSON: &str = "input output state_before state_after context artifacts chunks error";
 
 /// An old table's own columns, by type.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Found, events};
+use super::Found;
 use crate::model::Result;
 use crate::store::Store;
 
@@ -42,9 +42,13 @@ pub fn next_ids(store: &mut Store, old: &Found, table: &str, after: u64) -> Resu
     Ok(fitting.map(|(id, _)| id).collect())
 }
 
+/// The size of an old event, any of whose JSON columns may be `NULL`.
+const EVENT_BYTES: &str = "IFNULL(LENGTH(input), 0) + IFNULL(LENGTH(output), 0) + IFNULL(LENGTH(state_before), 0) \
+    + IFNULL(LENGTH(state_after), 0) + IFNULL(LENGTH(context), 0) + IFNULL(LENGTH(chunks), 0) + IFNULL(LENGTH(error), 0)";
+
 fn row_bytes(table: &str) -> &'static str {
     match table {
-        "workflow_events" | "state_machine_events" => events::BYTES,
+        "workflow_events" | "state_machine_events" => EVENT_BYTES,
         "state_machines" => "LENGTH(state) + LENGTH(definition)",
         "workflows" => "LENGTH(state)",
         "jobs" | "signals" | "schedules" => "LENGTH(payload)",

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::count_of;
-use crate::model::{BatchId, JobId, Plan, Progress, Result, Status, Time, WorkflowId};
+use crate::model::{BatchId, JobId, Plan, Position, Progress, Result, Status, Time, Workflow, WorkflowId};
 use crate::store::connection::sql::{list, second};
 use crate::store::tables::definitions;
 use crate::store::{Row, Store};
@@ -129,6 +129,18 @@ pub struct WorkflowRow {
     pub progress: Progress,
     #[serde(skip)]
     pub plan: Arc<Plan>,
+    #[serde(skip)]
+    is_damaged: bool,
+}
+
+impl WorkflowRow {
+    /// Enough of the workflow to ask the engine what may be done to it.
+    pub fn without_state(&self) -> Workflow {
+        let (status, step, deadline, progress) = (self.status, self.step, self.deadline_at, self.progress.clone());
+        let at = Position { status, step, deadline, progress, ..Position::default() };
+        let damage = self.is_damaged.then(String::new);
+        Workflow { id: self.id, plan: self.plan.clone(), at, damage, ..Workflow::default() }
+    }
 }
 
 fn as_text<S: serde::Serializer>(status: &Status, out: S) -> Result<S::Ok, S::Error> {
@@ -137,16 +149,19 @@ fn as_text<S: serde::Serializer>(status: &Status, out: S) -> Result<S::Ok, S::Er
 
 pub fn workflows(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowRow>> {
     let source = format!(
-        "definition_hash, id, name, status, current_step, total_steps, visit, parent_workflow_id, idempotency_key, \
-         started_at, COALESCE(completed_at, failed_at), deadline_at + INTERVAL deadline_us MICROSECOND, error_message, \
-         progress FROM {}",
+        "definition_hash, progress, id, name, status, current_step, total_steps, visit, parent_workflow_id, idempotency_key, \
+         started_at, COALESCE(completed_at, failed_at), deadline_at + INTERVAL deadline_us MICROSECOND, error_message \
+         FROM {}",
         store.tables.workflows
     );
     let rows = newest_first(store, source, ids, |row| row)?;
     rows.into_iter()
         .map(|mut row| {
+            let plan = definitions::load(store, &row.name())?;
+            let progress = row.string().map_or(Some(Progress::default()), |text| serde_json::from_str(&text).ok());
             Ok(WorkflowRow {
-                plan: definitions::load(store, &row.name())?.unwrap_or_default(),
+                is_damaged: plan.is_none() || progress.is_none(),
+                plan: plan.unwrap_or_default(),
                 id: row.get(),
                 name: row.get(),
                 status: row.get(),
@@ -159,7 +174,7 @@ pub fn workflows(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowRo
                 ended_at: row.time(),
                 deadline_at: row.time(),
                 error: row.string(),
-                progress: row.json().unwrap_or_default(),
+                progress: progress.unwrap_or_default(),
             })
         })
         .collect()

@@ -1,41 +1,32 @@
 //! Gates, the places taken at them, and the jobs that wait there. A gate's row is its lock.
 
 use std::fmt::Write;
-use std::time::Duration;
 
 use itertools::Itertools;
 
 use super::jobs;
 use super::keys::Key;
 use crate::engine::Requeue;
-use crate::model::{Gate, Job, JobId, Result, Time};
+use crate::engine::jobs::gates::Occupancy;
+use crate::model::{Gate, Job, JobId, Result};
 use crate::store::connection::sql::{At, Opt, Text, list};
 use crate::store::{Lock, Store};
 
 /// The end of a place that only its job can free.
 const NEVER: &str = "'9999-01-01'";
-/// A job that was let go may never come back, as when its queue is paused. So a gate with a line is looked at this often.
-const RECHECK: Duration = Duration::from_secs(1);
 
 fn id(gate: &Gate) -> String {
     Key::of(&gate.name).literal()
 }
 
-/// How a gate stands.
-pub struct Occupancy {
-    pub taken: u64,
-    /// When the first place runs out by itself.
-    pub frees_at: Option<Time>,
-}
-
-fn occupancy(store: &mut Store, gate: &str) -> Result<Occupancy> {
+fn occupancy(store: &mut Store, gate: &str, places: u64) -> Result<Occupancy> {
     let query = format!(
         "SELECT SUM(weight), NULLIF(MIN(until), {NEVER}) FROM {} WHERE gate = {gate} AND until > {}",
         store.tables.gate_places,
         At(store.now())
     );
     let mut row = store.db.row(query)?.unwrap_or_default();
-    Ok(Occupancy { taken: row.get(), frees_at: row.time() })
+    Ok(Occupancy { places, taken: row.get(), frees_at: row.time() })
 }
 
 pub fn lock(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
@@ -44,11 +35,11 @@ pub fn lock(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
         "INSERT INTO {} (gate, places) VALUES ({id}, {places}) ON DUPLICATE KEY UPDATE places = {places}",
         store.tables.gates
     ))?;
-    occupancy(store, &id)
+    occupancy(store, &id, places.into())
 }
 
 pub fn peek(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
-    occupancy(store, &id(gate))
+    occupancy(store, &id(gate), gate.places.into())
 }
 
 /// The gate must be locked. Places that no job holds, and that end together, share a row.
@@ -126,7 +117,7 @@ fn let_in(store: &mut Store, gate: &str) -> Result<()> {
         .db
         .row(Lock::Update.on(format!("SELECT places FROM {gates} WHERE gate = {gate} AND check_at IS NOT NULL")))?;
     let Some(places) = row.map(|mut row| row.get::<u64>()) else { return Ok(()) };
-    let Occupancy { taken, frees_at } = occupancy(store, gate)?;
+    let occupancy = occupancy(store, gate, places)?;
     // Each queue has a line of its own, so that one that is paused or has no worker holds up no other.
     let (mut queue, mut more_wait) = (String::new(), false);
     let after = |queue: &str| {
@@ -134,29 +125,24 @@ fn let_in(store: &mut Store, gate: &str) -> Result<()> {
     };
     while let Some(mut next) = store.db.row(after(&queue))? {
         queue = next.get();
-        more_wait |= let_in_from(store, &format!("gate = {gate} AND queue = {}", Text(&queue)), places, taken)?;
+        more_wait |= let_in_from(store, &format!("gate = {gate} AND queue = {}", Text(&queue)), occupancy)?;
     }
-    let soon = store.now() + RECHECK;
-    let check_at = frees_at.map_or(soon, |at| if taken >= places { at } else { at.min(soon) });
+    let check_at = occupancy.next_check(store.now());
     store
         .db
         .send(format!("UPDATE {gates} SET check_at = {} WHERE gate = {gate}", Opt(more_wait.then_some(At(check_at)))))
 }
 
 /// Lets go of those at the front of one line that fit, and says whether more wait.
-fn let_in_from(store: &mut Store, line: &str, places: u64, taken: u64) -> Result<bool> {
+fn let_in_from(store: &mut Store, line: &str, occupancy: Occupancy) -> Result<bool> {
     let lines = store.tables.gate_lines.clone();
     loop {
-        let most = places.saturating_sub(taken).min(1000);
+        let most = occupancy.most_to_admit();
         let front =
             format!("SELECT lane, job_id, weight FROM {lines} WHERE {line} ORDER BY lane, job_id LIMIT {}", most + 1);
         let front = store.db.rows(front, |mut row| (row.get::<u8>(), row.get::<JobId>(), row.get::<u64>()))?;
-        let mut load = taken;
-        let fits = |(.., weight): &&(u8, JobId, u64)| {
-            load += weight;
-            load == *weight || load <= places
-        };
-        let going = front.iter().take(most as usize).take_while(fits).map(|&(lane, id, _)| (lane, id)).collect_vec();
+        let admitted = occupancy.admits(front.iter().map(|&(.., weight)| weight));
+        let going = front[..admitted].iter().map(|&(lane, id, _)| (lane, id)).collect_vec();
         for (lane, ids) in going.iter().copied().into_group_map() {
             store
                 .db

@@ -17,7 +17,7 @@ use crate::invalid;
 use crate::model::{Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::policies;
-use crate::php::request::{runtime, wpdb};
+use crate::php::request::{database, wpdb};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
@@ -41,12 +41,12 @@ pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<Wor
         return fake::push_workflow(&fake, plan, state);
     }
     share_definition(plan)?;
-    runtime::with_store(|store, settings| use_case::one(store, settings, plan, state, key))
+    database::with_store(|store, settings| use_case::one(store, settings, plan, state, key))
 }
 
 /// Stored in a caller's open transaction, a new definition would hold up every other dispatch of it.
 fn share_definition(plan: &Arc<Plan>) -> Res<()> {
-    if wpdb::is_lent() { runtime::with_own_store(|store, _| use_case::definition(store, plan)) } else { Ok(()) }
+    if wpdb::is_borrowed() { database::with_own_store(|store, _| use_case::definition(store, plan)) } else { Ok(()) }
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
@@ -76,7 +76,7 @@ fn dispatch_many(call: &Call) -> Res<Zval> {
             .map(invoke::value);
     }
     share_definition(&plan)?;
-    runtime::with_store(|store, settings| use_case::many(store, settings, &plan, &states)).map(invoke::value)
+    database::with_store(|store, settings| use_case::many(store, settings, &plan, &states)).map(invoke::value)
 }
 
 fn build_runtime_definition(call: &Call) -> Res<Zval> {

@@ -1,0 +1,31 @@
+//! Where PHP enters the extension.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ext_php_rs::types::Zval;
+use ext_php_rs::zend::ExecuteData;
+
+use super::call::Call;
+use super::object;
+use super::registry::REGISTRY;
+use crate::php::zend::fail::Fail;
+
+/// The one entry point of every native method.
+pub extern "C" fn enter(frame: &mut ExecuteData, result: &mut Zval) {
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        // SAFETY: a running frame has a function, and every kind of function has the common part.
+        let key = unsafe { (*frame.func).common.arg_info } as usize;
+        let bound = REGISTRY.get().and_then(|registry| registry.methods.get(&key));
+        let (stub, method, handler) = bound.ok_or_else(|| Fail::Throw("Error", "This method is not bound.".into()))?;
+        let returned = Call::new(frame, stub, method).and_then(|call| handler(&call));
+        // An object that acts when it is destroyed must not act on half of what it was told.
+        if returned.is_err() && stub.methods.iter().any(|method| method.name == "__destruct") {
+            object::spoil(&frame.This);
+        }
+        returned
+    }));
+    match outcome.unwrap_or_else(|_| Err(Fail::Throw("Error", "Queuety panicked. Please report this.".into()))) {
+        Ok(value) => *result = value,
+        Err(fail) => fail.raise(),
+    }
+}

@@ -1,0 +1,78 @@
+//! The workers that are running on this thread, and the job that each is in.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::model::Job;
+use crate::php::zend::throwable;
+use crate::store::Site;
+use crate::worker::{Crew, Desk, Task};
+
+/// A worker that is running on this thread. A handler can start another, by a cancel or a flush.
+struct Level {
+    crew: Rc<Crew>,
+    site: Site,
+    job: Option<Job>,
+    pid: u32,
+}
+
+thread_local! {
+    static LEVELS: RefCell<Vec<Level>> = RefCell::default();
+}
+
+/// Whether no worker is running on this thread.
+pub fn is_outermost() -> bool {
+    LEVELS.with_borrow(Vec::is_empty)
+}
+
+/// Records that `crew` is the innermost worker while `work` runs. A fatal error leaves it there for `abandon_all`.
+pub fn within<T>(crew: &Rc<Crew>, site: Site, work: impl FnOnce() -> T) -> T {
+    LEVELS
+        .with_borrow_mut(|levels| levels.push(Level { crew: crew.clone(), site, job: None, pid: std::process::id() }));
+    let result = work();
+    LEVELS.with_borrow_mut(Vec::pop);
+    result
+}
+
+/// Ends the workers that a fatal error jumped out of.
+pub fn abandon_all() {
+    for level in LEVELS.take().into_iter().rev().filter(|level| level.pid == std::process::id()) {
+        level.crew.finish(throwable::cause_of_death()).unwrap_or_else(crate::worker::say);
+    }
+}
+
+pub fn set_current(task: &Task) {
+    LEVELS.with_borrow_mut(|levels| levels.last_mut().map(|level| level.job = Some(task.job.clone())));
+}
+
+/// The job that is running, and the site that it belongs to.
+pub fn current() -> Option<(Job, Site)> {
+    LEVELS.with_borrow(|levels| levels.last().and_then(|level| Some((level.job.clone()?, level.site.clone()))))
+}
+
+/// Whether a handler has forked this process.
+pub fn is_forked() -> bool {
+    LEVELS.with_borrow(|levels| levels.last().is_some_and(|level| level.pid != std::process::id()))
+}
+
+pub fn desk() -> Option<Arc<Desk>> {
+    LEVELS.with_borrow(|levels| levels.last().map(|level| level.crew.desk.clone()))
+}
+
+/// A process that a handler has forked has the desks, but not their threads.
+fn each_desk(act: impl Fn(&Desk)) {
+    LEVELS.with_borrow(|levels| {
+        levels.iter().filter(|level| level.pid == std::process::id()).for_each(|level| act(&level.crew.desk))
+    });
+}
+
+/// So that a handler sees the results of the jobs before it.
+pub fn await_commits() {
+    each_desk(Desk::await_commit);
+}
+
+/// So that a handler's cancel or pause also stops the jobs that its own worker has claimed.
+pub fn recall_claims() {
+    each_desk(Desk::recall);
+}

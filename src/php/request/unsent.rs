@@ -1,0 +1,47 @@
+//! Keeps track of dispatches that wait for their object to be destroyed, for the times when that would be too late.
+
+use std::rc::Weak;
+
+use super::{running, slots};
+use crate::php::zend::fail::Res;
+
+/// A dispatch that is sent at most once.
+pub trait Deferred {
+    /// Returns its id, unless it was discarded or could not be sent earlier.
+    fn send(&self) -> Res<Option<u64>>;
+    fn discard(&self);
+}
+
+/// Those made inside the `with_wpdb()` that is running.
+#[derive(Default)]
+pub struct Scope(Option<Vec<Weak<dyn Deferred>>>);
+
+/// Those made in a process that a handler has forked, which ends without destroying its objects.
+#[derive(Default)]
+struct OfFork(Vec<Weak<dyn Deferred>>);
+
+pub fn track(dispatch: Weak<dyn Deferred>) {
+    slots::lasting_slot(|scope: &mut Scope| scope.0.iter_mut().for_each(|made| made.push(dispatch.clone())));
+    if running::is_forked() {
+        slots::lasting_slot(|made: &mut OfFork| made.0.push(dispatch));
+    }
+}
+
+pub fn send_those_of_fork() -> Res<()> {
+    let made = slots::lasting_slot(|made: &mut OfFork| std::mem::take(&mut made.0));
+    made.iter().filter_map(Weak::upgrade).try_for_each(|dispatch| dispatch.send().map(drop))
+}
+
+pub fn begin_scope() -> Scope {
+    slots::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, Scope(Some(Vec::new()))))
+}
+
+/// Sends all that was made since `begin_scope`, and is still held somewhere.
+pub fn end_scope(outer: Scope) -> Res<()> {
+    let made = slots::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, outer)).0.unwrap_or_default();
+    let mut unsent = made.iter().filter_map(Weak::upgrade);
+    let sent = unsent.try_for_each(|dispatch| dispatch.send().map(drop));
+    // After an error, the rest must not be sent outside the transaction.
+    unsent.for_each(|dispatch| dispatch.discard());
+    sent
+}
