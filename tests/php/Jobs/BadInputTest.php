@@ -92,7 +92,7 @@ final class BadInputTest extends JobsTestCase {
 
 	public function test_a_name_that_is_registered_to_a_missing_class_names_that_class(): void {
 		Queuety::register( 'send_mail', 'SendMial' );
-		$this->assert_throws( RuntimeException::class, 'class SendMial', static fn () => Queuety::dispatch_sync( 'send_mail' ) );
+		$this->assert_throws( RuntimeException::class, 'as SendMial, and that class', static fn () => Queuety::dispatch_sync( 'send_mail' ) );
 	}
 
 	private function assert_nothing_stored(): void {

@@ -23,7 +23,7 @@ final class DefinitionTest extends MachineTestCase {
 			'on() before state()'  => [ RuntimeException::class, 'state', static fn ( Builder $m ) => $m->on( 'go', 'a' ) ],
 			'an action at an end'  => [
 				RuntimeException::class,
-				'terminal',
+				"ends at 'a', so its action",
 				static fn ( Builder $m ) => $m->state( 'a', StateMachineStatus::Completed )->action( Plans::class ),
 			],
 			'an end that runs'     => [
