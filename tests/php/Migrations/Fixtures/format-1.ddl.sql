@@ -1,0 +1,232 @@
+-- The tables of format 1: the statements that version 0.1.0 sent, with placeholders for the names.
+-- Sites hold these tables, so never edit or regenerate this file.
+
+CREATE TABLE IF NOT EXISTS {jobs} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        queue VARCHAR(64) COLLATE utf8mb4_general_ci NOT NULL,
+        handler VARCHAR(255) NOT NULL,
+        kind ENUM('job','step','branch','item','reducer','condition','delay','action','alert','undo','failed_hook','chain_catch','batch_callback','webhook','actions') NOT NULL,
+        status ENUM('pending','processing','completed','failed','buried') NOT NULL,
+        priority TINYINT UNSIGNED NOT NULL,
+        lane TINYINT UNSIGNED NOT NULL,
+        attempts SMALLINT UNSIGNED NOT NULL,
+        max_attempts SMALLINT UNSIGNED NOT NULL,
+        alone BOOL NOT NULL DEFAULT 0,
+        worker_id BIGINT UNSIGNED,
+        grouped BOOL NOT NULL,
+        workflow_id BIGINT UNSIGNED,
+        step_index INT UNSIGNED,
+        visit BIGINT UNSIGNED NOT NULL,
+        branch INT UNSIGNED NOT NULL DEFAULT 0,
+        batch_id BIGINT UNSIGNED,
+        available_at DATETIME(6) NOT NULL,
+        created_at DATETIME NOT NULL,
+        reserved_at DATETIME NOT NULL,
+        completed_at DATETIME,
+        failed_at DATETIME,
+        error_message TEXT,
+        heartbeat_data LONGTEXT,
+        extras MEDIUMTEXT,
+        payload LONGTEXT,
+        INDEX by_turn (status, queue, lane, available_at),
+        INDEX by_owner (workflow_id, visit, batch_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {workflows} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        name VARCHAR(255) NOT NULL,
+        status ENUM('running','completed','failed','paused','waiting_for_signal','waiting_for_workflows','cancelled') NOT NULL,
+        current_step INT UNSIGNED NOT NULL,
+        total_steps INT UNSIGNED NOT NULL,
+        visit BIGINT UNSIGNED NOT NULL,
+        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
+        parent_workflow_id BIGINT UNSIGNED,
+        parent_step_index INT UNSIGNED,
+        idempotency_key VARCHAR(255),
+        started_at DATETIME NOT NULL,
+        completed_at DATETIME,
+        failed_at DATETIME,
+        deadline_at DATETIME,
+        deadline_us INT UNSIGNED NOT NULL DEFAULT 0,
+        alarm_at DATETIME(6),
+        error_message TEXT,
+        progress LONGTEXT,
+        state_version BIGINT UNSIGNED NOT NULL,
+        patch LONGTEXT,
+        state LONGTEXT NOT NULL,
+        INDEX by_deadline (status, deadline_at, deadline_us),
+        INDEX by_alarm (alarm_at)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {logs} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        event ENUM('started','completed','failed','buried','retried','workflow_started','workflow_completed','workflow_failed','workflow_paused','workflow_resumed','workflow_cancelled','workflow_rewound','workflow_forked','workflow_deadline_exceeded','debug','step_completed','items_joined','wait_began','wait_ended','callback_completed','told','checkpoint') NOT NULL,
+        workflow_id BIGINT UNSIGNED,
+        machine_id BIGINT UNSIGNED NOT NULL DEFAULT 0,
+        step_index INT UNSIGNED,
+        branch INT UNSIGNED,
+        job_id BIGINT UNSIGNED,
+        kind ENUM('job','step','branch','item','reducer','condition','delay','action','alert','undo','failed_hook','chain_catch','batch_callback','webhook','actions'),
+        handler VARCHAR(255) NOT NULL,
+        queue VARCHAR(64) NOT NULL,
+        attempt SMALLINT UNSIGNED,
+        duration_ms INT UNSIGNED,
+        memory_peak_kb INT UNSIGNED,
+        created_at DATETIME(6) NOT NULL,
+        error_message TEXT,
+        error_class VARCHAR(255),
+        error_trace TEXT,
+        context LONGTEXT,
+        shown TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        effect TINYINT UNSIGNED NOT NULL DEFAULT 0,
+        merged BOOL NOT NULL DEFAULT 0,
+        pruned LONGTEXT,
+        output LONGTEXT,
+        snapshot LONGTEXT,
+        notes LONGTEXT,
+        INDEX of_subject (workflow_id, machine_id, id, shown, effect),
+        INDEX of_job (job_id),
+        INDEX of_handler (handler),
+        INDEX by_event (event),
+        INDEX by_time (created_at)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {state_machines} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+        name VARCHAR(255) NOT NULL,
+        status ENUM('running','waiting_event','completed','failed','paused','cancelled') NOT NULL,
+        current_state VARCHAR(255) NOT NULL,
+        visit BIGINT UNSIGNED NOT NULL,
+        definition_hash CHAR(64) CHARACTER SET ascii NOT NULL,
+        idempotency_key VARCHAR(255),
+        started_at DATETIME NOT NULL,
+        updated_at DATETIME NOT NULL,
+        ended_at DATETIME,
+        error_message TEXT,
+        state LONGTEXT NOT NULL,
+        INDEX by_status (status)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {definitions} (hash CHAR(64) CHARACTER SET ascii NOT NULL PRIMARY KEY,
+            definition LONGTEXT NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {branches} (workflow_id BIGINT UNSIGNED NOT NULL,
+            visit BIGINT UNSIGNED NOT NULL,
+            branch INT UNSIGNED NOT NULL,
+            job_id BIGINT UNSIGNED NOT NULL,
+            ended_at BIGINT NOT NULL,
+            succeeded BOOL NOT NULL,
+            result LONGTEXT NOT NULL,
+            PRIMARY KEY (workflow_id, visit, branch)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {queue_states} (queue VARCHAR(64) COLLATE utf8mb4_general_ci NOT NULL PRIMARY KEY,
+            paused_at DATETIME NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {receipts} (issued_at BIGINT NOT NULL,
+            nonce INT UNSIGNED NOT NULL,
+            inserted_id BIGINT UNSIGNED,
+            PRIMARY KEY (issued_at, nonce)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {signals} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            workflow_id BIGINT UNSIGNED NOT NULL,
+            signal_name VARCHAR(255) NOT NULL,
+            payload LONGTEXT NOT NULL,
+            used_in_visit BIGINT UNSIGNED,
+            received_at DATETIME(6) NOT NULL,
+            INDEX unused (workflow_id, used_in_visit)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {tallies} (workflow_id BIGINT UNSIGNED NOT NULL PRIMARY KEY,
+            visit BIGINT UNSIGNED NOT NULL,
+            successes BIGINT NOT NULL,
+            failures BIGINT NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {undos} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            workflow_id BIGINT UNSIGNED NOT NULL,
+            step_index INT UNSIGNED NOT NULL,
+            handler VARCHAR(255) NOT NULL,
+            state LONGTEXT NOT NULL,
+            INDEX of_workflow (workflow_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {workers} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            token BIGINT UNSIGNED NOT NULL,
+            host VARCHAR(255) NOT NULL,
+            pid INT UNSIGNED NOT NULL,
+            queues TEXT NOT NULL,
+            started_at DATETIME NOT NULL,
+            expires_at DATETIME(6) NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {workflow_dependencies} (dependency_id BIGINT UNSIGNED NOT NULL,
+            workflow_id BIGINT UNSIGNED NOT NULL,
+            visit BIGINT UNSIGNED NOT NULL,
+            required BOOL NOT NULL,
+            PRIMARY KEY (dependency_id, workflow_id),
+            INDEX of_workflow (workflow_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {workflow_dispatch_keys} (key_hash BINARY(32) NOT NULL PRIMARY KEY,
+            owner_id BIGINT UNSIGNED NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {batches} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            name VARCHAR(255),
+            total_jobs BIGINT UNSIGNED NOT NULL,
+            pending_jobs BIGINT UNSIGNED NOT NULL,
+            failed_jobs BIGINT UNSIGNED NOT NULL,
+            options TEXT NOT NULL,
+            caught BOOL NOT NULL,
+            cancelled_at DATETIME,
+            created_at DATETIME NOT NULL,
+            finished_at DATETIME,
+            INDEX by_end (finished_at)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {followers} (job_id BIGINT UNSIGNED NOT NULL,
+            follower_id BIGINT UNSIGNED NOT NULL PRIMARY KEY,
+            INDEX of_job (job_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {gates} (gate BINARY(32) NOT NULL PRIMARY KEY,
+            places INT UNSIGNED NOT NULL,
+            check_at DATETIME(6),
+            INDEX by_check (check_at)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {gate_places} (gate BINARY(32) NOT NULL,
+            until DATETIME(6) NOT NULL,
+            job_id BIGINT UNSIGNED NOT NULL,
+            weight INT UNSIGNED NOT NULL,
+            PRIMARY KEY (gate, until, job_id),
+            INDEX of_job (job_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {gate_lines} (gate BINARY(32) NOT NULL,
+            queue VARCHAR(64) COLLATE utf8mb4_general_ci NOT NULL,
+            lane TINYINT UNSIGNED NOT NULL,
+            job_id BIGINT UNSIGNED NOT NULL,
+            weight INT UNSIGNED NOT NULL,
+            PRIMARY KEY (gate, queue, lane, job_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {schedules} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            handler VARCHAR(255) COLLATE utf8mb4_bin NOT NULL UNIQUE,
+            terms LONGTEXT NOT NULL,
+            last_run DATETIME,
+            next_run DATETIME(6) NOT NULL,
+            held_since DATETIME(6),
+            enabled BOOL NOT NULL,
+            created_at DATETIME NOT NULL,
+            INDEX by_next_run (enabled, next_run)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {artifacts} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            workflow_id BIGINT UNSIGNED NOT NULL,
+            artifact_key VARCHAR(191) COLLATE utf8mb4_bin NOT NULL,
+            kind VARCHAR(32) NOT NULL,
+            content LONGTEXT NOT NULL,
+            metadata LONGTEXT NOT NULL,
+            step_index INT UNSIGNED,
+            created_at DATETIME NOT NULL,
+            updated_at DATETIME NOT NULL,
+            UNIQUE of_workflow (workflow_id, artifact_key)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {chunks} (job_id BIGINT UNSIGNED NOT NULL,
+            chunk_index INT UNSIGNED NOT NULL,
+            workflow_id BIGINT UNSIGNED,
+            visit BIGINT UNSIGNED,
+            branch INT UNSIGNED,
+            created_at DATETIME,
+            content LONGBLOB NOT NULL,
+            PRIMARY KEY (job_id, chunk_index),
+            INDEX of_workflow (workflow_id)) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {webhooks} (id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            event VARCHAR(64) NOT NULL,
+            url TEXT NOT NULL,
+            created_at DATETIME NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';
+
+CREATE TABLE IF NOT EXISTS {meta} (name VARCHAR(64) CHARACTER SET ascii NOT NULL PRIMARY KEY,
+            value BIGINT NOT NULL) ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='queuety-native';

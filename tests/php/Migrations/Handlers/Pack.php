@@ -1,0 +1,7 @@
+<?php
+
+declare(strict_types=1);
+
+namespace QueuetyTests\Migrations\Handlers;
+
+final class Pack extends CountingStep {}
