@@ -30,6 +30,7 @@ final class CombinationTest extends TestCase {
 		$this->assert_status( 'completed', $id );
 		$this->assertSame( [ $kind->trace( 3 ) ], StepKind::traces() );
 		$this->assertSame( $kind->signal ? 3 : 0, $signals );
+		$this->assert_settled_early( $kind, 3 );
 		$this->assert_nothing_is_left();
 	}
 
@@ -41,6 +42,7 @@ final class CombinationTest extends TestCase {
 
 		$this->assert_status( 'completed', $id );
 		$this->assertSame( [ [ ...$kind->trace( 3 ), 'Third 3' ] ], StepKind::traces() );
+		$this->assert_settled_early( $kind, 3 );
 		$this->assert_nothing_is_left();
 	}
 
@@ -135,20 +137,30 @@ final class CombinationTest extends TestCase {
 		$this->await_workers( $this->work( '--workers=3' ), 3 );
 		$expected = [];
 		$signals  = [];
+		$early    = [];
 
 		foreach ( range( 1, 12 ) as $copy ) {
 			foreach ( StepKind::all() as $name => $kind ) {
 				$expected[ "$name $copy" ] = $kind->trace( 3 );
 				$id                        = $kind->looped()->dispatch( StepKind::PAYLOAD + [ 'run' => "$name $copy" ] );
 				$signals                  += $kind->signal ? [ $id => $kind->signal ] : [];
+				$early                    += $kind->spare ? [ "$name $copy" => $kind ] : [];
 			}
 		}
 		foreach ( range( 1, 3 ) as $round ) {
 			array_map( Queuety::signal( ... ), array_keys( $signals ), $signals );
 		}
 		Wait::until( fn () => $this->count_workflows() === $this->count_workflows( 'completed' ), 'every workflow to complete', 60, 0.1 );
+		Wait::until( fn () => 0 === $this->count_jobs( 'processing' ), 'the spare items to end' );
 
-		$this->assertEquals( $expected, StepKind::traces() );
+		$traces = StepKind::traces();
+		$this->assertEquals( array_diff_key( $expected, $early ), array_diff_key( $traces, $early ) );
+		foreach ( $early as $run => $kind ) {
+			// Whether a spare item runs, and when, is up to the race.
+			$steps = static fn ( array $trace ) => array_values( preg_grep( '/^Work/', $trace, PREG_GREP_INVERT ) );
+			$this->assertSame( $steps( $expected[ $run ] ), $steps( $traces[ $run ] ), $run );
+			$this->assert_each_round_has_its_own_results( $kind, $run );
+		}
 		$this->assertCount( 3, array_unique( array_column( Journal::calls(), 'pid' ) ) );
 		$this->assert_nothing_is_left();
 	}
@@ -173,6 +185,28 @@ final class CombinationTest extends TestCase {
 			Queuety::signal( $waiting, $kind->signal );
 		}
 		return $signals;
+	}
+
+	/** With one worker, the first items settle each round, and the spare ones are dropped unstarted. */
+	private function assert_settled_early( StepKind $kind, int $rounds ): void {
+		$dropped = $this->db->column( "SELECT attempts FROM {jobs} WHERE kind = 'item' AND status = 'buried' AND error_message = 'Superseded'" );
+		$this->assertSame( array_fill( 0, $rounds * $kind->spare, 0 ), $dropped );
+		foreach ( $kind->spare ? Journal::data( 'Second' ) : [] as $state ) {
+			$expected = array_map( static fn ( int $item ) => "$item of round {$state['count']}", range( 1, $kind->calls ) );
+			$this->assertSame( $expected, StepKind::results( $state ) );
+		}
+	}
+
+	/** No item runs twice, and a round gets enough results, all from its own items. Those that are committed together all count. */
+	private function assert_each_round_has_its_own_results( StepKind $kind, string $run ): void {
+		$states = static fn ( string $name ) => array_filter( Journal::data( $name ), static fn ( array $state ) => $run === $state['run'] );
+		$ran    = array_map( static fn ( array $state ) => "{$state['item']} of round {$state['count']}", $states( 'Work' ) );
+		$this->assertSame( array_unique( $ran ), $ran, $run );
+		foreach ( $states( 'Second' ) as $state ) {
+			$results = StepKind::results( $state );
+			$this->assertGreaterThanOrEqual( $kind->calls, count( $results ), $run );
+			$this->assertSame( [], array_diff( $results, preg_grep( "/round {$state['count']}$/", $ran ) ), $run );
+		}
 	}
 
 	private function assert_nothing_is_left(): void {

@@ -23,12 +23,14 @@ final class StepKind {
 	 * @param int         $calls   How often one visit calls `Work`.
 	 * @param string|null $signal  What it waits for.
 	 * @param bool        $detached Its work is done by workflows that outlive it.
+	 * @param int         $spare   How many of its items are left over when it settles. Its results are under `each`.
 	 */
 	private function __construct(
 		private readonly Closure $add,
 		public readonly int $calls,
 		public readonly ?string $signal = null,
-		public readonly bool $detached = false
+		public readonly bool $detached = false,
+		public readonly int $spare = 0
 	) {}
 
 	/** @return array<string, self> */
@@ -41,6 +43,8 @@ final class StepKind {
 			'reducer'       => new self( static fn ( $flow ) => $flow->for_each( 'items', $work, reducer_class: $work ), 4 ),
 			'first_success' => new self( static fn ( $flow ) => $flow->for_each( 'one', $work, mode: ForEachMode::FirstSuccess ), 1 ),
 			'quorum'        => new self( static fn ( $flow ) => $flow->for_each( 'items', $work, mode: ForEachMode::Quorum, quorum: 3 ), 3 ),
+			'early_first'   => new self( static fn ( $flow ) => $flow->for_each( 'items', $work, 'each', ForEachMode::FirstSuccess ), 1, spare: 2 ),
+			'early_quorum'  => new self( static fn ( $flow ) => $flow->for_each( 'items', $work, 'each', ForEachMode::Quorum, 2 ), 2, spare: 1 ),
 			'condition'     => new self( static fn ( $flow ) => $flow->repeat_until( 'top', condition_class: $work ), 1 ),
 			'delay'         => new self( static fn ( $flow ) => $flow->delay( 0 ), 0 ),
 			'child'         => new self( static fn ( $flow, $child ) => $flow->run_workflow( 'child', $child->then( $work ) ), 2 ),
@@ -64,6 +68,11 @@ final class StepKind {
 	public function trace( int $rounds = 1 ): array {
 		$round = fn ( int $round ) => [ 'Counts ' . ( $round - 1 ), ...array_fill( 0, $this->calls, "Work $round" ), "Second $round" ];
 		return array_merge( ...array_map( $round, range( 1, $rounds ) ) );
+	}
+
+	/** Each result of a kind that settles early, as `<item> of round <n>`. */
+	public static function results( array $state ): array {
+		return array_map( static fn ( array $result ) => "{$result['item']} of round {$result['output']['worked']}", $state['each']['results'] );
 	}
 
 	/** The calls that were made, by the `run` in their state. */

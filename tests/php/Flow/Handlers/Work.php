@@ -18,8 +18,13 @@ final class Work {
 		return [ 'worked' => $state['count'] ];
 	}
 
-	public function handle_item( array $state ): array {
-		return $this->handle( $state );
+	/** With `held`, it waits at the gate `<round>.<item>`. An item that is listed under `failing` then throws. */
+	public function handle_item( array $state, int $item ): array {
+		$output = $this->handle( $state + compact( 'item' ) );
+		if ( isset( $state['held'] ) ) {
+			Gate::pass( "{$state['count']}.$item" );
+		}
+		return in_array( $item, $state['failing'] ?? [], true ) ? throw new DomainException( "item $item is broken" ) : $output;
 	}
 
 	public function reduce( array $state ): array {
