@@ -57,7 +57,7 @@ final class LifecycleTest extends MachineTestCase {
 		$send = static fn ( string $event, array $payload ) => static fn () => Queuety::machine_event( $id, $event, $payload );
 
 		$this->assert_throws( RuntimeException::class, 'ask.*review', $send( 'ask', [ 'x' => 1 ] ) );
-		$this->assert_throws( RuntimeException::class, 'review.*approve', $send( 'approve', [ 'ok' => false ] ) );
+		$this->assert_throws( RuntimeException::class, 'approve.*review', $send( 'approve', [ 'ok' => false ] ) );
 		$this->assert_throws( DomainException::class, 'no verdict', $send( 'approve', [ 'ok' => 'throw' ] ) );
 		$this->assert_throws( \InvalidArgumentException::class, 'NaN', $send( 'again', [ 'x' => NAN ] ) );
 		$this->assert_throws( RuntimeException::class, '999', static fn () => Queuety::machine_event( 999, 'ask' ) );
