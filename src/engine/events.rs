@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{BranchResult, Upstream};
-use crate::model::{State, Status, Time, WorkflowId};
+use super::{BranchResult, Signal, StatusRow, Undo, Upstream};
+use crate::model::{State, WorkflowId};
 
 /// What a caller wants of a workflow. Unlike an event, it can be refused.
 #[derive(Clone, Debug)]
@@ -38,11 +38,11 @@ pub enum Event {
     /// Enough of the items or workflows that this visit counts may have ended.
     Tallied { visit: u64 },
     /// Another workflow's wait has closed a cycle, which this visit's wait may be part of.
-    Encircled { visit: u64 },
+    CycleClosed { visit: u64 },
     /// Its parent has failed or was cancelled.
     ParentEnded { cancelled: bool },
     /// Its child has finished cleaning up, or had completed with this state.
-    ChildUnwound { completed: Option<State> },
+    ChildCleanedUp { completed: Option<State> },
     /// Its parent is being retried.
     ParentRetried,
     /// Its child goes on after the retry.
@@ -62,7 +62,7 @@ pub enum Ask {
     /// Its signals that no wait has used.
     Signals,
     /// How do these workflows stand? With `lock`, none of them may end before this transaction does.
-    Standings {
+    Statuses {
         ids: Vec<WorkflowId>,
         lock: bool,
     },
@@ -82,34 +82,12 @@ pub enum Answer {
         results: Vec<BranchResult>,
     },
     Signals(Vec<Signal>),
-    Standings {
-        found: HashMap<WorkflowId, Standing>,
+    Statuses {
+        found: HashMap<WorkflowId, StatusRow>,
         upstream: Upstream,
         locked: bool,
     },
     /// In the order asked.
     States(Vec<(WorkflowId, State)>),
     NextUndo(Option<Undo>),
-}
-
-#[derive(Clone, Debug)]
-pub struct Signal {
-    pub id: u64,
-    pub name: Arc<str>,
-    pub payload: State,
-}
-
-#[derive(Clone, Debug)]
-pub struct Standing {
-    pub status: Status,
-    pub ended_at: Option<Time>,
-    pub error: Option<String>,
-}
-
-/// A completed step's compensation, with the public state as that step left it.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Undo {
-    pub step: u32,
-    pub handler: Arc<str>,
-    pub state: Arc<str>,
 }

@@ -1,9 +1,10 @@
 //! One workflow's turn within a transaction: what it may read and leave behind, and which method each event goes to.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Answer, Ask, Changes, Counts, Event, Rules, VisitId, Write};
+use super::jobs::options;
+use super::outbox::Outbox;
+use super::{Answer, Ask, Event, Rules, VisitId, Write};
 use crate::model::{
     BULKY_BYTES, Entry, Extras, Job, Kind, Logged, Place, Plan, Position, Status, Step, StepKind, Time, Workflow,
     WorkflowId,
@@ -17,7 +18,7 @@ pub(crate) enum Need {
 }
 
 /// A workflow within one transaction.
-pub(crate) struct Page {
+pub(crate) struct LockedWorkflow {
     pub flow: Workflow,
     pub stored: Position,
     pub need: Option<Need>,
@@ -25,21 +26,10 @@ pub(crate) struct Page {
     pub hops: u32,
 }
 
-impl Page {
+impl LockedWorkflow {
     pub fn new(flow: Workflow) -> Self {
         Self { stored: flow.at.clone(), flow, need: None, hops: 0 }
     }
-}
-
-/// What one round's turns leave for the ledger.
-#[derive(Default)]
-pub(crate) struct Outbox {
-    pub changes: Changes,
-    pub touched: Vec<WorkflowId>,
-    /// Workflows that ended, and whether they completed.
-    pub ended: BTreeMap<WorkflowId, bool>,
-    pub counts: Counts,
-    pub messages: Vec<(WorkflowId, Event)>,
 }
 
 /// One workflow's answer to one event. Each of the engine's files adds the methods of its own concern.
@@ -54,8 +44,8 @@ pub(crate) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(page: &'a mut Page, now: Time, rules: Rules, out: &'a mut Outbox) -> Self {
-        let Page { flow, need, hops, .. } = page;
+    pub fn new(locked: &'a mut LockedWorkflow, now: Time, rules: Rules, out: &'a mut Outbox) -> Self {
+        let LockedWorkflow { flow, need, hops, .. } = locked;
         Self { plan: flow.plan.clone(), flow, need, hops, now, rules, out }
     }
 
@@ -66,9 +56,9 @@ impl<'a> Turn<'a> {
             Event::Tick => self.tick(),
             Event::Tallied { visit } if visit == self.flow.at.visit => self.tallied(),
             Event::Tallied { .. } => {}
-            Event::Encircled { visit } => self.encircled(visit),
+            Event::CycleClosed { visit } => self.in_cycle(visit),
             Event::ParentEnded { cancelled } => self.parent_ended(cancelled),
-            Event::ChildUnwound { completed } => self.child_unwound(completed),
+            Event::ChildCleanedUp { completed } => self.child_cleaned_up(completed),
             Event::ParentRetried => self.parent_retried(),
             Event::ChildRetried => self.child_retried(true),
             Event::Copied => self.copied(),
@@ -80,22 +70,22 @@ impl<'a> Turn<'a> {
     fn tallied(&mut self) {
         self.expire_if_overdue();
         if self.has_ended() {
-            return self.unwind();
+            return self.clean_up();
         }
         match self.flow.step().map(|step| &step.kind) {
             Some(StepKind::ForEach(_)) => self.ask(Ask::Items { refill: false }),
-            _ => self.ask_standings(false),
+            _ => self.ask_statuses(false),
         }
     }
 
     pub fn answered(&mut self, answer: Answer) {
         match answer {
-            Answer::LiveJobs(live) if self.has_ended() => self.unwind_beside(&live),
+            Answer::LiveJobs(live) if self.has_ended() => self.clean_up_beside(&live),
             Answer::LiveJobs(live) => self.reopen(&live),
             Answer::Items { results, .. } if self.has_ended() => self.items_ended_late(results),
             Answer::Items { refill, live, results } => self.count_items(results, refill.then_some(&live)),
             Answer::Signals(signals) => self.match_signals(&signals),
-            Answer::Standings { found, upstream, locked } => self.count_workflows(&found, &upstream, locked),
+            Answer::Statuses { found, upstream, locked } => self.count_workflows(&found, &upstream, locked),
             Answer::States(states) => self.take_states(states),
             Answer::NextUndo(undo) => self.run_undo(undo),
         }
@@ -152,20 +142,16 @@ impl<'a> Turn<'a> {
 
     /// A log entry about the current step.
     pub fn step_entry(&self, event: Logged) -> Entry {
-        let handler = self.flow.step().map(Step::label).unwrap_or_default();
+        let handler = self.flow.step().map_or_default(Step::label);
         Entry { step: Some(self.flow.at.step), handler, ..self.entry(event) }
     }
 
-    /// A job of the current visit. What its step says goes before its handler's `config()`, and that before what the
-    /// workflow says.
+    /// A job of the current visit.
     pub fn job(&self, kind: Kind, handler: &Arc<str>, branch: u32) -> Job {
         let step = self.flow.step();
         let own =
             step.filter(|_| !matches!(kind, Kind::Reducer | Kind::Delay)).and_then(|step| step.overrides_of(branch));
-        let mut policy = self.plan.policies.get(handler).cloned().unwrap_or_default();
-        if let Some(own) = own {
-            policy = own.policy.clone().or(&policy);
-        }
+        let policy = options::of_step(&self.plan, handler, own);
         let payload = match kind {
             Kind::Reducer | Kind::Condition => step.and_then(|step| step.hook_payload.clone()),
             _ => own.and_then(|own| own.payload.clone()),

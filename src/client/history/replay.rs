@@ -7,13 +7,16 @@ use serde_json::json;
 
 use super::export::Inner;
 use super::{Importer, Subject};
-use crate::client::{self, aftermath};
-use crate::engine::{Event, Undo, copy_of, workflow_wait};
+use crate::client;
+use crate::client::follow_up;
+use crate::engine::steps::workflow_wait;
+use crate::engine::{Event, Undo, copy_of};
 use crate::model::{
     Entry, Error, Failure, Json, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
 };
-use crate::store::artifacts::{self, Artifact};
-use crate::store::{Db, Session, logs, signals, undos, workflows};
+use crate::store::tables::artifacts::{self, Artifact};
+use crate::store::tables::{logs, signals, undos, workflows};
+use crate::store::{SqlRecords, Store};
 
 #[derive(Deserialize)]
 struct Document {
@@ -52,7 +55,7 @@ pub struct Replay {
 }
 
 fn invalid(cause: impl std::fmt::Display) -> Error {
-    Error::Refused(format!("Invalid export data: {cause}"))
+    Error::Refused(format!("This can't be replayed: {cause} Export the workflow again."))
 }
 
 impl Replay {
@@ -63,7 +66,7 @@ impl Replay {
             serde_json::error::Category::Syntax => invalid(format!("it is not valid JSON: {error}.")),
             _ => invalid(format!("it is not the export of a workflow: {error}.")),
         })?;
-        let row = document.workflow.take().ok_or_else(|| invalid("missing workflow key."))?;
+        let row = document.workflow.take().ok_or_else(|| invalid("it has no 'workflow' entry."))?;
         let state = State::parse(row.state.get()).map_err(|_| invalid("its state is not an object."))?;
         let inner: Inner = match &document.engine {
             Some(engine) => {
@@ -100,26 +103,26 @@ impl Replay {
     }
 
     /// Creates all of it or nothing.
-    pub fn run(&self, db: &mut Db, settings: &Settings) -> Result<WorkflowId> {
-        db.transact(|db| {
-            limits::state("state", &self.source.state, db.data_bytes())?;
-            let mut copy = [copy_of(&self.source, "replay", db.now())];
-            workflows::create(db, &mut copy)?;
+    pub fn run(&self, store: &mut Store, settings: &Settings) -> Result<WorkflowId> {
+        store.transact(|store| {
+            limits::state("state", &self.source.state, store.data_bytes())?;
+            let mut copy = [copy_of(&self.source, "replay", store.now())];
+            workflows::create(store, &mut copy)?;
             let [flow] = copy;
-            let (id, entries) = (flow.id, self.entries(&flow, db.now()));
-            logs::insert(db, &entries)?;
-            self.undos.iter().try_for_each(|undo| undos::push(db, id, undo))?;
-            self.copy_belongings(db, id)?;
+            let (id, entries) = (flow.id, self.entries(&flow, store.now()));
+            logs::insert(store, &entries)?;
+            self.undos.iter().try_for_each(|undo| undos::push(store, id, undo))?;
+            self.copy_belongings(store, id)?;
 
             // Where the workflows that it waits for don't exist, it is left waiting, to be looked at.
             let awaited = workflow_wait::awaited(&flow).ok().filter(|_| flow.at.status == Status::WaitingForWorkflows);
             let awaited = awaited.unwrap_or_default();
-            let found = workflows::standings(db, &awaited, false)?;
+            let found = workflows::statuses(store, &awaited, false)?;
             if awaited.iter().all(|other| *other != id && found.contains_key(other)) {
-                let mut ledger = client::ledger(db, settings);
+                let mut ledger = client::ledger(store, settings);
                 ledger.open([flow]);
                 ledger.apply(id, Event::Copied);
-                aftermath::settle(&mut ledger, &mut Session::new(db, None))?;
+                follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None))?;
             }
             Ok(id)
         })
@@ -153,21 +156,27 @@ impl Replay {
         entries
     }
 
-    fn copy_belongings(&self, db: &mut Db, workflow: WorkflowId) -> Result<()> {
+    fn copy_belongings(&self, store: &mut Store, workflow: WorkflowId) -> Result<()> {
         let name =
             |row: &State, key: &str| row.read::<String>(key).ok_or_else(|| invalid(format!("a row lacks its {key}.")));
         for signal in &self.document.signals {
             let (signal_name, payload) =
                 (limits::key("signal name", &name(signal, "signal_name")?)?, signal.child("payload"));
-            signals::add(db, workflow, &signal_name, &payload.unwrap_or_default(), signal.read("used") == Some(true))?;
+            signals::add(
+                store,
+                workflow,
+                &signal_name,
+                &payload.unwrap_or_default(),
+                signal.read("used") == Some(true),
+            )?;
         }
         for row in &self.document.artifacts {
             let (key, kind) = limits::artifact(&name(row, "key")?, &name(row, "kind")?)?;
             let content = row.read("content").or_else(|| row.get("content").map(|content| content.get().to_owned()));
             let (metadata, step) = (row.child("metadata").unwrap_or_default(), row.read("step_index"));
             let artifact = Artifact { workflow, key, kind, content, metadata, step, ..Artifact::default() };
-            client::artifacts::check(db, &artifact)?;
-            artifacts::put(db, &artifact)?;
+            client::workflows::artifacts::check(store, &artifact)?;
+            artifacts::put(store, &artifact)?;
         }
         Ok(())
     }

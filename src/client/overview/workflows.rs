@@ -5,11 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::timeline::{self, Stretch};
-use crate::model::{HumanWait, Plan, Result, SignalWait, Status, Step, StepKind, WorkflowId};
+use super::timeline::{self, TimeSpan};
+use crate::engine::{Command, HumanReply, has_effect};
+use crate::model::{Plan, Result, Step, StepKind, Workflow, WorkflowId};
+use crate::store::Store;
 use crate::store::overview::activity;
 use crate::store::overview::lists::{self, WorkflowRow};
-use crate::store::{Db, jobs, logs};
+use crate::store::tables::{jobs, logs};
 
 /// How many of a workflow's latest log entries its timeline is made from.
 const ENTRIES: usize = 5000;
@@ -17,7 +19,7 @@ const ENTRIES: usize = 5000;
 const STEPS_AROUND: usize = 30;
 
 #[derive(Serialize)]
-pub struct Summary {
+pub struct WorkflowSummary {
     #[serde(flatten)]
     row: WorkflowRow,
     step_title: Option<Arc<str>>,
@@ -28,9 +30,9 @@ pub struct Summary {
 
 #[derive(Serialize)]
 pub struct Detail {
-    summary: Summary,
+    summary: WorkflowSummary,
     steps: Vec<Drawn>,
-    timeline: Vec<Stretch>,
+    timeline: Vec<TimeSpan>,
     /// Whether earlier entries were left out.
     timeline_is_cut: bool,
     state_bytes: u64,
@@ -48,64 +50,53 @@ struct Drawn {
     compensation: Option<Arc<str>>,
 }
 
-pub fn summaries(db: &mut Db, ids: &[WorkflowId]) -> Result<Vec<Summary>> {
-    let summary = |row: WorkflowRow| Summary {
+pub fn summaries(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowSummary>> {
+    let summary = |row: WorkflowRow| WorkflowSummary {
         step_title: row.plan.step(row.step).and_then(title),
         clock_stopped: row.progress.clock_stopped_at.is_some(),
-        actions: actions(&row),
+        actions: actions(&row.without_state()),
         row,
     };
-    Ok(lists::workflows(db, ids)?.into_iter().map(summary).collect())
+    Ok(lists::workflows(store, ids)?.into_iter().map(summary).collect())
 }
 
 /// Unfinished workflows whose clock runs, the earliest deadline first.
-pub fn near_deadline(db: &mut Db, most: usize) -> Result<Vec<Summary>> {
-    let ids = lists::earliest_deadlines(db, most)?;
-    let ticking = summaries(db, &ids)?.into_iter().filter(|flow| !flow.clock_stopped);
+pub fn near_deadline(store: &mut Store, most: usize) -> Result<Vec<WorkflowSummary>> {
+    let ids = lists::earliest_deadlines(store, most)?;
+    let ticking = summaries(store, &ids)?.into_iter().filter(|flow| !flow.clock_stopped);
     Ok(ticking.sorted_by_key(|flow| flow.row.deadline_at).take(most).collect())
 }
 
-pub fn detail(db: &mut Db, id: WorkflowId) -> Result<Option<Detail>> {
-    let Some(summary) = summaries(db, &[id])?.pop() else { return Ok(None) };
-    let mut entries = activity::history(db, id, ENTRIES)?;
+pub fn detail(store: &mut Store, id: WorkflowId) -> Result<Option<Detail>> {
+    let Some(summary) = summaries(store, &[id])?.pop() else { return Ok(None) };
+    let mut entries = activity::history(store, id, ENTRIES)?;
     let timeline_is_cut = entries.len() == ENTRIES;
-    entries.extend(jobs::running(db, &logs::Filter { workflow: Some(id), ..logs::Filter::default() })?);
+    entries.extend(jobs::running(store, &logs::Filter { workflow: Some(id), ..logs::Filter::default() })?);
     let first = (summary.row.step as usize).saturating_sub(STEPS_AROUND);
     let steps = summary.row.plan.steps.iter().enumerate().skip(first).take(2 * STEPS_AROUND + 1);
     Ok(Some(Detail {
         steps: steps.map(|(index, step)| draw(&summary.row.plan, index, step)).collect(),
-        timeline: timeline::stretches(entries),
+        timeline: timeline::spans(entries),
         timeline_is_cut,
-        state_bytes: lists::state_bytes(db, id)?,
+        state_bytes: lists::state_bytes(store, id)?,
         child_id: summary.row.progress.visit.child,
         summary,
     }))
 }
 
-fn actions(row: &WorkflowRow) -> Vec<&'static str> {
-    let open = !matches!(row.status, Status::Completed | Status::Cancelled);
-    let asks = match row.plan.step(row.step).map(|step| &step.kind) {
-        Some(StepKind::WaitForSignal(wait)) if row.status.is_waiting() && needs_no_data(wait) => wait.human_wait,
-        _ => None,
-    };
-    let all = [
-        ("approve", matches!(asks, Some(HumanWait::Approval | HumanWait::Decision))),
-        ("reject", asks == Some(HumanWait::Decision)),
-        ("retry", row.status == Status::Failed && !row.progress.unwinding.compensated),
-        ("pause", row.status == Status::Running),
-        ("resume", row.status == Status::Paused),
-        ("extend", open && row.deadline_at.is_some()),
-        ("cancel", open),
+fn actions(flow: &Workflow) -> Vec<&'static str> {
+    let replies = [("approve", HumanReply::Approve), ("reject", HumanReply::Reject)];
+    let replies = replies.into_iter().filter(|(_, reply)| reply.answers_without_data(flow)).map(|(action, _)| action);
+    let commands = [
+        ("retry", Command::Retry),
+        ("pause", Command::Pause),
+        ("resume", Command::Resume),
+        ("extend", Command::ExtendDeadline { seconds: 1 }),
+        ("cancel", Command::Cancel),
     ];
-    all.into_iter().filter_map(|(action, applies)| applies.then_some(action)).collect()
-}
-
-/// A button sends no data, so it can't answer a wait that looks into it.
-fn needs_no_data(wait: &SignalWait) -> bool {
-    let wanted = &wait.match_payload;
-    wait.correlation_key.is_none()
-        && wanted.as_array().is_none_or(Vec::is_empty)
-        && wanted.as_object().is_none_or(serde_json::Map::is_empty)
+    replies
+        .chain(commands.into_iter().filter(|(_, command)| has_effect(flow, command)).map(|(action, _)| action))
+        .collect()
 }
 
 /// Its own name, or else that of its class. The builder names other steps by number, which says nothing.

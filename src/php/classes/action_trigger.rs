@@ -5,11 +5,11 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::templates;
-use crate::model::{Draft, State, limits};
+use crate::model::{State, WorkflowDraft, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object};
-use crate::php::fail::{Fail, Res};
-use crate::php::invoke::{self, Kept};
-use crate::php::json;
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods = methods![on_action];
@@ -18,7 +18,7 @@ pub const METHODS: Methods = methods![__invoke];
 #[derive(Clone)]
 struct Trigger {
     hook: Arc<str>,
-    builder: Option<Draft>,
+    builder: Option<WorkflowDraft>,
     /// Without a builder: the name of a template, which may be registered after the trigger is.
     template: String,
     map: Kept,
@@ -76,7 +76,10 @@ fn __invoke(call: &Call) -> Res<Zval> {
         ask(&trigger.map)?
     };
     if !payload.is_array() {
-        return Err(Fail::Throw("UnexpectedValueException", "An action's map callback must return an array.".into()));
+        return Err(Fail::Throw(
+            "UnexpectedValueException",
+            "The map of on_action() gave no array. Have it return the workflow's payload.".into(),
+        ));
     }
     let payload = json::state(&plain(&payload, limits::DATA_NESTING)?, "The action's payload")?;
     if let Some(key) = payload.keys().find(|key| key.starts_with('_')) {

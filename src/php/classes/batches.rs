@@ -6,13 +6,15 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use super::fake;
-use super::order::{Described, orders};
-use crate::client::{batches, enqueue};
+use super::job_spec::{JobSpec, requests};
+use crate::client::jobs::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
-use crate::php::fail::Res;
-use crate::php::invoke::{self, Kept};
-use crate::php::{json, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::{database, slots};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 
 pub const FACADE: Methods = methods![create_batch, find_batch, batch_manager, chain];
 pub const BUILDER: Methods = methods![name, on_queue, then, catch, finally, allow_failures, dispatch];
@@ -23,8 +25,8 @@ pub const BATCH: Methods = methods![progress, finished, cancelled, has_failures]
 const CLASS: &str = "Queuety\\Batch";
 
 #[derive(Clone)]
-struct Group {
-    jobs: Vec<Described>,
+struct JobList {
+    jobs: Vec<JobSpec>,
     queue: Option<Arc<str>>,
     batch: Batch,
 }
@@ -33,7 +35,7 @@ struct Group {
 struct Faked(HashMap<BatchId, Batch>);
 
 fn group(class: &str, call: &Call) -> Res<Zval> {
-    new_object(class, Group { jobs: Described::from_list(call.value("jobs"))?, queue: None, batch: Batch::default() })
+    new_object(class, JobList { jobs: JobSpec::from_list(call.value("jobs"))?, queue: None, batch: Batch::default() })
 }
 
 fn create_batch(call: &Call) -> Res<Zval> {
@@ -44,8 +46,8 @@ fn chain(call: &Call) -> Res<Zval> {
     group("Queuety\\ChainBuilder", call)
 }
 
-fn set<T>(call: &Call, field: fn(&mut Group) -> &mut T, value: T) -> Res<Zval> {
-    call.set(|group: &mut Group| *field(group) = value)
+fn set<T>(call: &Call, field: fn(&mut JobList) -> &mut T, value: T) -> Res<Zval> {
+    call.set(|group: &mut JobList| *field(group) = value)
 }
 
 fn name(call: &Call) -> Res<Zval> {
@@ -72,8 +74,8 @@ fn allow_failures(call: &Call) -> Res<Zval> {
     set(call, |it| &mut it.batch.options.allow_failures, true)
 }
 
-fn members(call: &Call) -> Res<(Vec<Described>, Batch)> {
-    let Group { mut jobs, queue, batch } = call.own()?;
+fn members(call: &Call) -> Res<(Vec<JobSpec>, Batch)> {
+    let JobList { mut jobs, queue, batch } = call.own()?;
     if let Some(queue) = queue {
         jobs.iter_mut().for_each(|job| job.default_to(&queue));
     }
@@ -84,12 +86,12 @@ fn dispatch(call: &Call) -> Res<Zval> {
     let (jobs, batch) = members(call)?;
     let batch = match fake::active() {
         Some(fake) => fake_batch(&fake, &jobs, batch)?,
-        None => runtime::with_db(|db, _| batches::create(db, &batch, &orders(jobs)))?,
+        None => database::with_store(|store, _| batches::create(store, &batch, &requests(jobs)))?,
     };
     value_object(CLASS, &batch)
 }
 
-fn fake_batch(fake: &Kept, jobs: &[Described], draft: Batch) -> Res<Batch> {
+fn fake_batch(fake: &Kept, jobs: &[JobSpec], draft: Batch) -> Res<Batch> {
     let total = fake::push_all(fake, jobs)?.len() as u64;
     let options = State::from_fields(&draft.options);
     let options = draft.name.iter().fold(options, |options, name| options.with("name", name));
@@ -100,7 +102,7 @@ fn fake_batch(fake: &Kept, jobs: &[Described], draft: Batch) -> Res<Batch> {
     )?;
     let created_at = Time(invoke::function("time", [])?.long().unwrap_or(0) * 1_000_000);
     let batch = Batch { id, total_jobs: total, pending_jobs: total, created_at, ..draft };
-    runtime::slot(|faked: &mut Faked| faked.0.insert(id, batch.clone()));
+    slots::slot(|faked: &mut Faked| faked.0.insert(id, batch.clone()));
     Ok(batch)
 }
 
@@ -111,7 +113,7 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
     }
     let ids = match fake::active() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
-        None => runtime::with_db(|db, _| enqueue::chain(db, &orders(jobs)))?,
+        None => database::with_store(|store, _| enqueue::chain(store, &requests(jobs)))?,
     };
     Ok(invoke::value(ids.first().copied().unwrap_or(0)))
 }
@@ -119,8 +121,8 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
 fn find_batch(call: &Call) -> Res<Zval> {
     let id = call.natural("id");
     let batch = match fake::active() {
-        Some(_) => runtime::slot(|faked: &mut Faked| faked.0.get(&id).cloned()),
-        None => runtime::with_db(|db, _| batches::find(db, id))?,
+        Some(_) => slots::slot(|faked: &mut Faked| faked.0.get(&id).cloned()),
+        None => database::with_store(|store, _| batches::find(store, id))?,
     };
     batch.map_or(Ok(Zval::null()), |batch| value_object(CLASS, &batch))
 }
@@ -130,12 +132,12 @@ fn batch_manager(_: &Call) -> Res<Zval> {
 }
 
 fn cancel(call: &Call) -> Res<Zval> {
-    shift::clean_up(|db, _, caller| batches::cancel(db, call.natural("batch_id"), caller))
+    worker::clean_up(|store, _, caller| batches::cancel(store, call.natural("batch_id"), caller))
 }
 
 fn prune(call: &Call) -> Res<Zval> {
     let age = call.age("days")?;
-    runtime::with_own_db(|db, _| batches::prune(db, age)).map(invoke::value)
+    database::with_own_store(|store, _| batches::prune(store, age)).map(invoke::value)
 }
 
 fn count(call: &Call, property: &str) -> Res<i64> {

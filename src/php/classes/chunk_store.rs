@@ -2,12 +2,14 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::streams;
+use crate::client::workflows::streams;
 use crate::invalid;
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime, streaming};
-use crate::store::chunks::{self, Chunk};
+use crate::php::execute::streaming;
+use crate::php::request::database;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
+use crate::store::tables::chunks::{self, Chunk};
 
 pub const FACADE: Methods = methods![chunk_store];
 pub const METHODS: Methods = methods![get_chunks, chunk_count, get_accumulated, clear_chunks, append_chunk];
@@ -17,7 +19,7 @@ fn chunk_store(_: &Call) -> Res<Zval> {
 }
 
 fn stored(call: &Call) -> Res<Vec<Chunk>> {
-    runtime::with_db(|db, _| db.read(|db| chunks::of_job(db, call.natural("job_id"))))
+    database::with_store(|store, _| store.retry_idempotent(|store| chunks::of_job(store, call.natural("job_id"))))
 }
 
 fn get_chunks(call: &Call) -> Res<Zval> {
@@ -25,7 +27,8 @@ fn get_chunks(call: &Call) -> Res<Zval> {
 }
 
 fn chunk_count(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| db.read(|db| chunks::count(db, call.natural("job_id")))).map(invoke::value)
+    database::with_store(|store, _| store.retry_idempotent(|store| chunks::count(store, call.natural("job_id"))))
+        .map(invoke::value)
 }
 
 fn get_accumulated(call: &Call) -> Res<Zval> {
@@ -33,7 +36,8 @@ fn get_accumulated(call: &Call) -> Res<Zval> {
 }
 
 fn clear_chunks(call: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| db.read(|db| chunks::clear(db, &[call.natural("job_id")]))).map(invoke::value)
+    database::with_store(|store, _| store.retry_idempotent(|store| chunks::clear(store, &[call.natural("job_id")])))
+        .map(invoke::value)
 }
 
 fn append_chunk(call: &Call) -> Res<Zval> {
@@ -48,5 +52,5 @@ fn append_chunk(call: &Call) -> Res<Zval> {
         created_at: None,
         content: call.bytes("content").to_vec(),
     };
-    runtime::with_db(|db, _| streams::append(db, &chunk, None)).map(invoke::value)
+    database::with_store(|store, _| streams::append(store, &chunk, None)).map(invoke::value)
 }

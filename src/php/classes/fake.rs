@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::order::Described;
+use super::job_spec::JobSpec;
 use crate::model::{Plan, State};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::invoke::{self, Kept};
-use crate::php::{json, runtime};
+use crate::php::request::slots;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 
 pub const FACADE: Methods = methods![fake];
 
@@ -18,12 +19,12 @@ struct Fake(Option<Kept>);
 
 fn fake(_: &Call) -> Res<Zval> {
     let made = invoke::instantiate(invoke::plugin_class("Queuety\\Testing\\QueueFake")?, [])?;
-    drop(runtime::slot(|fake: &mut Fake| fake.0.replace(Kept::of(&made))));
+    drop(slots::slot(|fake: &mut Fake| fake.0.replace(Kept::of(&made))));
     Ok(made)
 }
 
 pub fn active() -> Option<Kept> {
-    runtime::slot(|fake: &mut Fake| fake.0.clone())
+    slots::slot(|fake: &mut Fake| fake.0.clone())
 }
 
 /// Calls a recording method, which returns an id.
@@ -31,12 +32,12 @@ pub fn record(fake: &Kept, method: &str, arguments: impl AsMut<[Zval]>) -> Res<u
     Ok(invoke::method(&fake.0, method, arguments)?.long().unwrap_or(0) as u64)
 }
 
-pub fn payload(job: &Described) -> Res<Zval> {
-    json::payload(&job.order.job)
+pub fn payload(job: &JobSpec) -> Res<Zval> {
+    json::payload(&job.request.job)
 }
 
-pub fn push(fake: &Kept, job: &Described) -> Res<u64> {
-    let (handler, queue) = (invoke::value(&*job.order.job.handler), invoke::value(&*job.order.job.queue));
+pub fn push(fake: &Kept, job: &JobSpec) -> Res<u64> {
+    let (handler, queue) = (invoke::value(&*job.request.job.handler), invoke::value(&*job.request.job.queue));
     record(
         fake,
         "push",
@@ -44,7 +45,7 @@ pub fn push(fake: &Kept, job: &Described) -> Res<u64> {
     )
 }
 
-pub fn push_all(fake: &Kept, jobs: &[Described]) -> Res<Vec<u64>> {
+pub fn push_all(fake: &Kept, jobs: &[JobSpec]) -> Res<Vec<u64>> {
     jobs.iter().map(|job| push(fake, job)).collect()
 }
 

@@ -4,20 +4,21 @@ use ext_php_rs::types::Zval;
 
 use crate::model::limits;
 use crate::php::binding::{Call, Methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime, shift};
-use crate::store::jobs;
+use crate::php::request::{database, running};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
+use crate::store::tables::jobs;
 
 pub const METHODS: Methods = &[("beat", beat), ("current_job_id", super::execution_context::job_id)];
 
 fn beat(call: &Call) -> Res<Zval> {
     let progress = call.state("progress")?;
-    let Some((job, site)) = shift::current() else { return Ok(Zval::null()) };
+    let Some((job, site)) = running::current() else { return Ok(Zval::null()) };
     let worker = job.claim.map_or(0, |claim| claim.worker);
-    let written = runtime::on_site(&site, |db| {
-        db.attempt(|db| {
-            limits::state("progress", &progress, db.data_bytes())?;
-            jobs::beat(db, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())
+    let written = database::on_site(&site, |store| {
+        store.run_once(|store| {
+            limits::state("progress", &progress, store.data_bytes())?;
+            jobs::beat(store, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())
         })
     });
     // The lease does not depend on it, so an outage is no reason to fail the job.

@@ -6,16 +6,17 @@ use ext_php_rs::types::Zval;
 
 use super::workers::queues;
 use crate::php::binding::{self, Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::launch::{self, Fresh};
-use crate::php::{constants, invoke, runtime, shift};
-use crate::store::schema;
+use crate::php::execute::launch::{self, Fresh};
+use crate::php::execute::worker;
+use crate::php::request::{constants, database, host, site};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::worker::supervisor::{self, Pool};
 
 pub const METHODS: Methods = methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed];
 
 fn attach(call: &Call) -> Res<Zval> {
-    runtime::attach_host(call.value("host"));
+    host::attach(call.value("host"));
     Ok(Zval::null())
 }
 
@@ -26,7 +27,7 @@ fn check_settings(_: &Call) -> Res<Zval> {
 
 fn drain(call: &Call) -> Res<Zval> {
     let time = Duration::try_from_secs_f64(call.value("seconds").double().unwrap_or_default()).unwrap_or_default();
-    shift::drain(queues(call, "queue")?, time).map(invoke::value)
+    worker::drain(queues(call, "queue")?, time).map(invoke::value)
 }
 
 fn is_supervised(_: &Call) -> Res<Zval> {
@@ -41,17 +42,19 @@ fn supervise(call: &Call) -> Res<Zval> {
     let ((least, most), settings) =
         (Pool::sizes(call.int("min_workers"), call.int("max_workers"))?, constants::settings()?);
     let on_demand = call.flag("on_demand");
-    runtime::with_db(|db, _| if on_demand { schema::exists(db).map(drop) } else { db.read(|_| Ok(())) })?;
-    runtime::disconnect();
+    database::with_store(
+        |store, _| if on_demand { store.is_installed().map(drop) } else { store.retry_idempotent(|_| Ok(())) },
+    )?;
+    database::disconnect();
     let pool = Pool { least: if on_demand { 0 } else { least }, most, queues, settings };
     supervisor::supervise(pool, &mut Fresh { sites: call.value("sites") })?;
     invoke::checked(Zval::null())
 }
 
 fn tables(call: &Call) -> Res<Zval> {
-    Ok(invoke::value(binding::data_of::<super::connection::Connection>(call.value("connection"))?.site.tables.names()))
+    Ok(invoke::value(binding::data_of::<site::Connection>(call.value("connection"))?.site.tables.names()))
 }
 
 fn is_installed(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| schema::exists(db)).map(invoke::value)
+    database::with_store(|store, _| store.is_installed()).map(invoke::value)
 }

@@ -3,34 +3,28 @@
 use ext_php_rs::types::Zval;
 use serde_json::Value;
 
-use super::order::Described;
-use super::pending::{self, Draft, change};
+use super::job_spec::JobSpec;
+use super::pending::{self, Unsent, change};
 use super::pending_job::on_queue;
-use crate::client::schedules;
-use crate::model::{DEFAULT_QUEUE, Overlap, Span, Terms, Timing, limits, parse_zone};
+use crate::client::jobs::schedules;
+use crate::model::{DEFAULT_QUEUE, ScheduleSpec, Span, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, runtime};
+use crate::php::request::database;
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods = methods![schedule, scheduler];
 pub const PENDING: Methods = methods![every, cron, timezone, overlap, on_queue];
 pub const SCHEDULER: Methods = methods![list, remove, tick];
 
-#[derive(Default)]
-pub struct Recurrence {
-    timing: Option<(String, Timing)>,
-    zone: Option<String>,
-    overlap: Overlap,
-}
-
 fn schedule(call: &Call) -> Res<Zval> {
-    let mut job = Described::new(call.value("handler"), call.value("payload"))?;
+    let mut job = JobSpec::new(call.value("handler"), call.value("payload"))?;
     job.default_to(&DEFAULT_QUEUE.into());
     pending::create("Queuety\\PendingSchedule", job, send)
 }
 
-fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
+fn send(Unsent { job, recurrence, site, .. }: Unsent) -> Res<u64> {
     let (expression, timing) = match (recurrence.timing, recurrence.zone) {
         (None, _) => refuse!("A schedule needs every() or cron()."),
         (Some((expression, Timing::Cron { pattern, .. })), zone) => {
@@ -39,9 +33,9 @@ fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
         (Some(_), Some(_)) => invalid!("timezone() goes with cron(). An interval does not follow the wall clock."),
         (Some(interval), None) => interval,
     };
-    let job = job.order.job;
+    let job = job.request.job;
     let (extras, payload) = (job.extras().clone(), job.payload.unwrap_or_default());
-    let terms = Terms {
+    let terms = ScheduleSpec {
         expression,
         timing,
         overlap: recurrence.overlap,
@@ -50,7 +44,9 @@ fn send(Draft { job, recurrence, site, .. }: Draft) -> Res<u64> {
         max_attempts: job.max_attempts,
         extras,
     };
-    site.map_or(Ok(0), |site| runtime::with_db_of(&site, |db, _| schedules::register(db, &job.handler, &terms)))
+    site.map_or(Ok(0), |site| {
+        database::with_store_of(&site, |store, _| schedules::register(store, &job.handler, &terms))
+    })
 }
 
 /// Reads what `DateTimeImmutable::modify()` would, with PHP's own parser.
@@ -69,7 +65,7 @@ pub(super) fn interval(expression: &str) -> Res<Timing> {
         Some(0) => Ok(Timing::Interval { months: 0, seconds: span.positive("schedule's interval")? }),
         Some(months) => Ok(Timing::Interval { months, seconds: span.delay("schedule's interval")? }),
         None => invalid!(
-            "'{expression}' is not an interval. Write one such as '30 minutes' or '1 day', or use cron() for a time of day."
+            "'{expression}' is not an interval. Write one such as '20 minutes' or '2 days', or use cron() for a time of day."
         ),
     }
 }
@@ -109,14 +105,14 @@ fn scheduler(_: &Call) -> Res<Zval> {
 }
 
 fn list(_: &Call) -> Res<Zval> {
-    value_objects("Queuety\\Schedule", &runtime::with_db(|db, _| schedules::list(db))?)
+    value_objects("Queuety\\Schedule", &database::with_store(|store, _| schedules::list(store))?)
 }
 
 fn remove(call: &Call) -> Res<Zval> {
     let handler = limits::class(call.text("handler")?)?;
-    runtime::with_db(|db, _| schedules::remove(db, &handler)).map(invoke::value)
+    database::with_store(|store, _| schedules::remove(store, &handler)).map(invoke::value)
 }
 
 fn tick(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| schedules::tick(db)).map(invoke::value)
+    database::with_store(|store, _| schedules::tick(store)).map(invoke::value)
 }

@@ -10,13 +10,15 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::builder;
-use crate::model::{Draft, Error, Plan, State, WorkflowId, limits};
+use crate::conversion;
+use crate::model::{Error, Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, data_of, methods, new_object, value_object};
-use crate::php::fail::Res;
-use crate::php::files::php_files;
-use crate::php::invoke::{self, Kept};
-use crate::php::{json, policies, runtime};
-use crate::takeover;
+use crate::php::handlers::files::php_files;
+use crate::php::handlers::policies;
+use crate::php::request::slots;
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::json;
 
 pub const FACADE: Methods = &[
     ("workflow", workflow),
@@ -32,29 +34,33 @@ pub const REGISTRY: Methods = methods![get, has, all];
 pub const TEMPLATE: Methods = methods![dispatch];
 
 #[derive(Default)]
-struct Templates(IndexMap<Arc<str>, Draft>);
+struct Templates(IndexMap<Arc<str>, WorkflowDraft>);
 
 /// What each file returned. A second `require` would declare its classes again.
 #[derive(Default)]
 struct Files(HashMap<PathBuf, Kept>);
 
 fn workflow(call: &Call) -> Res<Zval> {
-    new_object("Queuety\\WorkflowBuilder", Draft::new(call.text("name")?)?)
+    new_object("Queuety\\WorkflowBuilder", WorkflowDraft::new(call.text("name")?)?)
 }
 
 /// Templates are registered on every request, so their handlers are not loaded until one is dispatched.
-fn register(draft: Draft) -> Res<()> {
+fn register(draft: WorkflowDraft) -> Res<()> {
     draft.definition.check()?;
-    runtime::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
+    slots::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
     Ok(())
 }
 
-pub fn find(name: &str) -> Res<Draft> {
-    let draft = runtime::slot(|templates: &mut Templates| templates.0.get(name).cloned());
-    Ok(draft.ok_or_else(|| Error::Refused(format!("Workflow template '{name}' is not registered.")))?)
+pub fn find(name: &str) -> Res<WorkflowDraft> {
+    let draft = slots::slot(|templates: &mut Templates| templates.0.get(name).cloned());
+    Ok(draft.ok_or_else(|| {
+        Error::Refused(format!(
+            "This request has no template named '{name}'. Call register_workflow_template() in every request."
+        ))
+    })?)
 }
 
-fn template(draft: &Draft) -> Res<Zval> {
+fn template(draft: &WorkflowDraft) -> Res<Zval> {
     let mut definition = Plan::new(draft.definition.clone()).serialized();
     let mut view = definition.clone();
     if let Some(key) = &draft.idempotency_key {
@@ -65,7 +71,7 @@ fn template(draft: &Draft) -> Res<Zval> {
 }
 
 /// An `idempotency_key` among the options goes before the draft's own.
-pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> {
+pub fn start(draft: WorkflowDraft, payload: &State, options: &State) -> Res<WorkflowId> {
     let key = limits::key_among(options)?;
     builder::start(&policies::plan(draft.definition)?, payload, key.or(draft.idempotency_key).as_ref())
 }
@@ -73,7 +79,7 @@ pub fn start(draft: Draft, payload: &State, options: &State) -> Res<WorkflowId> 
 fn start_serialized(definition: &Zval, call: &Call) -> Res<Zval> {
     let serialized: serde_json::Value = json::parse(definition, "The definition")?;
     let idempotency_key = limits::idempotency_key(serialized.get("idempotency_key"))?;
-    let draft = Draft { definition: takeover::read_definition(serialized)?, idempotency_key };
+    let draft = WorkflowDraft { definition: conversion::read_definition(serialized)?, idempotency_key };
     start(draft, &call.state("payload")?, &call.state("options")?).map(invoke::value)
 }
 
@@ -106,20 +112,20 @@ fn has(call: &Call) -> Res<Zval> {
 }
 
 fn all(_: &Call) -> Res<Zval> {
-    let drafts = runtime::slot(|templates: &mut Templates| templates.0.clone());
+    let drafts = slots::slot(|templates: &mut Templates| templates.0.clone());
     let templates = drafts.iter().map(|(name, draft)| Ok((name.to_string(), template(draft)?)));
     templates.collect::<Res<Vec<_>>>().map(invoke::value)
 }
 
 /// The draft that a file returns, now registered.
-fn load(path: &Path) -> Res<Option<Draft>> {
+fn load(path: &Path) -> Res<Option<WorkflowDraft>> {
     let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(None) };
-    let returned = match runtime::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {
+    let returned = match slots::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {
         Some(returned) => returned,
         None => Kept(invoke::require(&path)?),
     };
-    runtime::lasting_slot(|files: &mut Files| _ = files.0.entry(path).or_insert_with(|| returned.clone()));
-    data_of::<Draft>(&returned.0).ok().map(|draft| register(draft.clone()).map(|()| draft)).transpose()
+    slots::lasting_slot(|files: &mut Files| _ = files.0.entry(path).or_insert_with(|| returned.clone()));
+    data_of::<WorkflowDraft>(&returned.0).ok().map(|draft| register(draft.clone()).map(|()| draft)).transpose()
 }
 
 fn load_workflow_file(call: &Call) -> Res<Zval> {

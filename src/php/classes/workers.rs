@@ -5,11 +5,13 @@ use std::time::Instant;
 
 use ext_php_rs::types::Zval;
 
-use crate::client::{progress, recover};
+use crate::client::{console, recover};
 use crate::php::binding::{Call, Methods, methods, new_object};
-use crate::php::fail::Res;
-use crate::php::launch::Forked;
-use crate::php::{constants, invoke, runtime, shift};
+use crate::php::execute::launch::Forked;
+use crate::php::execute::worker;
+use crate::php::request::{constants, database, host, running, site};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::refuse;
 use crate::worker::supervisor::{self, Pool};
 use crate::worker::{Shift, parse_queues};
@@ -40,7 +42,7 @@ fn run_on(call: &Call, parameter: &str) -> Res<Zval> {
     } else {
         Shift::Endless { loaded: Instant::now() }
     };
-    shift::work(shift::orders(queues(call, parameter)?, shift)?, Vec::new()).map(|_| Zval::null())
+    worker::work(worker::orders(queues(call, parameter)?, shift)?, Vec::new()).map(|_| Zval::null())
 }
 
 fn run_worker(call: &Call) -> Res<Zval> {
@@ -52,21 +54,21 @@ fn run(call: &Call) -> Res<Zval> {
 }
 
 fn flush(call: &Call) -> Res<Zval> {
-    shift::work(shift::orders(queues(call, "queue_name")?, Shift::Drain { jobs: None, until: None })?, Vec::new())
+    worker::work(worker::orders(queues(call, "queue_name")?, Shift::Drain { jobs: None, until: None })?, Vec::new())
         .map(invoke::value)
 }
 
 fn run_pool(call: &Call, least: i64, most: i64) -> Res<Zval> {
     let ((least, most), queues, settings) = (Pool::sizes(least, most)?, queues(call, "queue")?, constants::settings()?);
-    if shift::current().is_some() || !shift::is_cli() {
+    if running::current().is_some() || !worker::is_cli() {
         refuse!("A worker pool forks, so it can be started only from the command line, and not from a job.");
     }
-    runtime::with_db(|db, _| db.read(|_| Ok(())))?;
-    runtime::disconnect();
-    let mut launcher = Forked { site: runtime::site()?, queues: queues.clone(), started: Instant::now() };
-    runtime::tell_host("before_fork")?;
+    database::with_store(|store, _| store.retry_idempotent(|_| Ok(())))?;
+    database::disconnect();
+    let mut launcher = Forked { site: site::current()?, queues: queues.clone(), started: Instant::now() };
+    host::tell("before_fork")?;
     let supervised = supervisor::supervise(Pool { least, most, queues, settings }, &mut launcher);
-    runtime::tell_host("after_fork")?;
+    host::tell("after_fork")?;
     Ok(supervised.map(invoke::value)?)
 }
 
@@ -79,14 +81,14 @@ fn run_auto_scaling_worker_pool(call: &Call) -> Res<Zval> {
 }
 
 fn restart_workers(_: &Call) -> Res<Zval> {
-    runtime::with_db(|db, _| recover::request_restart(db)).map(invoke::value)
+    database::with_store(|store, _| recover::request_restart(store)).map(invoke::value)
 }
 
 fn recover_stale_jobs(_: &Call) -> Res<Zval> {
-    runtime::with_db(recover::on_request).map(invoke::value)
+    database::with_store(recover::on_request).map(invoke::value)
 }
 
 fn narrate(call: &Call) -> Res<Zval> {
-    progress::narrate(call.flag("on"));
+    console::set_verbose(call.flag("on"));
     Ok(Zval::null())
 }

@@ -2,12 +2,14 @@
 
 use ext_php_rs::types::Zval;
 
-use crate::client::{control, inspect};
-use crate::engine::{Command, Reply};
+use crate::client::workflows::{control, inspect};
+use crate::engine::{Command, HumanReply};
 use crate::model::{Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
-use crate::php::fail::Res;
-use crate::php::{invoke, runtime, shift};
+use crate::php::execute::worker;
+use crate::php::request::{database, running};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 
 pub const FACADE: Methods = methods![
     workflow_status,
@@ -27,23 +29,23 @@ pub const FACADE: Methods = methods![
 const STATE: &str = "Queuety\\WorkflowState";
 
 fn workflow_status(call: &Call) -> Res<Zval> {
-    let view = runtime::with_db(|db, _| inspect::workflow(db, call.natural("workflow_id")))?;
+    let view = database::with_store(|store, _| inspect::workflow(store, call.natural("workflow_id")))?;
     view.map_or(Ok(Zval::null()), |view| value_object(STATE, &view))
 }
 
 fn list_workflows(call: &Call) -> Res<Zval> {
     let status = call.choice::<Status>("status")?;
-    let views = runtime::with_db(|db, _| inspect::workflows(db, status, call.natural("limit")))?;
+    let views = database::with_store(|store, _| inspect::workflows(store, status, call.natural("limit")))?;
     value_objects(STATE, &views)
 }
 
 fn command(call: &Call, command: Command) -> Res<Zval> {
-    runtime::with_db(|db, settings| control::command(db, settings, call.natural("workflow_id"), &command))
+    database::with_store(|store, settings| control::command(store, settings, call.natural("workflow_id"), &command))
         .map(invoke::value)
 }
 
 fn pause_workflow(call: &Call) -> Res<Zval> {
-    command(call, Command::Pause).inspect(|_| shift::recall_claims())
+    command(call, Command::Pause).inspect(|_| running::recall_claims())
 }
 
 fn resume_workflow(call: &Call) -> Res<Zval> {
@@ -55,7 +57,7 @@ fn retry_workflow(call: &Call) -> Res<Zval> {
 }
 
 fn cancel_workflow(call: &Call) -> Res<Zval> {
-    shift::clean_up(|db, settings, caller| control::cancel(db, settings, call.natural("workflow_id"), caller))
+    worker::clean_up(|store, settings, caller| control::cancel(store, settings, call.natural("workflow_id"), caller))
 }
 
 fn extend_deadline(call: &Call) -> Res<Zval> {
@@ -63,10 +65,10 @@ fn extend_deadline(call: &Call) -> Res<Zval> {
 }
 
 fn time_left(_: &Call) -> Res<Zval> {
-    let Some((workflow, site)) = shift::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
+    let Some((workflow, site)) = running::current().and_then(|(job, site)| Some((job.workflow()?, site))) else {
         return Ok(Zval::null());
     };
-    let left = runtime::on_site(&site, |db| inspect::time_left(db, workflow))?;
+    let left = database::on_site(&site, |store| inspect::time_left(store, workflow))?;
     Ok(invoke::value(left.map(|left| left.as_secs_f64())))
 }
 
@@ -81,23 +83,25 @@ fn signal(call: &Call) -> Res<Zval> {
     signal_named(call, "name")
 }
 
-fn reply(call: &Call, reply: Reply) -> Res<Zval> {
+fn reply(call: &Call, reply: HumanReply) -> Res<Zval> {
     if call.text("signal_name")? != reply.usual_signal() {
         return signal_named(call, "signal_name");
     }
     let payload = call.state("data")?;
-    runtime::with_db(|db, settings| control::reply(db, settings, call.natural("workflow_id"), reply, &payload))
-        .map(invoke::value)
+    database::with_store(|store, settings| {
+        control::reply(store, settings, call.natural("workflow_id"), reply, &payload)
+    })
+    .map(invoke::value)
 }
 
 fn approve_workflow(call: &Call) -> Res<Zval> {
-    reply(call, Reply::Approve)
+    reply(call, HumanReply::Approve)
 }
 
 fn reject_workflow(call: &Call) -> Res<Zval> {
-    reply(call, Reply::Reject)
+    reply(call, HumanReply::Reject)
 }
 
 fn submit_workflow_input(call: &Call) -> Res<Zval> {
-    reply(call, Reply::Input)
+    reply(call, HumanReply::Input)
 }

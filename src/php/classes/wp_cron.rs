@@ -5,12 +5,13 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 use serde::Deserialize;
 
-use crate::client::schedules;
-use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, Terms, Time, Timing};
+use crate::client::jobs::schedules;
+use crate::model::{DEFAULT_QUEUE, Extras, Json, Limits, Overlap, ScheduleSpec, Time, Timing};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::registry::CRON_PREFIX;
-use crate::php::{invoke, runtime};
+use crate::php::handlers::registry::CRON_PREFIX;
+use crate::php::request::{database, host};
+use crate::php::zend::fail::Res;
+use crate::php::zend::invoke;
 use crate::refuse;
 
 pub const FACADE: Methods = methods![replace_wp_cron, restore_wp_cron];
@@ -21,8 +22,7 @@ fn tell_cron_bridge(method: &str) -> Res<Zval> {
     if !invoke::has_function("add_filter")? {
         refuse!("Replacing WP-Cron needs WordPress.");
     }
-    runtime::host()
-        .map_or(Ok(Zval::null()), |_| invoke::function(&format!("Queuety\\WordPress\\CronBridge::{method}"), []))
+    host::get().map_or(Ok(Zval::null()), |_| invoke::function(&format!("Queuety\\WordPress\\CronBridge::{method}"), []))
 }
 
 fn replace_wp_cron(_: &Call) -> Res<Zval> {
@@ -43,9 +43,9 @@ struct CronEvent {
 
 fn mirror_cron(call: &Call) -> Res<Zval> {
     // One at a time, as under WP-Cron's lock: each of them rewrites the one option that holds them all.
-    let limits = Limits { group: Some(CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
+    let limits = Limits { concurrency_group: Some(CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
     let wanted = call.parsed::<Vec<CronEvent>>("events")?.into_iter().map(|event| {
-        let terms = Terms {
+        let terms = ScheduleSpec {
             expression: format!("{} seconds", event.interval),
             timing: Timing::Interval { months: 0, seconds: event.interval.max(1) },
             overlap: Overlap::Buffer,
@@ -57,5 +57,5 @@ fn mirror_cron(call: &Call) -> Res<Zval> {
         (Arc::from(format!("{CRON_PREFIX}{}", event.suffix)), terms, Time(0).plus_seconds(event.next_run.max(0) as u64))
     });
     let wanted: Vec<_> = wanted.collect();
-    runtime::with_own_db(|db, _| schedules::mirror(db, CRON_PREFIX, &wanted)).map(invoke::value)
+    database::with_own_store(|store, _| schedules::mirror(store, CRON_PREFIX, &wanted)).map(invoke::value)
 }

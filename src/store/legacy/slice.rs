@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Found, events};
+use super::Found;
 use crate::model::Result;
-use crate::store::Db;
+use crate::store::Store;
 
 const MOST_ROWS: usize = 2000;
 const MOST_BYTES: u64 = 4 << 20;
@@ -29,10 +29,10 @@ impl Slice<'_> {
 }
 
 /// The ids of the slice that follows `after`.
-pub fn next_ids(db: &mut Db, old: &Found, table: &str, after: u64) -> Result<Vec<u64>> {
+pub fn next_ids(store: &mut Store, old: &Found, table: &str, after: u64) -> Result<Vec<u64>> {
     let (bytes, table) = (row_bytes(table), &old[table]);
     let query = format!("SELECT id, {bytes} FROM {table} WHERE id > {after} ORDER BY id LIMIT {MOST_ROWS}");
-    let sizes = db.rows(query, |mut row| (row.get(), row.get::<u64>()))?;
+    let sizes = store.db.rows(query, |mut row| (row.get(), row.get::<u64>()))?;
     let mut total = 0;
     let fitting = sizes.into_iter().take_while(|(_, bytes)| {
         let has_room = total < MOST_BYTES;
@@ -42,9 +42,13 @@ pub fn next_ids(db: &mut Db, old: &Found, table: &str, after: u64) -> Result<Vec
     Ok(fitting.map(|(id, _)| id).collect())
 }
 
+/// The size of an old event, any of whose JSON columns may be `NULL`.
+const EVENT_BYTES: &str = "IFNULL(LENGTH(input), 0) + IFNULL(LENGTH(output), 0) + IFNULL(LENGTH(state_before), 0) \
+    + IFNULL(LENGTH(state_after), 0) + IFNULL(LENGTH(context), 0) + IFNULL(LENGTH(chunks), 0) + IFNULL(LENGTH(error), 0)";
+
 fn row_bytes(table: &str) -> &'static str {
     match table {
-        "workflow_events" | "state_machine_events" => events::BYTES,
+        "workflow_events" | "state_machine_events" => EVENT_BYTES,
         "state_machines" => "LENGTH(state) + LENGTH(definition)",
         "workflows" => "LENGTH(state)",
         "jobs" | "signals" | "schedules" => "LENGTH(payload)",

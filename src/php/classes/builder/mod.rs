@@ -1,4 +1,4 @@
-//! `Queuety\WorkflowBuilder`, with a [`Draft`] behind it.
+//! `Queuety\WorkflowBuilder`, with a [`WorkflowDraft`] behind it.
 
 mod options;
 mod steps;
@@ -12,12 +12,14 @@ pub use self::options::OPTIONS;
 pub use self::steps::STEPS;
 pub use self::waits::WAITS;
 use super::fake;
-use crate::client::dispatch as use_case;
+use crate::client::workflows::dispatch as use_case;
 use crate::invalid;
-use crate::model::{Draft, Plan, State, WorkflowId, limits};
+use crate::model::{Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::fail::Res;
-use crate::php::{invoke, json, policies, runtime, wpdb};
+use crate::php::handlers::policies;
+use crate::php::request::{database, wpdb};
+use crate::php::zend::fail::Res;
+use crate::php::zend::{invoke, json};
 
 pub const DISPATCH: Methods = methods![dispatch, dispatch_many, build_runtime_definition];
 
@@ -39,22 +41,22 @@ pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<Wor
         return fake::push_workflow(&fake, plan, state);
     }
     share_definition(plan)?;
-    runtime::with_db(|db, settings| use_case::one(db, settings, plan, state, key))
+    database::with_store(|store, settings| use_case::one(store, settings, plan, state, key))
 }
 
 /// Stored in a caller's open transaction, a new definition would hold up every other dispatch of it.
 fn share_definition(plan: &Arc<Plan>) -> Res<()> {
-    if wpdb::is_lent() { runtime::with_own_db(|db, _| use_case::definition(db, plan)) } else { Ok(()) }
+    if wpdb::is_borrowed() { database::with_own_store(|store, _| use_case::definition(store, plan)) } else { Ok(()) }
 }
 
 fn dispatch(call: &Call) -> Res<Zval> {
-    let draft: Draft = call.own()?;
+    let draft: WorkflowDraft = call.own()?;
     start(&policies::plan(draft.definition)?, &call.state("initial_payload")?, draft.idempotency_key.as_ref())
         .map(invoke::value)
 }
 
 fn dispatch_many(call: &Call) -> Res<Zval> {
-    let draft: Draft = call.own()?;
+    let draft: WorkflowDraft = call.own()?;
     if draft.idempotency_key.is_some() {
         invalid!("dispatch_many() can't be used with an idempotency key, which stands for one workflow.");
     }
@@ -74,9 +76,9 @@ fn dispatch_many(call: &Call) -> Res<Zval> {
             .map(invoke::value);
     }
     share_definition(&plan)?;
-    runtime::with_db(|db, settings| use_case::many(db, settings, &plan, &states)).map(invoke::value)
+    database::with_store(|store, settings| use_case::many(store, settings, &plan, &states)).map(invoke::value)
 }
 
 fn build_runtime_definition(call: &Call) -> Res<Zval> {
-    json::to_php(&policies::plan(call.own::<Draft>()?.definition)?.serialized())
+    json::to_php(&policies::plan(call.own::<WorkflowDraft>()?.definition)?.serialized())
 }

@@ -1,0 +1,63 @@
+//! A running state machine, and the events that move it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Error, Failure, MachineDefinition, MachineId, MachineStatus, State, StateDefinition, Time};
+
+/// One run of a chart.
+#[derive(Clone, Debug, Default)]
+pub struct Machine {
+    pub id: MachineId,
+    pub definition: Arc<MachineDefinition>,
+    pub hash: Arc<str>,
+    pub status: MachineStatus,
+    pub current_state: Arc<str>,
+    /// Rises with each move, so that a decision made on an older reading is never applied.
+    pub visit: u64,
+    pub state: State,
+    pub idempotency_key: Option<Arc<str>>,
+    pub started_at: Time,
+    pub updated_at: Time,
+    pub ended_at: Option<Time>,
+    pub error: Option<String>,
+}
+
+impl Machine {
+    pub fn state_definition(&self) -> &StateDefinition {
+        static NONE: std::sync::LazyLock<StateDefinition> = std::sync::LazyLock::new(StateDefinition::default);
+        self.definition.states.get(&self.current_state).unwrap_or(&NONE)
+    }
+
+    pub fn unknown(id: MachineId) -> Error {
+        Error::Refused(format!("No machine has the id {id}. Check the id, and the site."))
+    }
+}
+
+/// An event from outside, or from an action.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct MachineEvent {
+    pub name: Arc<str>,
+    pub payload: State,
+}
+
+/// The payload of an action's job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ActionPayload {
+    pub machine_id: MachineId,
+    pub visit: u64,
+    pub state_name: Arc<str>,
+    pub event_name: Option<Arc<str>>,
+    pub event_payload: State,
+}
+
+/// Where an event leads. Guards are PHP, so this is found out before the machine is locked.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct GuardResult {
+    /// The transitions whose guards were asked, each with the milliseconds that took.
+    pub asked: Vec<(usize, u32)>,
+    pub taken: Option<usize>,
+    /// What the last of those guards threw.
+    pub failure: Option<Failure>,
+}

@@ -1,0 +1,106 @@
+//! Runs a job's PHP, and tells a return, a throw, an exit, a timeout and a fatal error apart.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use ext_php_rs::zend::try_catch;
+
+use super::contracts::Contracts;
+use super::runtime_gates::{self, RuntimeGates};
+use super::{forked, interrupt};
+use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
+use crate::php::request::{notes, running};
+use crate::php::zend::fail::{Fail, Res};
+use crate::php::zend::invoke::{self, Kept};
+use crate::php::zend::{exception, memory, throwable};
+use crate::worker::{Desk, Handlers, Ran, Task, say};
+
+pub struct PhpHandlers {
+    /// Tidies WordPress between jobs.
+    host: Option<Kept>,
+    contracts: Contracts,
+    /// Set once PHP can run nothing more.
+    pub death: Option<Fail>,
+}
+
+impl Handlers for PhpHandlers {
+    fn run(&mut self, task: &Task, desk: &Desk) -> Ran {
+        running::set_current(task);
+        let outer = runtime_gates::swap(RuntimeGates { passed: task.gates.clone(), parked: None });
+        let outer_notes = notes::swap(Some(Notes::default()));
+        let guarded = try_catch(AssertUnwindSafe(|| self.attempt(task, desk)));
+        let (outcome, torn) = guarded.unwrap_or_else(|_| {
+            forked::end_after_fatal();
+            desk.lift_limit();
+            interrupt::settle();
+            (self.die(Fail::Fatal), false)
+        });
+        let RuntimeGates { passed, parked } = runtime_gates::swap(outer);
+        let parked = parked.filter(|_| self.death.is_none());
+        Ran {
+            outcome: if parked.is_some() { Outcome::NotRun } else { outcome },
+            policy: self.contracts.policy.take(),
+            memory_kb: u32::try_from(memory::peak() >> 10).ok(),
+            fatal: self.death.is_some(),
+            torn,
+            holds: passed.iter().any(|gate| gate.frees_with_attempt),
+            parked,
+            notes: notes::swap(outer_notes).filter(|notes| !notes.is_empty()).map(Arc::new),
+        }
+    }
+
+    fn memory(&self) -> u64 {
+        memory::in_use().saturating_sub(self.contracts.cached_bytes())
+    }
+}
+
+impl PhpHandlers {
+    pub fn new(host: Option<Kept>, settings: Settings, data_bytes: usize) -> Self {
+        Self { host, contracts: Contracts::new(settings, data_bytes), death: None }
+    }
+
+    fn die(&mut self, how: Fail) -> Outcome {
+        self.death = Some(how);
+        Outcome::Died(throwable::cause_of_death())
+    }
+
+    /// Also says whether the handler had to be torn out of its work.
+    fn attempt(&mut self, task: &Task, desk: &Desk) -> (Outcome, bool) {
+        if task.job.kind == Kind::Delay {
+            return (Outcome::Returned(State::default()), false);
+        }
+        desk.limit_time(self.contracts.settings.timeout, None);
+        let result = self.tell_host("before_job").and_then(|()| self.contracts.call(task, desk));
+        forked::end_with_handler();
+        let timed_out = desk.lift_limit().filter(|limit| limit.passed);
+        let torn = interrupt::settle();
+        if exception::pending_is_exit() && !torn {
+            return (self.die(Fail::Pending), false);
+        }
+        let exception = Some(throwable::take_object()).filter(|thrown| thrown.is_object() && !torn);
+        let outcome = match (timed_out, &exception, result) {
+            // Also if it caught the exception: its sleep or its loop was cut short.
+            (Some(limit), _, _) => Outcome::Threw(Failure::timeout(limit.seconds)),
+            (_, Some(exception), _) => Outcome::Threw(throwable::describe(exception)),
+            (_, _, Ok(output)) => Outcome::Returned(output),
+            (_, _, Err(Fail::Error(Error::Invalid(message)))) => Outcome::Unusable(Failure::new(message)),
+            (_, _, Err(fail)) => Outcome::Threw(Failure::new(fail.into_error().to_string())),
+        };
+        self.contracts.keep_exception(&task.job, exception);
+        // A destructor may have thrown in turn.
+        exception::clear();
+        // The job's outcome stands, whatever becomes of the tidying.
+        if self.tell_host("after_job").is_err() {
+            if exception::pending_is_exit() {
+                self.death = Some(Fail::Pending);
+            } else {
+                say(throwable::take().message);
+            }
+        }
+        (outcome, torn)
+    }
+
+    fn tell_host(&self, method: &str) -> Res<()> {
+        self.host.as_ref().map_or(Ok(()), |host| invoke::method(&host.0, method, []).map(drop))
+    }
+}
