@@ -59,7 +59,7 @@ test-php: site
 # On disk, because a test copies the build folder.
 test-packages: site
 	scripts/install-packages.sh test dist test-packages
-	QUEUETY_TMP=/var/tmp QUEUETY_BUILD_PATH="$$PATH" scripts/in-shards.sh phpunit --group packages $(ARGS)
+	QUEUETY_TMP=/var/tmp QUEUETY_BUILD_PATH="$$PATH" scripts/in-shards.sh phpunit --group packages,shards $(ARGS)
 
 test-all: lint test test-php test-packages
 	DB=mysql scripts/in-shards.sh phpunit $(ARGS)

@@ -9,10 +9,8 @@
 		<testsuite name="sql">
 			<directory>tests/php/Migrations*</directory>
 			<directory>tests/php/Storage</directory>
-			<directory>tests/php/Takeover</directory>
 			<file>tests/php/Admin/OverviewTest.php</file>
 			<file>tests/php/Admin/ScreensTest.php</file>
-			<file>tests/php/Cli/CommandsTest.php</file>
 			<file>tests/php/Deadlines/ExpiryTest.php</file>
 			<file>tests/php/Flow/BadDefinitionTest.php</file>
 			<file>tests/php/Flow/ChildTest.php</file>
@@ -42,7 +40,7 @@
 			<file>tests/php/Jobs/WithWpdbTest.php</file>
 			<file>tests/php/Machines/InspectionTest.php</file>
 			<file>tests/php/Operations/RetentionTest.php</file>
-			<file>tests/php/Operations/WebhookTest.php</file>
+			<file>tests/php/Takeover/MigrateTest.php</file>
 			<file>tests/php/Workers/HeartbeatTest.php</file>
 			<file>tests/php/Workers/PoolTest.php</file>
 			<file>tests/php/Workflows/DependencyTest.php</file>
@@ -75,6 +73,7 @@
 		<exclude>
 			<group>packages</group>
 			<group>peer</group>
+			<group>shards</group>
 		</exclude>
 	</groups>
 </phpunit>

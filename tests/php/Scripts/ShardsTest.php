@@ -9,7 +9,11 @@ use QueuetyTests\Support\Scratch;
 use QueuetyTests\Support\Stack;
 use QueuetyTests\Support\TestCase;
 
-/** A sharded run must not hide a failure. */
+/**
+ * A sharded run must not hide a failure. Each test starts stacks of its own, so make test-packages runs these.
+ *
+ * @group shards
+ */
 final class ShardsTest extends TestCase {
 	public function test_each_test_runs_once_and_a_failure_fails_the_run(): void {
 		$run = $this->run_in_shards(
