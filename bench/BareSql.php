@@ -19,7 +19,7 @@ final class BareSql {
 	public function __construct( private readonly Contender $native ) {}
 
 	public function commits( int $count ): float {
-		return $this->rate( $count, '{receipts} WHERE nonce = 0', static fn ( int $n ): string => "INSERT INTO {receipts} VALUES ($n, 0, 0)" );
+		return $this->rate( $count, '{commit_receipts} WHERE nonce = 0', static fn ( int $n ): string => "INSERT INTO {commit_receipts} VALUES ($n, 0, 0)" );
 	}
 
 	/** A workflow and its first job. */

@@ -2,7 +2,7 @@
 /**
  * Plugin Name:       Queuety (native)
  * Description:       Background jobs and workflows that survive crashes. It needs the queuety PHP extension.
- * Version:           0.1.0
+ * Version:           0.2.0
  * Requires at least: 6.4
  * Requires PHP:      8.2
  * License:           GPL-2.0-or-later

@@ -12,8 +12,11 @@ namespace Queuety\Internal;
 final class Runtime {
 	private function __construct() {}
 
-	/** Lasts until the request ends. */
-	public static function attach( Host $host ): void {}
+	/**
+	 * Lasts until the request ends. If the plugin's version does not fit, every use of the tables is then refused.
+	 * Version 0.1.0 of the plugin does not say which it is.
+	 */
+	public static function attach( Host $host, string $plugin_version = '0.1.0' ): void {}
 
 	/** Throws the `InvalidArgumentException` with which a worker would refuse the `QUEUETY_*` constants. */
 	public static function check_settings(): void {}
@@ -48,6 +51,12 @@ final class Runtime {
 
 	/** Whether the current site has its tables. */
 	public static function is_installed(): bool {}
+
+	/** Whether steps of a migration to the current format are left. No job starts until they are done. */
+	public static function is_migrating(): bool {}
+
+	/** Runs those steps, however long that takes. */
+	public static function migrate(): void {}
 
 	/**
 	 * The newest first.

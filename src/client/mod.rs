@@ -6,6 +6,7 @@ pub mod history;
 pub mod jobs;
 pub mod log;
 pub mod machines;
+pub mod migrate;
 mod notify;
 pub mod overview;
 pub mod recover;

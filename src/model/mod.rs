@@ -37,6 +37,9 @@ pub use self::workflows::progress::*;
 pub use self::workflows::step_options::*;
 pub use self::workflows::workflow::*;
 
+/// The extension's version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 pub type WorkflowId = u64;
 pub type JobId = u64;
 pub type WorkerId = u64;

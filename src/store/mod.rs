@@ -1,7 +1,8 @@
-//! All SQL, one file per table. It decides nothing.
+//! All SQL. It reads and writes rows, and leaves every decision to the engine.
 
 pub mod connection;
 pub mod legacy;
+mod migrator;
 pub mod next_due;
 mod optimistic_commit;
 pub mod overview;
@@ -20,8 +21,10 @@ pub use self::connection::row::Row;
 pub use self::connection::select::Lock;
 pub use self::connection::server::{Address, Server, Tls};
 pub use self::connection::transport::{Reply, Timeouts, Transport, fault_of};
+pub use self::migrator::Migrator;
 pub use self::optimistic_commit::OptimisticCommit;
 pub use self::records::SqlRecords;
+pub use self::schema::migrations::Advance;
 pub use self::schema::names::Tables;
 pub use self::site::Site;
 pub use self::site_store::Store;

@@ -2,17 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::connection::db::Connected;
-use super::schema::install;
+use super::schema::format::{self, FORMAT, Format};
+use super::schema::{create, install};
 use super::{Db, Site, Tables, Timeouts, Transport, wake};
 use crate::model::{Plan, Result, Time};
+
+/// How long a caller that stays connected trusts its last reading of the format.
+const FORMAT_TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 pub struct Store {
     pub db: Db,
     pub(super) tables: Arc<Tables>,
-    /// The sites whose tables have been found in order since the connection was opened.
-    checked: HashSet<Arc<Tables>>,
+    /// For each site whose tables this connection has found in the current format: when, and what else it found.
+    checked: HashMap<Arc<Tables>, (Instant, Format)>,
     /// The definitions that have been read from this site, by their hashes.
     pub(super) plans: HashMap<Arc<str>, Arc<Plan>>,
     /// The queues that the present or last piece of work added jobs to. Their workers are woken after it.
@@ -30,11 +35,11 @@ impl Store {
 
     /// The same site, reached through the caller's own connection.
     pub fn borrowing(&self, transport: impl Transport + 'static) -> Self {
-        Self::on(self.db.borrowing(transport), &self.tables)
+        Self { checked: self.checked.clone(), ..Self::on(self.db.borrowing(transport), &self.tables) }
     }
 
     fn on(db: Db, tables: &Arc<Tables>) -> Self {
-        Self { db, tables: tables.clone(), checked: HashSet::new(), plans: HashMap::new(), wakeups: HashSet::new() }
+        Self { db, tables: tables.clone(), checked: HashMap::new(), plans: HashMap::new(), wakeups: HashSet::new() }
     }
 
     /// Switches to another site on the same server.
@@ -72,29 +77,47 @@ impl Store {
 
     fn start(&mut self) -> Result<()> {
         self.wakeups.clear();
-        if let Connected::JustNow(format) = self.db.start(|| install::format_query(&self.tables))? {
-            self.checked.clear();
-            self.checked.extend(format.is_some_and(install::is_current).then(|| self.tables.clone()));
+        if let Connected::JustNow(row) = self.db.start(|| format::query(&self.tables))? {
+            let current = row.map(Format::from).filter(|format| format.number == FORMAT);
+            self.checked = current.map(|format| (self.tables.clone(), (Instant::now(), format))).into_iter().collect();
         }
         Ok(())
     }
 
     fn is_checked(&self) -> bool {
-        self.checked.contains(&self.tables)
+        self.checked.contains_key(&self.tables)
     }
 
     fn check_tables(&mut self) -> Result<()> {
         // Creating a table would commit the caller's transaction, so our own connection sees to that.
         if !self.is_checked() && !self.db.is_borrowed() {
-            install::ensure(&mut self.db, &self.tables)?;
-            self.checked.insert(self.tables.clone());
+            let format = install::ensure(&mut self.db, &self.tables)?;
+            self.checked.insert(self.tables.clone(), (Instant::now(), format));
         }
         Ok(())
     }
 
+    /// Has the next piece of work read the tables' format first.
+    pub fn check_format_again(&mut self) {
+        self.checked.remove(&self.tables);
+    }
+
+    /// A newer version may migrate the tables while a long script is connected. A worker's own connection does not
+    /// call this, so that it can still commit the job that it is running.
+    pub(super) fn check_format_if_due(&mut self) {
+        if self.checked.get(&self.tables).is_some_and(|(at, _)| at.elapsed() > FORMAT_TRUSTED_FOR) {
+            self.check_format_again();
+        }
+    }
+
+    /// Whether steps of a migration may be left. It can be true for a moment after they are done.
+    pub fn is_migrating(&self) -> bool {
+        self.checked.get(&self.tables).is_none_or(|(_, format)| format.is_migrating)
+    }
+
     /// Whether the site has tables of ours. It creates none.
     pub fn is_installed(&mut self) -> Result<bool> {
-        self.run_unchecked(|store| Ok(store.is_checked() || install::format(&mut store.db, &store.tables)?.is_some()))
+        self.run_unchecked(|store| Ok(store.is_checked() || format::read(&mut store.db, &store.tables)?.is_some()))
     }
 
     /// Whether the site has tables of Queuety 0.22, or their conversion is half done. It creates nothing.
@@ -106,7 +129,7 @@ impl Store {
 
     /// Whether the database has a table of this name, ours or not.
     pub fn has_table(&mut self, name: &str) -> Result<bool> {
-        self.run_unchecked(|store| Ok(!install::owners(&mut store.db, &[name])?.is_empty()))
+        self.run_unchecked(|store| Ok(!create::owners(&mut store.db, &[name])?.is_empty()))
     }
 
     /// Creates whichever of the tables are missing.

@@ -41,6 +41,7 @@ impl Store {
 
     /// Runs work that is safe to repeat: reads, and writes that say what is to be, not what is to change.
     pub fn retry_idempotent<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_format_if_due();
         let mut retries = Retries::new();
         loop {
             match self.run_once(&mut work) {
@@ -61,6 +62,7 @@ impl Store {
         new_id: NewId,
         mut work: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<(T, u64)> {
+        self.check_format_if_due();
         let mut retries = Retries::new();
         loop {
             let mut worked = None;
@@ -121,7 +123,9 @@ impl Retries {
             Some(Fault::Contention) if self.since.elapsed() < CONTENTION_PATIENCE => {
                 sleep(Duration::from_micros(fastrand::u64(..500 << self.count.min(8))));
             }
-            None | Some(Fault::Contention | Fault::OutOfRange | Fault::Other) => return Err(error),
+            None | Some(Fault::Contention | Fault::OutOfRange | Fault::AlreadyAltered | Fault::Other) => {
+                return Err(error);
+            }
             // A kept connection had gone stale, the tables were dropped, or another caller took a key first.
             _ if self.second_chances > 0 => self.second_chances -= 1,
             _ => return Err(error),

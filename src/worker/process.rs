@@ -64,6 +64,11 @@ pub fn announce_ready() {
     unsafe { libc::kill(getppid().as_raw(), ready_signal()) };
 }
 
+/// Asks the supervisor that started this process to stop.
+pub fn stop_parent() {
+    let _ = signal::kill(getppid(), Signal::SIGTERM);
+}
+
 /// Holds SIGTERM and SIGINT back until they are asked for. A signal handler would cut a job's `sleep()` short.
 pub struct StopSignals {
     set: libc::sigset_t,

@@ -215,6 +215,9 @@ impl Pump {
     }
 
     fn back_off(&mut self, error: Error, view: &View) -> Result<()> {
+        if matches!(error, Error::Incompatible(_)) {
+            return Err(error);
+        }
         let contention = is_contention(&error);
         let stays = self.is_endless() && !view.closing;
         let trouble = self.trouble.get_or_insert(Trouble { since: Instant::now(), rounds: 0, told: false });

@@ -1,13 +1,15 @@
 //! What a worker does besides its jobs, all driven by one query.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::janitor::Janitor;
 use super::lease::Lease;
-use super::{Deliveries, Orders, Shift};
+use super::{Deliveries, Orders, Shift, say};
 use crate::client::{recover, sweep};
-use crate::model::{Result, Time};
+use crate::model::{Error, Result, Time};
 use crate::store::{Store, next_due};
+
+const NEVER: Duration = Duration::from_hours(24 * 365);
 
 pub struct Upkeep {
     pub due: Instant,
@@ -34,7 +36,15 @@ impl Upkeep {
         let settings = &orders.settings;
         // First, so that an error here can't keep results from being committed.
         self.due = Instant::now() + settings.poll;
-        let mut pulse = store.run_once(|store| next_due::take(store, &orders.queues))?;
+        let mut pulse = match store.run_once(|store| next_due::take(store, &orders.queues)) {
+            // The running job can still be committed, since the migration waits for this worker.
+            Err(error @ Error::Incompatible(_)) => {
+                self.due = Instant::now() + NEVER;
+                say(error);
+                return Ok(Findings { restart: true, ..Findings::default() });
+            }
+            other => other?,
+        };
         // A drain fires schedules once, or a frequent one could keep it from ever ending.
         if std::mem::replace(&mut self.has_run, true) && !matches!(orders.shift, Shift::Endless { .. }) {
             pulse.schedule = None;

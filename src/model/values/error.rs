@@ -10,9 +10,9 @@ pub enum Error {
     /// The request does not fit what is stored, such as an unknown id or a wrong status.
     #[error("{0}")]
     Refused(String),
-    /// The site's tables are those of the PHP plugin.
+    /// The site's tables, or its plugin, are of a version that this extension can't work with.
     #[error("{0}")]
-    Foreign(String),
+    Incompatible(String),
     #[error("Queuety database error: {1}")]
     Database(Fault, String),
 }
@@ -27,6 +27,8 @@ pub enum Fault {
     ReadOnly,
     MissingTable,
     MissingColumn,
+    /// A column or an index that was to be added is there already, or one that was to be dropped is gone.
+    AlreadyAltered,
     DuplicateKey,
     OutOfRange,
     Other,

@@ -5,6 +5,7 @@ use std::time::Duration;
 use ext_php_rs::types::Zval;
 
 use super::workers::queues;
+use crate::client;
 use crate::php::binding::{self, Call, Methods, methods};
 use crate::php::execute::launch::{self, Fresh};
 use crate::php::execute::worker;
@@ -13,10 +14,11 @@ use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::worker::supervisor::{self, Pool};
 
-pub const METHODS: Methods = methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed];
+pub const METHODS: Methods =
+    methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed, is_migrating, migrate];
 
 fn attach(call: &Call) -> Res<Zval> {
-    host::attach(call.value("host"));
+    host::attach(call.value("host"), call.text("plugin_version")?);
     Ok(Zval::null())
 }
 
@@ -37,6 +39,7 @@ fn is_supervised(_: &Call) -> Res<Zval> {
 fn supervise(call: &Call) -> Res<Zval> {
     let queues = queues(call, "queue")?;
     if let Some((role, token)) = launch::brief() {
+        launch::stop_outdated_supervisor()?;
         return launch::work_as(role, token, queues, None).map(invoke::value);
     }
     let ((least, most), settings) =
@@ -57,4 +60,12 @@ fn tables(call: &Call) -> Res<Zval> {
 
 fn is_installed(_: &Call) -> Res<Zval> {
     database::with_store(|store, _| store.is_installed()).map(invoke::value)
+}
+
+fn is_migrating(_: &Call) -> Res<Zval> {
+    database::with_own_store(|store, _| store.retry_idempotent(|store| Ok(store.is_migrating()))).map(invoke::value)
+}
+
+fn migrate(_: &Call) -> Res<Zval> {
+    database::with_own_store(|store, _| client::migrate::finish(store, None)).map(|_| Zval::null())
 }

@@ -82,8 +82,8 @@ fn id(call: &Call) -> Res<Zval> {
 
 fn __destruct(call: &Call) -> Res<Zval> {
     match call.own::<Pending>().map_or(Ok(None), |pending| pending.0.send()) {
-        // Schedules are registered on every request, and must not take down a site that is yet to be switched over.
-        Err(Fail::Error(error @ Error::Foreign(_))) if invoke::is_a(call.this(), "Queuety\\PendingSchedule") => {
+        // Schedules are registered on every request, and must not take down a site that is half-way through an upgrade.
+        Err(Fail::Error(error @ Error::Incompatible(_))) if invoke::is_a(call.this(), "Queuety\\PendingSchedule") => {
             invoke::function("error_log", [invoke::value(format!("Queuety: a schedule was not registered. {error}"))])
         }
         sent => sent.map(|_| Zval::null()),

@@ -12,7 +12,7 @@ use ext_php_rs::zend::{SapiGlobals, try_catch};
 use nix::unistd::Pid;
 
 use super::worker;
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, VERSION};
 use crate::php::binding;
 use crate::php::request::site::Connection;
 use crate::php::request::{host, running};
@@ -24,8 +24,10 @@ use crate::worker::{Deliveries, Orders, Shift, process, say};
 
 /// Tells a fresh process that it is a worker: its role, its token, and its supervisor's process id.
 const BRIEF: &str = "QUEUETY_WORKER";
+/// The version of the extension that the supervisor has loaded. Version 0.1.0 does not set it.
+const SUPERVISOR_VERSION: &str = "QUEUETY_SUPERVISOR_VERSION";
 
-/// As things were before any PHP code ran.
+/// How this process was started, as noted before any PHP code ran.
 struct Start {
     at: Instant,
     directory: Option<PathBuf>,
@@ -47,11 +49,27 @@ pub fn note_start() {
     START.get_or_init(|| Start { at: Instant::now(), directory, arguments: arguments.collect(), program });
 }
 
-/// What this process is to do, if a supervisor started it. What its own children inherit names another parent.
+/// This process's role and token, if a supervisor started it. A program that a job starts inherits the variable too,
+/// but has another parent.
 pub fn brief() -> Option<(Role, u64)> {
     let brief = std::env::var(BRIEF).ok()?;
     let [role, token, parent] = brief.split(' ').collect::<Vec<_>>().try_into().ok()?;
     (parent.parse() == Ok(std::os::unix::process::parent_id())).then_some((role.parse().ok()?, token.parse().ok()?))
+}
+
+/// A worker loads the extension that is installed now, but its supervisor keeps the one that it started with. After
+/// an upgrade this stops the supervisor, so that its service starts it again.
+pub fn stop_outdated_supervisor() -> Result<()> {
+    let theirs = std::env::var(SUPERVISOR_VERSION).unwrap_or_else(|_| "0.1.0".into());
+    if theirs == VERSION {
+        return Ok(());
+    }
+    let error = Error::Incompatible(format!(
+        "The extension is now version {VERSION}, but this command still runs version {theirs}, so it stops. Start it again."
+    ));
+    say(&error);
+    process::stop_parent();
+    Err(error)
 }
 
 pub fn work_as(role: Role, token: u64, queues: Vec<Arc<str>>, loaded: Option<Instant>) -> Res<()> {
@@ -95,6 +113,7 @@ impl Launcher for Fresh<'_> {
         command
             .args(php_and_script)
             .args(site.split('\0'))
+            .env(SUPERVISOR_VERSION, VERSION)
             .env(BRIEF, format!("{role} {token} {}", std::process::id()));
         start
             .directory

@@ -9,8 +9,8 @@ use ext_php_rs::zend::SapiModule;
 
 use super::attempt::PhpHandlers;
 use super::interrupt;
-use crate::client::webhooks;
 use crate::client::workflows::control::ClaimedCleanup;
+use crate::client::{migrate, webhooks};
 use crate::model::{Failure, Job, Result, Settings};
 use crate::php::request::{constants, database, host, running, site, wpdb};
 use crate::php::zend::fail::{Fail, Res};
@@ -19,6 +19,9 @@ use crate::store::tables::workers::Identity;
 use crate::worker::process::{self, StopSignals};
 use crate::worker::{Crew, Deliveries, Orders, Shift, identity};
 
+/// How long a web request that runs jobs may spend on a migration. The next one goes on from there.
+const MIGRATION_IN_A_REQUEST: Duration = Duration::from_secs(2);
+
 pub fn orders(queues: Vec<Arc<str>>, shift: Shift) -> Res<Orders> {
     // A flush inside a job must not make that job wait for an endpoint.
     let may_deliver = host::get().is_some() && running::is_outermost();
@@ -26,7 +29,7 @@ pub fn orders(queues: Vec<Arc<str>>, shift: Shift) -> Res<Orders> {
     Ok(Orders { site: site::current()?, settings: constants::settings()?, queues, shift, deliveries, supervised: None })
 }
 
-/// Starts no job after `time`, and returns how many ran. Deliveries get the last fifth of it at least.
+/// Starts no job after `time`, and returns how many ran. Webhook deliveries get at least the last fifth of it.
 pub fn drain(queues: Vec<Arc<str>>, time: Duration) -> Res<u64> {
     let started = Instant::now();
     let until = |time| Shift::Drain { jobs: None, until: started.checked_add(time) };
@@ -49,7 +52,12 @@ pub fn drain(queues: Vec<Arc<str>>, time: Duration) -> Res<u64> {
 pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
     let undoing = matches!(orders.shift, Shift::Undo { .. });
     running::await_commits();
-    // A wrong password or a foreign table is for the caller to hear of, at once.
+    host::check_version()?;
+    // A clean-up has claimed its jobs already, and its caller is waiting.
+    if !undoing && !finish_migration(&orders)? {
+        return Ok(0);
+    }
+    // The caller hears at once of a wrong password, or of tables that are not ours.
     let data_bytes = database::on_site(&orders.site, |store| store.retry_idempotent(|store| Ok(store.data_bytes())))?;
     if matches!(orders.shift, Shift::Endless { .. }) {
         database::disconnect();
@@ -81,6 +89,13 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
             Err(death)
         }
     }
+}
+
+/// No job starts until the tables have been migrated. Returns whether they are.
+fn finish_migration(orders: &Orders) -> Result<bool> {
+    let own_limit = if let Shift::Drain { until, .. } = orders.shift { until } else { None };
+    let until = own_limit.or_else(|| (!is_cli()).then(|| Instant::now() + MIGRATION_IN_A_REQUEST));
+    database::on_site(&orders.site, |store| migrate::finish(store, until))
 }
 
 /// Runs the clean-up that a cancel has handed to its caller.

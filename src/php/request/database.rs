@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{constants, running, site, wpdb};
+use super::{constants, host, running, site, wpdb};
 use crate::model::{Result, Settings};
 use crate::php::zend::fail::Res;
 use crate::store::{Server, Site, Store};
@@ -27,6 +27,7 @@ pub fn with_store<T>(work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> R
 
 /// Inside `with_wpdb()` it runs on WordPress's connection.
 pub fn with_store_of<T>(site: &Site, work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> Res<T> {
+    host::check_version()?;
     let settings = constants::caller_settings()?;
     running::await_commits();
     if wpdb::is_borrowed() {

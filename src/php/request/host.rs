@@ -4,15 +4,32 @@ use ext_php_rs::types::Zval;
 use strum::VariantNames;
 
 use super::slots;
-use crate::model::{Topic, Topics};
+use crate::model::{Error, Result, Topic, Topics, VERSION};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 
 #[derive(Default)]
 struct Attached(Option<Kept>);
 
-pub fn attach(host: &Zval) {
+#[derive(Default)]
+struct Mismatch(Option<Error>);
+
+/// It does not throw for a plugin of another version, since that would take the whole site down.
+pub fn attach(host: &Zval, plugin_version: &str) {
     drop(slots::lasting_slot(|attached: &mut Attached| attached.0.replace(Kept::of(host))));
+    let fits = plugin_version.split('.').take(2).eq(VERSION.split('.').take(2));
+    let message = || {
+        format!(
+            "Queuety's plugin is version {plugin_version}, which does not fit version {VERSION} of its extension. \
+             Install the same version of both, then restart PHP-FPM and the workers."
+        )
+    };
+    slots::lasting_slot(|mismatch: &mut Mismatch| mismatch.0 = (!fits).then(|| Error::Incompatible(message())));
+}
+
+/// Refuses a plugin whose major or minor version differs from the extension's.
+pub fn check_version() -> Result<()> {
+    slots::lasting_slot(|mismatch: &mut Mismatch| mismatch.0.clone()).map_or(Ok(()), Err)
 }
 
 /// `None` without WordPress.

@@ -118,6 +118,7 @@ pub fn fault_of(code: u16) -> Fault {
         1290 | 1792 | 1836 => Fault::ReadOnly,
         1146 => Fault::MissingTable,
         1054 => Fault::MissingColumn,
+        1060 | 1061 | 1091 => Fault::AlreadyAltered,
         1062 => Fault::DuplicateKey,
         1690 => Fault::OutOfRange,
         _ => Fault::Other,

@@ -26,8 +26,8 @@ pub fn advance(store: &mut Store, stage: &str, last_id: u64) -> Result<()> {
     meta::raise(&mut store.db, &store.tables, &cursor_name(stage), last_id.try_into().unwrap_or(i64::MAX))
 }
 
-/// Opens our tables to everything else.
+/// Ends the conversion, so that other processes may use the tables.
 pub fn finish(store: &mut Store) -> Result<()> {
     store.db.send(format!("DELETE FROM {} WHERE name LIKE '{}%'", store.tables.meta, meta::CONVERSION))?;
-    meta::raise(&mut store.db, &store.tables, meta::SCHEMA, install::VERSION)
+    install::record_format(&mut store.db, &store.tables).map(drop)
 }

@@ -9,7 +9,7 @@ use crate::model::Result;
 use crate::refuse;
 use crate::store::Store;
 use crate::store::connection::sql::Text;
-use crate::store::schema::{definitions, install, meta};
+use crate::store::schema::{create, definitions, meta};
 
 fn drop_tables(store: &mut Store, tables: impl IntoIterator<Item = String>) -> Result<()> {
     let tables = tables.into_iter().join(", ");
@@ -24,15 +24,13 @@ impl OldTables {
         if let Some(found) = self.in_place(store)? {
             // Going back to 0.22 by hand leaves some of ours, which tell of work that it never saw.
             self.drop_ours(store)?;
-            for (table, columns) in definitions.iter().filter(|(table, _)| *table == tables.meta) {
-                install::create_table(&mut store.db, table, columns)?;
-            }
+            create::create_table(&mut store.db, &tables.meta, definitions::META)?;
             meta::raise(&mut store.db, &store.tables, meta::CONVERSION, 1)?;
             let moves = found.iter().map(|(table, live)| format!("{live} TO {}", quote(&kept_name(&self.live[table]))));
             store.db.execute(format!("RENAME TABLE {}", moves.format(", ")))?;
         }
-        definitions.iter().try_for_each(|(table, columns)| install::create_table(&mut store.db, table, columns))?;
-        install::create_table(&mut store.db, &self.problems_table(), problems::COLUMNS)?;
+        definitions.iter().try_for_each(|(table, columns)| create::create_table(&mut store.db, table, columns))?;
+        create::create_table(&mut store.db, &self.problems_table(), problems::COLUMNS)?;
         let kept = self.kept(store)?;
         if !kept.contains_key("jobs") || !kept.contains_key("workflows") {
             refuse!("The conversion can't go on, since the tables that end in {SUFFIX} are gone.");
@@ -52,7 +50,7 @@ impl OldTables {
 
     fn drop_ours(&self, store: &mut Store) -> Result<()> {
         let tables = store.tables.clone();
-        let ours = install::owners(&mut store.db, &tables.names())?.into_iter().filter(|(_, ours)| *ours);
+        let ours = create::owners(&mut store.db, &tables.names())?.into_iter().filter(|(_, ours)| *ours);
         drop_tables(store, ours.map(|(name, _)| quote(&name)).chain([self.problems_table()]))
     }
 
@@ -91,7 +89,7 @@ impl OldTables {
                 let (mut moves, mut spent) = (Vec::new(), Vec::new());
                 for (table, old) in &kept {
                     let live = &self.live[table];
-                    match install::owners(&mut store.db, &[live])?.pop() {
+                    match create::owners(&mut store.db, &[live])?.pop() {
                         Some((_, true)) => {
                             let aside = quote(&kept_name(&format!("{live}_spent")));
                             moves.push(format!("{} TO {aside}", quote(live)));

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{Fault, Result};
 use crate::refuse;
-use crate::store::schema::install;
+use crate::store::schema::create;
 use crate::store::{Site, Store};
 
 /// Each with a column that its format in 0.22 has.
@@ -72,7 +72,7 @@ impl OldTables {
 
     fn find(&self, store: &mut Store, name_of: fn(&str) -> String) -> Result<Found> {
         let names = self.live.iter().map(|(table, live)| (*table, name_of(live))).collect_vec();
-        let owners = install::owners(&mut store.db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
+        let owners = create::owners(&mut store.db, &names.iter().map(|(_, name)| name.as_str()).collect_vec())?;
         let is_old = |name: &str| owners.iter().any(|(found, ours)| !ours && found.eq_ignore_ascii_case(name));
         Ok(names.into_iter().filter(|(_, name)| is_old(name)).map(|(table, name)| (table, quote(&name))).collect())
     }
@@ -85,7 +85,7 @@ impl OldTables {
     /// Those that still have their names. It refuses what it could not convert.
     pub fn in_place(&self, store: &mut Store) -> Result<Option<Found>> {
         let ours = store.tables.clone();
-        let owners = install::owners(&mut store.db, &ours.names())?;
+        let owners = create::owners(&mut store.db, &ours.names())?;
         let Some((foreign, _)) = owners.iter().find(|(_, ours)| !ours) else { return Ok(None) };
         let found = self.find(store, str::to_owned)?;
         if !found.contains_key("jobs") || !found.contains_key("workflows") {

@@ -26,7 +26,7 @@ struct Claimed {
 
 pub fn all(store: &mut Store) -> Result<Vec<Worker>> {
     let query = format!(
-        "SELECT id, host, pid, queues, started_at, expires_at >= UTC_TIMESTAMP(6) FROM {} ORDER BY id",
+        "SELECT id, host, pid, queues, started_at, lease_ends_at >= UTC_TIMESTAMP(6) FROM {} ORDER BY id",
         store.tables.workers
     );
     let mut workers = store.db.rows(query, |mut row| Worker {

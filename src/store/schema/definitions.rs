@@ -6,6 +6,9 @@ use crate::model::{JobStatus, Kind, Logged, MachineStatus, Status};
 use crate::store::Tables;
 use crate::store::connection::sql::one_of;
 
+pub const META: &str = "name VARCHAR(64) CHARACTER SET ascii NOT NULL PRIMARY KEY, value BIGINT NOT NULL";
+
+/// Each table with its definition, in the current format. A change here needs a step in `migrations`.
 pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
     let plain = [
         (
@@ -30,7 +33,7 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
             paused_at DATETIME NOT NULL",
         ),
         (
-            &tables.receipts,
+            &tables.commit_receipts,
             "issued_at BIGINT NOT NULL,
             nonce INT UNSIGNED NOT NULL,
             inserted_id BIGINT UNSIGNED,
@@ -70,7 +73,7 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
             pid INT UNSIGNED NOT NULL,
             queues TEXT NOT NULL,
             started_at DATETIME NOT NULL,
-            expires_at DATETIME(6) NOT NULL",
+            lease_ends_at DATETIME(6) NOT NULL",
         ),
         (
             &tables.workflow_dependencies,
@@ -175,11 +178,7 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
             url TEXT NOT NULL,
             created_at DATETIME NOT NULL",
         ),
-        (
-            &tables.meta,
-            "name VARCHAR(64) CHARACTER SET ascii NOT NULL PRIMARY KEY,
-            value BIGINT NOT NULL",
-        ),
+        (&tables.meta, META),
     ];
     let own = [
         (&tables.jobs, jobs()),
@@ -191,8 +190,8 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
     own.into_iter().chain(plain).map(|(table, columns)| (table.as_str(), columns)).collect()
 }
 
-/// `lane` is the priority turned round, so that one ascending index gives the order of claims. A job that
-/// must not be claimed sits in a lane that no claim reads.
+/// `lane` is 3 minus the priority, so that one ascending index gives the order of claims. A job that must not be
+/// claimed sits in a higher lane, which no claim reads.
 fn jobs() -> String {
     format!(
         "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
@@ -259,7 +258,8 @@ fn workflows() -> String {
     )
 }
 
-/// `shown` counts a row's events. It and `effect` are in the index, so that a page of history is found from that alone.
+/// `shown` is how many timeline events a row stands for, and `effect` is whether it changes the state. Both are in
+/// the index `of_subject`, so that a page of history is found from the index alone.
 fn logs() -> String {
     format!(
         "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,

@@ -1,59 +1,50 @@
-//! Installs the tables on first use.
+//! Getting a site's tables ready on first use: installing them, or starting their migration.
 
-use super::{definitions, meta};
-use crate::model::{Error, Fault, Result};
-use crate::refuse;
-use crate::store::connection::sql::{Text, list};
-use crate::store::{Db, Row, Tables};
+use super::create::{create_table, owners};
+use super::format::{self, FORMAT, Format};
+use super::{definitions, meta, migrations};
+use crate::model::{Error, Result};
+use crate::store::{Db, Tables};
 
-/// Raised with each migration.
-pub const VERSION: i64 = 1;
-/// Tells our tables from others of the same name, such as Queuety 0.22's.
-const MARK: &str = "queuety-native";
-
-/// Installs the tables unless they are there.
-pub fn ensure(db: &mut Db, tables: &Tables) -> Result<()> {
-    match format(db, tables)? {
-        Some(VERSION) => Ok(()),
-        Some(other) => refuse!(
-            "Queuety's tables have format {other}, and this extension reads format {VERSION}. Update the extension."
-        ),
-        None => install(db, tables),
+/// Returns once the tables can be read and written in the current format. It takes a moment, whatever their size.
+pub fn ensure(db: &mut Db, tables: &Tables) -> Result<Format> {
+    match format::read(db, tables)? {
+        Some(format) if format.number == FORMAT => return Ok(format),
+        Some(Format { number, .. }) => migrate_from(db, tables, number)?,
+        None => install(db, tables)?,
     }
+    format::read(db, tables)?
+        .ok_or_else(|| Error::Refused("Queuety's tables were dropped as they were installed.".into()))
 }
 
-pub fn format_query(Tables { meta, jobs, workflows, logs, .. }: &Tables) -> String {
-    // The other three can be renamed by constants, or replaced by going back to Queuety 0.22.
-    format!(
-        "SELECT value, (SELECT visit FROM {jobs} LIMIT 0), (SELECT visit FROM {workflows} LIMIT 0), (SELECT merged FROM {logs} LIMIT 0) \
-         FROM {meta} WHERE name = '{}'",
-        meta::SCHEMA
-    )
-}
-
-pub fn is_current(mut format: Row) -> bool {
-    format.get::<i64>() == VERSION
-}
-
-pub fn format(db: &mut Db, tables: &Tables) -> Result<Option<i64>> {
-    match db.row(format_query(tables)) {
-        Ok(row) => Ok(row.map(|mut row| row.get())),
-        Err(error) if matches!(error.fault(), Some(Fault::MissingTable | Fault::MissingColumn)) => Ok(None),
-        Err(error) => Err(error),
+/// Creates the tables that are missing. It needs no lock: each statement can be run twice, and the format is
+/// written last.
+pub fn install(db: &mut Db, tables: &Tables) -> Result<()> {
+    if let Some(message) = obstacle(db, tables)? {
+        return Err(Error::Incompatible(message));
     }
+    create_table(db, &tables.meta, definitions::META)?;
+    let stored = meta::get(db, tables, meta::SCHEMA)?;
+    stored.map(format::refuse_newer).transpose()?;
+    definitions::definitions(tables).iter().try_for_each(|(table, columns)| create_table(db, table, columns))?;
+    let number = stored.map_or_else(|| record_format(db, tables), Ok)?;
+    migrate_from(db, tables, number)
 }
 
-/// Those of these tables that exist, each with whether it is ours.
-pub fn owners(db: &mut Db, names: &[&str]) -> Result<Vec<(String, bool)>> {
-    let query = format!(
-        "SELECT table_name, table_comment = '{MARK}' FROM information_schema.tables \
-         WHERE table_schema = DATABASE() AND table_name IN ({}) ORDER BY table_name",
-        list(names.iter().map(Text))
-    );
-    db.rows(query, |mut row| (row.get(), row.flag()))
+/// Records and returns the format of tables that have none recorded. It may not be the current one, if an earlier
+/// version was interrupted as it created or converted them.
+pub fn record_format(db: &mut Db, tables: &Tables) -> Result<i64> {
+    let number = migrations::detect_format(db, tables)?;
+    meta::add(db, tables, meta::SCHEMA, number).map(|()| number)
 }
 
-/// Why the tables can't be used before a takeover has ended, if that is so.
+fn migrate_from(db: &mut Db, tables: &Tables, number: i64) -> Result<()> {
+    format::refuse_newer(number)?;
+    db.flush()?;
+    if number < FORMAT { migrations::start(db.server(), tables, number) } else { Ok(()) }
+}
+
+/// Why the tables can't be used until Queuety 0.22's have been converted, if that is so.
 pub fn obstacle(db: &mut Db, tables: &Tables) -> Result<Option<String>> {
     let found = owners(db, &tables.names())?;
     if let Some((table, _)) = found.iter().find(|(_, ours)| !ours) {
@@ -70,23 +61,4 @@ pub fn obstacle(db: &mut Db, tables: &Tables) -> Result<Option<String>> {
          If no conversion is running, `wp queuety migrate` finishes it."
             .into()
     }))
-}
-
-/// Leaves a table that exists as it is.
-pub fn create_table(db: &mut Db, table: &str, columns: &str) -> Result<()> {
-    db.execute(format!(
-        "CREATE TABLE IF NOT EXISTS {table} ({columns}) \
-         ENGINE=InnoDB ROW_FORMAT=DYNAMIC DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_unicode_ci COMMENT='{MARK}'"
-    ))
-    .map(drop)
-}
-
-/// Needs no lock: each statement can be run twice, and the version is written last.
-pub fn install(db: &mut Db, tables: &Tables) -> Result<()> {
-    if let Some(message) = obstacle(db, tables)? {
-        return Err(Error::Foreign(message));
-    }
-    definitions::definitions(tables).iter().try_for_each(|(table, columns)| create_table(db, table, columns))?;
-    meta::raise(db, tables, meta::SCHEMA, VERSION)?;
-    db.flush()
 }

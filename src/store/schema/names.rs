@@ -30,6 +30,7 @@ tables!(
     batches,
     branches,
     chunks,
+    commit_receipts,
     definitions,
     followers,
     gate_lines,
@@ -39,6 +40,7 @@ tables!(
     logs,
     meta,
     queue_states,
+    // Only format 1 has this table.
     receipts,
     schedules,
     signals,

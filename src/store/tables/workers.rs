@@ -25,7 +25,7 @@ fn expiry(lease: Duration) -> String {
 
 pub fn register(store: &mut Store, who: &Identity) -> Result<WorkerId> {
     let statement = format!(
-        "INSERT INTO {} (token, host, pid, queues, started_at, expires_at) VALUES ({}, {}, {}, {}, UTC_TIMESTAMP(), {})",
+        "INSERT INTO {} (token, host, pid, queues, started_at, lease_ends_at) VALUES ({}, {}, {}, {}, UTC_TIMESTAMP(), {})",
         store.tables.workers,
         who.token,
         Text(&who.host),
@@ -40,7 +40,7 @@ pub fn register(store: &mut Store, who: &Identity) -> Result<WorkerId> {
 pub fn renew(store: &mut Store, id: WorkerId, lease: Duration) -> Result<bool> {
     Ok(store
         .db
-        .execute(format!("UPDATE {} SET expires_at = {} WHERE id = {id}", store.tables.workers, expiry(lease)))?
+        .execute(format!("UPDATE {} SET lease_ends_at = {} WHERE id = {id}", store.tables.workers, expiry(lease)))?
         .changed
         > 0)
 }
@@ -73,7 +73,7 @@ impl WorkerLock {
 
 /// A worker that is inside a transaction is alive, and is left alone.
 pub fn lock_expired(store: &mut Store) -> Result<Vec<WorkerId>> {
-    lock_where(store, "expires_at < UTC_TIMESTAMP(6)", Lock::SkipLocked)
+    lock_where(store, "lease_ends_at < UTC_TIMESTAMP(6)", Lock::SkipLocked)
 }
 
 pub fn lock_of_process(store: &mut Store, token: u64) -> Result<Vec<WorkerId>> {

@@ -90,7 +90,7 @@ pub fn supervise(mut pool: Pool, launcher: &mut impl Launcher) -> Result<()> {
             supervisor.posts.iter_mut().for_each(|post| post.mark_ready(pid));
         }
     }
-    Ok(())
+    supervisor.posts.into_iter().find_map(|post| post.incompatible).map_or(Ok(()), Err)
 }
 
 impl<L: Launcher> Supervisor<'_, L> {
@@ -132,6 +132,8 @@ impl<L: Launcher> Supervisor<'_, L> {
                 continue;
             }
             post.look(store, &self.pool, interval);
+            // A supervisor can't load a newer extension, so it ends and lets its service start it again.
+            stopping |= post.incompatible.is_some();
             stopping |= !self.launcher.reloads_code() && post.restart_asked_since(store, self.started);
             while let Some(role) = post.vacancy(&self.pool, self.launcher.has_couriers()).filter(|_| !stopping) {
                 if !post.has_children() && served >= SITES_AT_ONCE {

@@ -7,7 +7,7 @@ use nix::unistd::Pid;
 use super::child::{Child, Ending};
 use super::{Launcher, Pool, Role};
 use crate::client::{recover, sweep};
-use crate::model::{Result, Time};
+use crate::model::{Error, Result, Time};
 use crate::store::next_due::{self, NextDue};
 use crate::store::tables::jobs;
 use crate::store::{Site, Store};
@@ -25,6 +25,8 @@ pub struct Post {
     pub site: Site,
     pub listed: bool,
     pub served_since: Instant,
+    /// Set once the tables are in a format that this process can't work with.
+    pub incompatible: Option<Error>,
     children: Vec<Child>,
     /// Ended processes whose jobs are yet to be taken back, with the cause.
     dead: Vec<(u64, String)>,
@@ -49,6 +51,7 @@ impl Post {
             site,
             listed: true,
             served_since: now,
+            incompatible: None,
             children: Vec::new(),
             dead: Vec::new(),
             pulse: NextDue::default(),
@@ -145,7 +148,9 @@ impl Post {
         if Instant::now() >= self.next_look {
             self.recover(store, pool);
             // Workers report an outage themselves.
-            let _ = self.measure(store, pool);
+            if let Err(error @ Error::Incompatible(_)) = self.measure(store, pool) {
+                self.incompatible = Some(error);
+            }
             self.next_look = Instant::now() + interval;
         }
         let workers = self.children.iter_mut().filter(|child| child.role == Role::Worker && !child.told_to_stop);

@@ -69,7 +69,7 @@ final class MetricsTest extends TestCase {
 		$this->assertSame( [ 'mail,sms', 'idle', null ], [ $second['queues'], $second['status'], $second['handler'] ] );
 
 		Process::kill_all();
-		$this->db->run( 'UPDATE {workers} SET expires_at = expires_at - INTERVAL 1 HOUR' );
+		$this->db->run( 'UPDATE {workers} SET lease_ends_at = lease_ends_at - INTERVAL 1 HOUR' );
 		$this->assertSame( [ 'lost', 'lost' ], array_column( $this->site->json( 'queuety', 'workers' ), 'status' ) );
 	}
 }

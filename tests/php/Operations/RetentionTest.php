@@ -167,7 +167,7 @@ final class RetentionTest extends TestCase {
 		$this->flush();
 		$this->db->run(
 			"INSERT INTO {chunks} ( job_id, chunk_index, workflow_id, content ) VALUES ( 900, 0, NULL, 'a' ), ( 900, 1, NULL, 'b' ), ( 901, 0, $going, 'c' )",
-			"INSERT INTO {workers} ( token, host, pid, queues, started_at, expires_at ) VALUES ( 0, 'gone', 1, 'default', '2020-01-01', '2020-01-01' )"
+			"INSERT INTO {workers} ( token, host, pid, queues, started_at, lease_ends_at ) VALUES ( 0, 'gone', 1, 'default', '2020-01-01', '2020-01-01' )"
 		);
 		$this->pass_days( 8 );
 		$this->site->define( [ 'QUEUETY_STALE_TIMEOUT' => 1 ] );

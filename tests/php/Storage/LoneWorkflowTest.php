@@ -76,7 +76,7 @@ final class LoneWorkflowTest extends TestCase {
 		while ( $taken < 25 ) {
 			$count = $this->state_of( $id )['count'] ?? 0;
 			Wait::until( fn () => ( $this->state_of( $id )['count'] ?? 0 ) > $count + 20, 'more steps' );
-			$this->db->run( "UPDATE {workers} SET expires_at = '2020-01-01'" );
+			$this->db->run( "UPDATE {workers} SET lease_ends_at = '2020-01-01'" );
 			$taken += Queuety::recover_stale_jobs();
 			$this->assertSame( 0, $this->db->value( $stranded ) );
 		}

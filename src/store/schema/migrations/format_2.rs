@@ -1,0 +1,47 @@
+//! From format 1, which version 0.1.0 wrote, to format 2.
+//!
+//! Version 0.1.0 checks the format only when it connects. So this replaces the one table that each of its callers'
+//! transactions writes, and the one column that its workers and supervisors poll. When the old ones are dropped, a
+//! process that is still connected fails, connects again, and is refused.
+
+use super::step::{Advance, Migration, Step, unless_done};
+use crate::model::{Fault, Result};
+use crate::store::schema::create::create_table;
+use crate::store::{Db, Tables};
+
+pub const MIGRATION: Migration = Migration {
+    format: 2,
+    prepare,
+    probe: |tables| format!("SELECT lease_ends_at FROM {} LIMIT 0", tables.workers),
+    steps: &[
+        Step { name: "waiting for the old workers to finish their jobs", run: await_old_workers },
+        Step { name: "shutting out processes of the old version", run: shut_out_old_processes },
+    ],
+};
+
+fn prepare(db: &mut Db, Tables { commit_receipts, workers, .. }: &Tables) -> Result<()> {
+    let columns = "issued_at BIGINT NOT NULL, nonce INT UNSIGNED NOT NULL, inserted_id BIGINT UNSIGNED, \
+        PRIMARY KEY (issued_at, nonce)";
+    create_table(db, commit_receipts, columns)?;
+    // Old workers don't renew the new column, so theirs must not run out while they finish.
+    let add = "ADD lease_ends_at DATETIME(6) NOT NULL DEFAULT '9999-01-01', MODIFY expires_at DATETIME(6)";
+    unless_done(db, format!("ALTER TABLE {workers} {add}"))?;
+    // Without a default, no further old worker can register.
+    db.send(format!("ALTER TABLE {workers} MODIFY lease_ends_at DATETIME(6) NOT NULL"))
+}
+
+/// They have been asked to restart. Shutting them out sooner would lose the results of the jobs that they are running.
+fn await_old_workers(db: &mut Db, Tables { workers, .. }: &Tables, _: i64) -> Result<Advance> {
+    match db.row(format!("SELECT 1 FROM {workers} WHERE expires_at > UTC_TIMESTAMP(6) LIMIT 1")) {
+        Ok(Some(_)) => Ok(Advance::Waiting),
+        Err(error) if error.fault() != Some(Fault::MissingColumn) => Err(error),
+        _ => Ok(Advance::Done),
+    }
+}
+
+fn shut_out_old_processes(db: &mut Db, Tables { workers, receipts, .. }: &Tables, _: i64) -> Result<Advance> {
+    // The old workers that are left have died, and their jobs are then recovered as usual.
+    unless_done(db, format!("UPDATE {workers} SET lease_ends_at = expires_at WHERE expires_at IS NOT NULL"))?;
+    unless_done(db, format!("ALTER TABLE {workers} DROP expires_at"))?;
+    db.execute(format!("DROP TABLE IF EXISTS {receipts}")).map(|_| Advance::Done)
+}
