@@ -1,4 +1,4 @@
-//! What a round of decisions wants written. The store writes it in the order of the fields.
+//! The database writes that the engine's decisions call for.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,25 +6,27 @@ use std::sync::Arc;
 use super::{BranchResult, Undo, VisitId};
 use crate::model::{Entry, Gate, Job, JobId, JobStatus, Report, State, WorkflowId};
 
+/// The writes that one round of decisions calls for, apart from the workflows' own rows. The engine only collects them.
+/// The store writes the fields from `completed` to `writes` in the order given here.
 #[derive(Debug, Default)]
 pub struct Changes {
     pub completed: Vec<JobId>,
     pub requeued: Vec<Requeue>,
-    /// With the reason.
+    /// Jobs to bury, each with the reason.
     pub buried: Vec<(Job, String)>,
-    /// Callbacks leave no row behind.
+    /// Callback jobs that have ended. Their rows are deleted, not kept.
     pub deleted: Vec<JobId>,
     pub new_jobs: Vec<Job>,
     pub results: Vec<(VisitId, BranchResult)>,
     pub writes: Vec<Write>,
     pub entries: Vec<Entry>,
-    /// What became of jobs that belong to no workflow, for their batches, followers and unique keys.
+    /// The new status of each job outside a workflow, for updating its batch, its dependent jobs and its unique key.
     pub settled: Vec<(Job, JobStatus)>,
     /// Jobs whose places at gates are free again.
     pub released: Vec<JobId>,
-    /// Streams that are complete, whose chunks can go.
+    /// Streaming jobs that have completed, whose stored chunks can be deleted.
     pub streamed: Vec<JobId>,
-    /// The attempts of machines' actions, and what became of their jobs.
+    /// The attempts of machines' actions, each with its job's new status.
     pub acted: Vec<(Report, JobStatus)>,
 }
 
@@ -32,14 +34,17 @@ pub struct Changes {
 #[derive(Debug)]
 pub struct Requeue {
     pub job: Job,
-    /// Its workflow is paused, so no worker may claim it.
+    /// The job's workflow is paused, so no worker may claim it.
     pub held: bool,
+    /// The full gate in whose line the job must wait.
     pub parked: Option<Gate>,
     pub error: Option<String>,
 }
 
-/// A countdown that spares a workflow from being read each time one of its items, or one of the workflows
-/// it waits for, ends. It may run out early, never late: the engine then counts for itself.
+/// A stored countdown of the successes that a step still needs, and of the failures that it can still tolerate.
+///
+/// Each item or awaited workflow that ends counts it down, so the waiting workflow need not be loaded until it runs
+/// out. It may run out early but never late, since the engine then counts the real results.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tally {
     pub successes: i64,
@@ -47,7 +52,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Runs out when `needed` have succeeded, or when so many have failed that they can't.
+    /// A tally that runs out when `needed` have succeeded, or when too many have failed for that to be possible.
     pub fn remaining(total: usize, needed: usize, succeeded: usize, failed: usize) -> Self {
         Self { successes: needed as i64 - succeeded as i64, failures: total as i64 - needed as i64 - failed as i64 }
     }
@@ -57,7 +62,8 @@ impl Tally {
     }
 }
 
-/// What to take off each visit's [`Tally`]. It is ordered, so that workers lock tallies in one order.
+/// The amounts to subtract from each visit's [`Tally`]. They are sorted, so that all workers lock tallies in the same
+/// order.
 #[derive(Debug, Default)]
 pub struct Counts(pub BTreeMap<VisitId, Tally>);
 
@@ -68,6 +74,7 @@ impl Counts {
     }
 }
 
+/// The less common writes, which have no field of their own in [`Changes`].
 #[derive(Debug)]
 pub enum Write {
     /// Buries the visit's queued jobs, with the reason.
@@ -81,8 +88,8 @@ pub enum Write {
     },
     UseSignals(VisitId, Vec<u64>),
     SetTally(VisitId, Tally),
-    /// Counts these workflows' ends on the visit's tally. With `required`, it has no time-out, and so can go on
-    /// only through them.
+    /// Makes the end of each of these workflows count down the waiter's tally. `required` means that the wait has no
+    /// time-out, so that only these workflows can end it.
     Watch {
         waiter: VisitId,
         ids: Vec<WorkflowId>,

@@ -1,4 +1,4 @@
-//! What can happen to a workflow, and what it can ask.
+//! A workflow's inputs (commands and events), and the queries that it can make of the database.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{BranchResult, Signal, StatusRow, Undo, Upstream};
 use crate::model::{State, WorkflowId};
 
-/// What a caller wants of a workflow. Unlike an event, it can be refused.
+/// A caller's request to a workflow. Unlike an event, it can be refused.
 #[derive(Clone, Debug)]
 pub enum Command {
     Pause,
@@ -20,48 +20,52 @@ pub enum Command {
     ExtendDeadline {
         seconds: u64,
     },
-    /// To go on after `step`, which left `state`.
+    /// Go back, and continue after `step` with the `state` that it left.
     Rewind {
         step: u32,
         state: State,
     },
 }
 
+/// Something that has happened, and that a workflow must react to.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// It has just been stored.
+    /// The workflow has just been stored.
     Begin,
-    /// It has just been stored, as a fork or a replay.
+    /// The workflow has just been stored as a fork or a replay of another.
     Copied,
-    /// Its deadline or its alarm may be due.
+    /// The workflow's deadline, its deadline warning or a wait's time-out may be due.
     Tick,
-    /// Enough of the items or workflows that this visit counts may have ended.
+    /// The visit's tally has run out, so enough of its items or awaited workflows may have ended.
     Tallied { visit: u64 },
     /// Another workflow's wait has closed a cycle, which this visit's wait may be part of.
     CycleClosed { visit: u64 },
-    /// Its parent has failed or was cancelled.
+    /// The workflow's parent has failed or was cancelled.
     ParentEnded { cancelled: bool },
-    /// Its child has finished cleaning up, or had completed with this state.
+    /// The workflow's child has finished cleaning up. `completed` is the child's state if it had completed.
     ChildCleanedUp { completed: Option<State> },
-    /// Its parent is being retried.
+    /// The workflow's parent is being retried.
     ParentRetried,
-    /// Its child goes on after the retry.
+    /// The workflow's child can continue after the retry, and need not be replaced.
     ChildRetried,
-    /// Its parent has been rewound, and no longer waits for it.
+    /// The workflow's parent has been rewound, and no longer waits for it.
     Disowned,
 }
 
+/// A query for stored facts. The engine does no I/O, so a turn leaves an `Ask`, and the workflow gets the [`Answer`] in
+/// the next round of the same transaction.
 #[derive(Clone, Debug)]
 pub enum Ask {
     /// Which branches of this visit have a job that is queued or running?
     LiveJobs,
-    /// The same, and the results that its items have so far.
+    /// The results of this visit's items so far. With `refill`, also which items have a job queued or running, so that
+    /// the rest can be queued again.
     Items {
         refill: bool,
     },
-    /// Its signals that no wait has used.
+    /// The workflow's signals that no wait has used.
     Signals,
-    /// How do these workflows stand? With `lock`, none of them may end before this transaction does.
+    /// The statuses of these workflows. With `lock`, none of them can end before this transaction does.
     Statuses {
         ids: Vec<WorkflowId>,
         lock: bool,
@@ -73,6 +77,7 @@ pub enum Ask {
     NextUndo,
 }
 
+/// The stored facts that the [`Ask`] of the same name asked for.
 #[derive(Debug)]
 pub enum Answer {
     LiveJobs(HashSet<u32>),
@@ -87,7 +92,7 @@ pub enum Answer {
         upstream: Upstream,
         locked: bool,
     },
-    /// In the order asked.
+    /// The workflows' states, in the order asked.
     States(Vec<(WorkflowId, State)>),
     NextUndo(Option<Undo>),
 }

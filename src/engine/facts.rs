@@ -1,10 +1,12 @@
-//! The stored facts that the engine is told of, besides the workflows themselves.
+//! The stored facts that the engine is given, besides the workflows themselves.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::{JobId, State, Status, Time, WorkflowId};
 
+/// Identifies a visit: one pass of a workflow through a step. Jobs, item results and used signals belong to a visit, so
+/// a loop never meets those of an earlier round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VisitId {
     pub workflow: WorkflowId,
@@ -16,7 +18,7 @@ pub struct VisitId {
 pub struct BranchResult {
     pub branch: u32,
     pub job: JobId,
-    /// Its output as JSON, or its error message.
+    /// The item's output as JSON, or its error message.
     pub result: Result<String, String>,
 }
 
@@ -42,20 +44,21 @@ pub struct Undo {
     pub state: Arc<str>,
 }
 
-/// The workflows that wait for one, however indirectly, and with no time-out.
+/// The workflows that wait for a given one with no time-out, directly or through others. Used to detect cycles.
 #[derive(Debug, Default)]
 pub struct Upstream {
-    /// With that workflow itself.
+    /// Their ids, and that of the given workflow.
     pub members: HashSet<WorkflowId>,
-    /// The waits of the others. They are read only once its own stored watches close a cycle.
+    /// The waits of the other members. They are loaded only once the given workflow's stored watches close a cycle.
     pub waits: Vec<OpenWait>,
 }
 
+/// A wait for workflows that is not yet satisfied.
 #[derive(Debug)]
 pub struct OpenWait {
     pub at: VisitId,
-    /// How many more of its workflows must complete.
+    /// How many more of the awaited workflows must complete.
     pub needed: usize,
-    /// Those of them that have not ended.
+    /// The awaited workflows that have not ended.
     pub unfinished: Vec<WorkflowId>,
 }

@@ -1,3 +1,5 @@
+//! The engine's entry point: [`Ledger`] applies events to locked workflows, and writes through [`Records`].
+
 use std::mem::take;
 
 use indexmap::IndexMap;
@@ -12,22 +14,25 @@ use crate::model::{
     Entry, Error, Job, Kind, Outcome, Position, Report, Result, Time, UNNUMBERED, Workflow, WorkflowId,
 };
 
-/// The stored records, as one transaction sees them.
+/// The engine's interface to the database, within one transaction.
 pub trait Records {
-    /// Leaves out ids that don't exist.
+    /// Locks and loads these workflows, leaving out ids that don't exist.
     fn lock(&mut self, ids: &[WorkflowId]) -> Result<Vec<Workflow>>;
     /// Stores new workflows and gives them their ids.
     fn create(&mut self, flows: &mut [Workflow]) -> Result<()>;
-    /// Each workflow comes with its position as it is stored.
+    /// Writes the changed workflows and `changes`. Each workflow comes with its position as last stored.
     fn write(&mut self, moved: &[(&Workflow, &Position)], changes: Changes) -> Result<()>;
     /// The visits that wait for these workflows, each with the workflow it waits for.
     fn watchers(&mut self, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId)>>;
     /// Counts tallies down, and returns the visits whose tally has run out.
     fn count(&mut self, counts: Counts) -> Result<Vec<VisitId>>;
+    /// Reads the facts that a workflow has asked for.
     fn answer(&mut self, flow: &Workflow, ask: Ask) -> Result<Answer>;
 }
 
-/// The workflows that one transaction has locked, and what it has decided about them.
+/// A unit of work: the workflows that one transaction has locked, and the changes decided but not yet written.
+///
+/// Callers pass it reports, events and commands, and then call [`Ledger::settle`] to write the result.
 pub struct Ledger {
     pub now: Time,
     pub rules: Rules,
@@ -40,7 +45,7 @@ impl Ledger {
         Self { now, rules, workflows: IndexMap::new(), out: Outbox::default() }
     }
 
-    /// Takes in workflows whose rows this transaction has locked.
+    /// Adds workflows whose rows this transaction has locked.
     pub fn open(&mut self, flows: impl IntoIterator<Item = Workflow>) {
         for flow in flows {
             self.workflows.entry(flow.id).or_insert_with(|| LockedWorkflow::new(flow));
@@ -56,8 +61,8 @@ impl Ledger {
         &mut self.out.changes.new_jobs
     }
 
-    /// The workflow that must be open before this report is applied. A successful item needs none,
-    /// so that the workers of one `for_each` don't queue on its row.
+    /// The workflow that must be locked and opened before this report is applied. A successful item needs none, so that
+    /// the workers of one `for_each` don't contend for its row.
     pub fn needed_for(report: &Report) -> Option<WorkflowId> {
         let by_itself = report.job.kind == Kind::Item && matches!(report.outcome, Outcome::Returned(_));
         report.job.workflow().filter(|_| !by_itself)
@@ -89,7 +94,7 @@ impl Ledger {
         self.turn(id, |turn| turn.commanded(command)).unwrap_or_else(|| Err(Error::unknown_workflow(id)))
     }
 
-    /// Stores new workflows, and lets them begin.
+    /// Stores new workflows, and begins their first steps.
     pub fn start(&mut self, records: &mut impl Records, mut flows: Vec<Workflow>) -> Result<Vec<WorkflowId>> {
         records.create(&mut flows)?;
         let ids = flows.iter().map(|flow| flow.id).collect_vec();
@@ -98,8 +103,8 @@ impl Ledger {
         Ok(ids)
     }
 
-    /// Begins a workflow before it is stored, if its first step only adds jobs, so that its id is needed for nothing
-    /// but their rows and its log. Returns those.
+    /// Begins a workflow before it is stored, and returns its first jobs and log entries. Returns `None` unless the
+    /// first step only adds jobs, since only then is the id needed for nothing but those rows.
     pub fn start_unnumbered(&self, flow: &mut Workflow) -> Option<(Vec<Job>, Vec<Entry>)> {
         if !flow.step()?.kind.only_adds_jobs() {
             return None;
@@ -111,7 +116,8 @@ impl Ledger {
         Some((own.out.changes.new_jobs, own.out.changes.entries))
     }
 
-    /// Writes what was decided, and follows up on it in rounds until nothing more follows.
+    /// Writes the pending changes, answers the workflows' queries and delivers their events. That may cause more
+    /// changes, so it repeats in rounds until nothing is left.
     pub fn settle(&mut self, records: &mut impl Records) -> Result<()> {
         loop {
             let Outbox { changes, touched, ended, mut counts, mut messages } = take(&mut self.out);

@@ -1,4 +1,4 @@
-//! How a state machine moves, and what its history says about that.
+//! State machine transitions, and the history entries that record them.
 
 use serde_json::json as object;
 
@@ -7,12 +7,13 @@ use crate::model::{
     MachineEvent, MachineStatus, Outcome, Report, State, Time, json,
 };
 
-/// Where an action's output carries the event that it emits, and where that leads.
+/// The key in an action's output that holds the event it emitted, with that event's [`GuardResult`].
 pub const EMITTED: &str = "_queuety_emitted";
-/// History stores the whole state this often.
+/// History stores the whole state once in this many visits.
 const SNAPSHOT_EVERY: u64 = 64;
 
-/// Finds the first transition for `event` that has no guard, or whose guard allows it. `ask` also says how long it took.
+/// Finds the first transition for `event` that has no guard, or whose guard allows it. `ask` calls a guard, and returns
+/// its result and the milliseconds that it took.
 pub fn rule(machine: &Machine, event: &str, mut ask: impl FnMut(&Hook) -> (Result<bool, Failure>, u32)) -> GuardResult {
     let mut guard_result = GuardResult::default();
     for (index, transition) in
@@ -41,7 +42,7 @@ pub fn not_allowed(machine: &Machine, event: &str) -> Error {
 pub struct MachineUpdate {
     pub machine: Machine,
     pub entries: Vec<Entry>,
-    /// The action to queue. Its entry is the last, and is yet to learn its id.
+    /// The action to queue. Its history entry is the last in `entries`, and gets the job's id in `job_stored()`.
     pub job: Option<Job>,
     now: Time,
 }
@@ -53,21 +54,26 @@ impl MachineUpdate {
 
     pub fn start(&mut self) {
         let machine = &self.machine;
-        let context = object!({ "name": machine.definition.name, "initial_state": machine.current_state, "definition_hash": machine.hash });
-        let told = State::of("input", &machine.state)
+        let context = object!({
+            "name": machine.definition.name,
+            "initial_state": machine.current_state,
+            "definition_hash": machine.hash
+        });
+        let details = State::of("input", &machine.state)
             .with("output", &object!({ "status": status_in(machine) }))
             .with("state_before", &())
             .with("context", &context);
-        self.tell("machine_started", None, told).snapshot = Some(self.machine.state.clone());
+        self.record("machine_started", None, details).snapshot = Some(self.machine.state.clone());
         self.enter(None);
     }
 
-    /// An error is the sender's to hear, after the rejection has been stored.
+    /// Applies an event from a caller. If it is rejected, store the update anyway and then return the error to the
+    /// sender, so that history shows the rejection.
     pub fn receive(&mut self, event: &MachineEvent, guard_result: &GuardResult) -> Result<(), Error> {
         let (id, status) = (self.machine.id, self.machine.status);
         let refusal = if status == MachineStatus::WaitingEvent {
-            let told = State::of("input", &event.payload).with("output", &event.payload);
-            self.tell("event_received", Some(event), told.with("context", &State::of("event", &event.name)));
+            let details = State::of("input", &event.payload).with("output", &event.payload);
+            self.record("event_received", Some(event), details.with("context", &State::of("event", &event.name)));
             if guard_result.taken.is_some() {
                 self.absorb(&event.payload);
             }
@@ -80,15 +86,16 @@ impl MachineUpdate {
             Error::Refused(format!("Machine {id} is {status}, and takes an event only while it is waiting_event."))
         };
         let message = refusal.to_string();
-        let told = State::of("input", &event.payload)
+        let details = State::of("input", &event.payload)
             .with("output", &object!({ "rejected": true, "message": message }))
             .with("context", &State::of("event", &event.name));
         let refused = Failure { class: Some("RuntimeException".into()), ..Failure::new(message) };
-        self.tell("event_rejected", Some(event), told).failure = Some(guard_result.failure.clone().unwrap_or(refused));
+        self.record("event_rejected", Some(event), details).failure =
+            Some(guard_result.failure.clone().unwrap_or(refused));
         Err(refusal)
     }
 
-    /// An attempt of its action has ended, and left its job with `status`.
+    /// Applies the end of an action's attempt, which left its job with `status`.
     pub fn acted(&mut self, action_payload: &ActionPayload, report: &Report, status: JobStatus) {
         if action_payload.visit != self.machine.visit || matches!(report.outcome, Outcome::NotRun) {
             return;
@@ -99,25 +106,25 @@ impl MachineUpdate {
             .map(|name| MachineEvent { name, payload: action_payload.event_payload.clone() });
         let mut context = State::of("action", &report.job.handler).with("state", &action_payload.state_name);
         context = context.with("event", &action_payload.event_name);
-        let mut told = self.action_input(cause.as_ref()).with("context", &context);
+        let mut details = self.action_input(cause.as_ref()).with("context", &context);
         let attempt = |entry: &mut Entry| {
             (entry.job, entry.attempt) = (Some(report.job.id), Some(report.job.attempts));
             (entry.handler, entry.queue) = (report.job.handler.clone(), report.job.queue.clone());
         };
-        let started = self.tell("action_started", cause.as_ref(), told.clone());
+        let started = self.record("action_started", cause.as_ref(), details.clone());
         started.at = started.at - report.took;
         attempt(started);
 
         let mut output = if let Outcome::Returned(output) = &report.outcome { Some(output.clone()) } else { None };
         let emitted = output.as_ref().and_then(|output| output.read::<(MachineEvent, GuardResult)>(EMITTED));
         output.iter_mut().for_each(|output| output.remove(EMITTED));
-        told = told.with("output", &output);
+        details = details.with("output", &output);
         if let Some(notes) = &report.notes {
             context.extend(&notes.context);
-            told.extend(&notes.to_state().with("context", &context));
+            details.extend(&notes.to_state().with("context", &context));
         }
         let ended =
-            self.tell(if output.is_some() { "action_completed" } else { "action_failed" }, cause.as_ref(), told);
+            self.record(if output.is_some() { "action_completed" } else { "action_failed" }, cause.as_ref(), details);
         attempt(ended);
         (ended.duration_ms, ended.failure) = (Some(report.took_ms()), report.outcome.failure().cloned());
 
@@ -125,12 +132,12 @@ impl MachineUpdate {
             self.absorb(&output);
             (self.machine.error, self.machine.ended_at) = (None, None);
             if !emitted.is_some_and(|(event, guard_result)| self.follow(&event, &guard_result)) {
-                self.come_to(MachineStatus::WaitingEvent, None);
+                self.change_status(MachineStatus::WaitingEvent, None);
             }
         } else if status == JobStatus::Buried {
-            // It stays in this visit, so that a retry of the job takes it further.
+            // The machine stays in this visit, so that a retry of the job can continue it.
             let message = report.outcome.failure().map_or_default(|failure| failure.message.clone());
-            self.tell("machine_failed", None, State::default()).failure = Some(Failure::new(&message));
+            self.record("machine_failed", None, State::default()).failure = Some(Failure::new(&message));
             let machine = &mut self.machine;
             (machine.status, machine.error) = (MachineStatus::Failed, Some(message));
             (machine.updated_at, machine.ended_at) = (self.now, Some(self.now));
@@ -141,12 +148,12 @@ impl MachineUpdate {
         if let Some((entry, job)) = self.entries.last_mut().zip(self.job.take()) {
             let output =
                 object!({ "job_id": id, "handler": job.handler, "queue": job.queue, "priority": job.priority });
-            entry.notes = entry.notes.take().map(|told| told.with("output", &output));
+            entry.notes = entry.notes.take().map(|details| details.with("output", &output));
             (entry.job, entry.handler, entry.queue) = (Some(id), job.handler, job.queue);
         }
     }
 
-    /// Merges data into the state, as part of the last event.
+    /// Merges data into the state, and records that on the last history entry.
     fn absorb(&mut self, data: &State) {
         self.machine.state.merge(data);
         if let Some(entry) = self.entries.last_mut() {
@@ -155,7 +162,7 @@ impl MachineUpdate {
         }
     }
 
-    /// Says whether a transition was taken.
+    /// Records the guards' calls, and takes the transition that they chose. Returns whether there was one.
     fn follow(&mut self, event: &MachineEvent, guard_result: &GuardResult) -> bool {
         let state_definition = self.machine.state_definition().clone();
         for &(index, took) in &guard_result.asked {
@@ -164,46 +171,48 @@ impl MachineUpdate {
             else {
                 continue;
             };
-            let told = hook_input(Some(event), guard).with("transition_name", &to.name).with(
+            let details = hook_input(Some(event), guard).with("transition_name", &to.name).with(
                 "context",
                 &object!({ "from": state_definition.name, "to": to.target_state, "event": event.name }),
             );
-            self.tell("guard_started", Some(event), told.clone()).handler = guard.class.clone();
+            self.record("guard_started", Some(event), details.clone()).handler = guard.class.clone();
             let failure = guard_result.failure.clone().filter(|_| guard_result.asked.last() == Some(&(index, took)));
             let output = failure.is_none().then(|| State::of("allowed", &(guard_result.taken == Some(index))));
             let name = if failure.is_some() { "guard_failed" } else { "guard_completed" };
-            let ended = self.tell(name, Some(event), told.with("output", &output));
+            let ended = self.record(name, Some(event), details.with("output", &output));
             (ended.handler, ended.duration_ms, ended.failure) = (guard.class.clone(), Some(took), failure);
         }
         let Some(to) = guard_result.taken.and_then(|index| state_definition.transitions.get(index)) else {
             return false;
         };
-        let told = State::of("transition_name", &to.name)
+        let details = State::of("transition_name", &to.name)
             .with("input", &event.payload)
             .with(
                 "output",
-                &object!({ "from": state_definition.name, "to": to.target_state, "name": to.name, "event": event.name }),
+                &object!({
+                    "from": state_definition.name, "to": to.target_state, "name": to.name, "event": event.name
+                }),
             )
             .with("context", &object!({ "from": state_definition.name, "to": to.target_state }));
-        self.tell("transitioned", Some(event), told);
+        self.record("transitioned", Some(event), details);
         self.machine.current_state = to.target_state.clone();
         self.enter(Some(event));
         true
     }
 
     fn enter(&mut self, cause: Option<&MachineEvent>) {
-        self.come_to(status_in(&self.machine), cause);
+        self.change_status(status_in(&self.machine), cause);
     }
 
-    fn come_to(&mut self, status: MachineStatus, cause: Option<&MachineEvent>) {
+    fn change_status(&mut self, status: MachineStatus, cause: Option<&MachineEvent>) {
         let machine = &mut self.machine;
         (machine.status, machine.updated_at, machine.visit) = (status, self.now, machine.visit + 1);
         let context = object!({ "state": machine.current_state, "event": cause.map(|event| &event.name) });
         let payload = cause.map_or_default(|event| event.payload.clone());
-        let mut told = State::of("input", &payload).with("output", &payload);
+        let mut details = State::of("input", &payload).with("output", &payload);
         let event = match status {
             MachineStatus::Running => {
-                (self.job, told) = (self.action_job(cause), self.action_input(cause));
+                (self.job, details) = (self.action_job(cause), self.action_input(cause));
                 "action_enqueued".to_owned()
             }
             MachineStatus::WaitingEvent => "machine_waiting".to_owned(),
@@ -213,7 +222,7 @@ impl MachineUpdate {
                 format!("machine_{ended}")
             }
         };
-        self.tell(&event, cause, told.with("context", &context));
+        self.record(&event, cause, details.with("context", &context));
     }
 
     fn action_input(&self, cause: Option<&MachineEvent>) -> State {
@@ -246,16 +255,16 @@ impl MachineUpdate {
     }
 
     /// Adds an event to the machine's history, and returns its entry for the caller to fill in.
-    fn tell(&mut self, event: &str, cause: Option<&MachineEvent>, told: State) -> &mut Entry {
-        let mut told = told.with("event", &event).with("state_name", &self.machine.current_state);
+    fn record(&mut self, event: &str, cause: Option<&MachineEvent>, details: State) -> &mut Entry {
+        let mut details = details.with("event", &event).with("state_name", &self.machine.current_state);
         if let Some(cause) = cause {
-            told = told.with("event_name", &cause.name);
+            details = details.with("event_name", &cause.name);
         }
         let machine = Some(self.machine.id);
         self.entries.push_mut(Entry {
             event: Logged::Explicit,
             machine,
-            notes: Some(told),
+            notes: Some(details),
             at: self.now,
             ..Entry::default()
         })

@@ -1,4 +1,4 @@
-//! The decisions of one round.
+//! The decisions of one round, collected until the ledger acts on them.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,11 @@ use crate::model::WorkflowId;
 #[derive(Default)]
 pub(crate) struct Outbox {
     pub changes: Changes,
+    /// Workflows that had a turn.
     pub touched: Vec<WorkflowId>,
     /// Workflows that ended, and whether they completed.
     pub ended: BTreeMap<WorkflowId, bool>,
     pub counts: Counts,
+    /// Events to deliver, each with the workflow that receives it.
     pub messages: Vec<(WorkflowId, Event)>,
 }

@@ -1,11 +1,11 @@
-//! The settings that bear on a decision.
+//! The settings that affect the engine's decisions.
 
 use crate::model::{Job, Status, Strategy, Time, Topics, Workflow};
 
-/// What the settings and the server mean for a decision.
+/// What the engine needs to know of the site's settings and the database server.
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
-    /// Whether this process holds workflows to their deadlines.
+    /// Whether this process enforces workflows' deadlines.
     pub deadlines: bool,
     pub backoff: Strategy,
     pub data_bytes: usize,
@@ -20,7 +20,7 @@ impl Rules {
         self.deadlines && flow.at.status == Status::Running && flow.is_past_deadline(now)
     }
 
-    /// Whether a claimed job may start. One that may not is reported as not run, and the engine sorts it out.
+    /// Whether a claimed job may start. If not, the worker reports it as not run, and the engine requeues or buries it.
     pub fn may_start(&self, job: &Job, flow: &Workflow, now: Time) -> bool {
         let current = job.place.is_some_and(|place| place.visit == flow.at.visit);
         current && flow.at.status == Status::Running && flow.damage.is_none() && !self.is_overdue(flow, now)

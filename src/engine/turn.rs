@@ -1,4 +1,4 @@
-//! One workflow's turn within a transaction: what it may read and leave behind, and which method each event goes to.
+//! [`Turn`], the context in which one workflow handles an event, and the routing of events to its methods.
 
 use std::sync::Arc;
 
@@ -13,16 +13,17 @@ use crate::model::{
 /// What a workflow needs before it can go on.
 pub(crate) enum Need {
     Facts(Ask),
-    /// These workflows stored, and their ids.
+    /// Child workflows to store. The parent then gets their ids.
     Children(Vec<Workflow>),
 }
 
-/// A workflow within one transaction.
+/// A workflow whose row this transaction has locked.
 pub(crate) struct LockedWorkflow {
     pub flow: Workflow,
+    /// The position as last written, for telling whether the row needs an update.
     pub stored: Position,
     pub need: Option<Need>,
-    /// The steps it has opened in this transaction.
+    /// How many steps the workflow has opened in this transaction.
     pub hops: u32,
 }
 
@@ -32,7 +33,10 @@ impl LockedWorkflow {
     }
 }
 
-/// One workflow's answer to one event. Each of the engine's files adds the methods of its own concern.
+/// One workflow's handling of one event, command, report or answer. A turn changes the workflow in memory, and leaves
+/// its writes and its events for other workflows in the outbox.
+///
+/// The files in `lifecycle/` and `steps/` add its methods.
 pub(crate) struct Turn<'a> {
     pub flow: &'a mut Workflow,
     pub plan: Arc<Plan>,
@@ -113,7 +117,7 @@ impl<'a> Turn<'a> {
 
     pub fn set_status(&mut self, status: Status) {
         self.flow.at.status = status;
-        // A question asked in another status is moot.
+        // A query made under the previous status no longer applies.
         *self.need = None;
         self.adjust_clock();
     }
@@ -146,7 +150,7 @@ impl<'a> Turn<'a> {
         Entry { step: Some(self.flow.at.step), handler, ..self.entry(event) }
     }
 
-    /// A job of the current visit.
+    /// Builds a job for the current visit, without queuing it.
     pub fn job(&self, kind: Kind, handler: &Arc<str>, branch: u32) -> Job {
         let step = self.flow.step();
         let own =

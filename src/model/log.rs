@@ -6,12 +6,14 @@ use std::time::Duration;
 use super::{Failure, JobId, Json, Kind, MachineId, Notes, Report, State, Time, WorkflowId};
 
 /// What a row of the log records. One table serves as the log and as each workflow's history.
+///
+/// A variant marked "history only" is left out of the log that callers see.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames, strum::VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum Logged {
-    /// Never stored: it is implied by the row that ends the attempt.
+    /// Never stored: it is derived from the row that ends the attempt, or from a job that is still running.
     Started,
     Completed,
     Failed,
@@ -29,7 +31,7 @@ pub enum Logged {
     WorkflowDeadlineExceeded,
     #[default]
     Debug,
-    /// History only: a step ended that no single job stands for.
+    /// History only: a step completed that has no single job of its own, such as a `parallel()`.
     StepCompleted,
     /// History only: a `for_each` has its results, and its reducer runs next.
     ItemsJoined,
@@ -39,10 +41,10 @@ pub enum Logged {
     WaitEnded,
     /// History only.
     CallbackCompleted,
-    /// History only: its notes spell the event out. That of a machine, or one that was imported.
+    /// History only: an event that is described in full by the row's notes. Used for machines and imported history.
     #[strum(serialize = "told")]
     Explicit,
-    /// History only: it holds a snapshot, and shows nothing.
+    /// History only: a snapshot of the state, which is not shown as an event.
     Checkpoint,
 }
 
@@ -61,6 +63,7 @@ impl Logged {
     }
 }
 
+/// One row of the log.
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     pub id: u64,
@@ -68,7 +71,7 @@ pub struct Entry {
     pub workflow: Option<WorkflowId>,
     pub machine: Option<MachineId>,
     pub step: Option<u32>,
-    /// The index of an item.
+    /// The item's index, if the row is about an item of a `for_each`.
     pub branch: Option<u32>,
     pub job: Option<JobId>,
     pub kind: Option<Kind>,
@@ -81,30 +84,31 @@ pub struct Entry {
     pub context: Option<Json>,
     /// What the step returned.
     pub output: Option<State>,
-    /// Whether `output` became part of the state. A late step's does not.
+    /// Whether `output` was merged into the state. That of a step that ended after its workflow is not.
     pub merged: bool,
-    /// The keys that pruning then removed.
+    /// The keys that pruning removed after the merge.
     pub pruned: Vec<Arc<str>>,
     /// The whole state afterwards, stored only now and then.
     pub snapshot: Option<State>,
-    /// Values that its event shows in place of the usual ones.
+    /// Fields that override the usual ones when the row is shown as a history event.
     pub notes: Option<State>,
     pub at: Time,
 }
 
 impl Entry {
-    /// The note for an input that is the state before, under `state`, beside the keys that this holds.
+    /// The key of a note that holds an event's input without the state, so that the state is not stored twice. History
+    /// adds the state before the event back, under `state`.
     pub const INPUT_BESIDE_STATE: &str = "input_beside_state";
 
     pub fn began(&self) -> Time {
         self.at - Duration::from_millis(self.duration_ms.unwrap_or(0).into())
     }
 
-    /// How many events of a timeline it stands for.
+    /// How many timeline events this row is shown as. A step's attempt is two: its start and its end.
     pub fn shown(&self) -> u8 {
         let of_step = self.workflow.is_some() && self.kind.is_some_and(|kind| !kind.is_callback());
         match self.event {
-            // A delay that only let its workflow leave a transaction.
+            // This delay job is no step: it only deferred its workflow to a later transaction.
             Logged::Completed if self.kind == Some(Kind::Delay) && !self.merged => 0,
             Logged::Completed | Logged::Failed | Logged::Buried if of_step => 2,
             Logged::Started if of_step => 1,
@@ -117,7 +121,7 @@ impl Entry {
         self.merged && !(self.pruned.is_empty() && self.output.as_ref().is_none_or(State::is_empty))
     }
 
-    /// Turns the state before it into the state after it.
+    /// Updates `state` from what it was before this row to what it was after.
     pub fn apply_to(&self, state: &mut State) {
         if let Some(snapshot) = &self.snapshot {
             *state = snapshot.clone();
@@ -127,7 +131,7 @@ impl Entry {
         }
     }
 
-    /// The one row that records an attempt.
+    /// Builds the single row that records an attempt.
     pub fn of_attempt(event: Logged, report: &Report, at: Time) -> Self {
         let job = &report.job;
         Self {

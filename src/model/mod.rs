@@ -1,4 +1,4 @@
-//! The records and values that every other layer speaks in. It imports none of them.
+//! The records and values that all other layers share. This layer imports none of the others.
 
 mod jobs;
 mod log;

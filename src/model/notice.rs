@@ -1,10 +1,12 @@
-//! The outcomes that webhooks and WordPress actions tell of.
+//! The outcomes of jobs and workflows that are reported to webhooks and WordPress actions.
 
 use super::{Entry, Kind, Logged, State};
 
-/// Deliveries share the callbacks' queue, which no count shows, but wait in a lane of their own.
+/// The priority of webhook deliveries. They share the hidden callback queue, and their own priority lets workers claim
+/// them separately.
 pub const DELIVERY_PRIORITY: u8 = 1;
 
+/// A kind of outcome that a webhook or a WordPress action can subscribe to.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
 pub enum Topic {
     #[strum(serialize = "job.completed")]
@@ -42,7 +44,8 @@ impl Topics {
 }
 
 impl Topic {
-    /// Callbacks have none, so a delivery or a listener never causes another.
+    /// The topic that a log entry is reported under, if any. Callbacks have none, so a webhook delivery or a listener
+    /// never triggers another.
     pub fn of(entry: &Entry) -> Option<Self> {
         Some(match entry.event {
             _ if entry.kind.is_some_and(|kind| kind.is_callback() || kind == Kind::Delay) => return None,
@@ -65,7 +68,7 @@ impl Topic {
 /// One outcome, as a listener gets it.
 pub struct Notice {
     pub topic: Topic,
-    /// Of the job or the workflow.
+    /// The id of the job or the workflow.
     pub id: Option<u64>,
     pub data: State,
 }

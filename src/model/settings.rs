@@ -11,9 +11,9 @@ use crate::invalid;
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub backoff: Strategy,
-    /// Whether this process may expire a workflow. A long-running worker always may.
+    /// Whether this process may fail a workflow for missing its deadline. A long-running worker always may.
     pub deadlines: bool,
-    /// In seconds; zero for none.
+    /// The default job timeout in seconds; zero for none.
     pub timeout: u64,
     pub lease: Duration,
     pub poll: Duration,
@@ -26,12 +26,12 @@ pub struct Settings {
     pub actions: Topics,
     /// How long completed jobs are kept.
     pub job_retention: Duration,
-    /// `None` keeps them for ever.
+    /// How long log rows are kept. `None` keeps them for ever.
     pub log_retention: Option<Duration>,
     pub workflow_retention: Option<Duration>,
     /// How many cost units may run at once, by the queue's name in lower case.
     pub queue_budgets: HashMap<String, u32>,
-    /// The same by concurrency group.
+    /// How many cost units may run at once, by the concurrency group's name in lower case.
     pub group_budgets: HashMap<String, u32>,
 }
 
@@ -50,7 +50,7 @@ impl Settings {
                 None => invalid!("QUEUETY_RETRY_BACKOFF must be 'exponential', 'linear' or 'fixed', but is {value}."),
             },
         };
-        // Deadlines are found by the same poll, so it is never slower than twice a second.
+        // The same poll finds due deadlines, so it runs at least twice a second whatever this constant says.
         let sleeps = match constant("QUEUETY_WORKER_SLEEP") {
             None => false,
             Some(value) => match fraction(&value) {
@@ -97,7 +97,7 @@ fn fraction(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
 }
 
-/// A number of days, which may have a fraction.
+/// Parses a number of days, which may have a fraction.
 fn days_in(name: &str, value: &Value) -> Result<Duration> {
     match fraction(value) {
         Some(days @ 0.0..=36_525.0) => Ok(Duration::from_secs_f64(days * 86_400.0)),
@@ -105,7 +105,7 @@ fn days_in(name: &str, value: &Value) -> Result<Duration> {
     }
 }
 
-/// `wp config set` writes `false` as a string unless it is given `--raw`.
+/// Parses a boolean constant. Strings count too, since `wp config set` writes `false` as one unless given `--raw`.
 fn is_on(name: &str, value: &Value) -> Result<bool> {
     let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
     match text.as_str() {

@@ -1,11 +1,11 @@
-//! A batch counts its jobs, and calls back when one fails and when all have ended.
+//! Counting a batch's jobs, and queuing its callbacks when the first fails and when all have ended.
 
 use std::sync::Arc;
 
 use super::standalone::next_callback;
 use crate::model::{Batch, Extras, Job, Kind, Time};
 
-/// Returns the job that runs the callbacks now due, one after another.
+/// Counts jobs that have ended. Returns the first of the callbacks now due, as a job that the others follow.
 pub fn count(batch: &mut Batch, succeeded: u64, failed: u64, now: Time) -> Option<Job> {
     batch.pending_jobs = batch.pending_jobs.saturating_sub(succeeded + failed);
     batch.failed_jobs += failed;
@@ -28,7 +28,7 @@ pub fn count(batch: &mut Batch, succeeded: u64, failed: u64, now: Time) -> Optio
     )
 }
 
-/// A batch that has finished stays as it is.
+/// Cancels a batch unless it has finished, and returns the job for its `finally` callback.
 pub fn cancel(batch: &mut Batch, now: Time) -> Option<Job> {
     if batch.finished_at.is_some() {
         return None;
@@ -37,7 +37,7 @@ pub fn cancel(batch: &mut Batch, now: Time) -> Option<Job> {
     call_back(batch, [batch.options.finally.clone()], now)
 }
 
-/// One of its jobs that had ended is to run again.
+/// Counts a job that had ended as pending again, because it is being retried.
 pub fn uncount(batch: &mut Batch, had_failed: bool) {
     batch.pending_jobs += 1;
     batch.failed_jobs = batch.failed_jobs.saturating_sub(had_failed.into());

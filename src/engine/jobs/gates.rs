@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use crate::model::{Gate, Job, Kind, Limits, Settings, Time};
 
-/// How often a gate with a line is looked at. A job that was let go may never come back, as when its queue is paused.
+/// How often a gate with waiting jobs is checked. A job released from the line may never take its place, as when its
+/// queue is paused.
 const RECHECK: Duration = Duration::from_secs(1);
-/// How many jobs of one line are let go at a time.
+/// The most jobs that are released from one gate's line at a time.
 const MOST_AT_ONCE: u64 = 1000;
 
 /// How full a gate is.
@@ -14,17 +15,17 @@ const MOST_AT_ONCE: u64 = 1000;
 pub struct Occupancy {
     pub places: u64,
     pub taken: u64,
-    /// When the first taken place runs out by itself.
+    /// When the first of the taken places expires.
     pub frees_at: Option<Time>,
 }
 
 impl Occupancy {
-    /// The most jobs that could be let go from a line, whatever they weigh.
+    /// The most jobs that could be released from the line, whatever their weights.
     pub fn most_to_admit(self) -> usize {
         self.places.saturating_sub(self.taken).min(MOST_AT_ONCE) as usize
     }
 
-    /// How many of the jobs at the front of a line may go, given their weights. None goes ahead of another.
+    /// How many jobs at the front of the line fit, given their weights. No job overtakes another.
     pub fn admits(self, weights: impl Iterator<Item = u64>) -> usize {
         let mut taken = self.taken;
         let fits = |&weight: &u64| {
@@ -35,14 +36,14 @@ impl Occupancy {
         weights.take(self.most_to_admit()).take_while(fits).count()
     }
 
-    /// When to look again at a gate that jobs still wait at.
+    /// When to check again a gate that still has waiting jobs.
     pub fn next_check(self, now: Time) -> Time {
         let soon = now + RECHECK;
         self.frees_at.map_or(soon, |at| if self.taken >= self.places { at } else { at.min(soon) })
     }
 }
 
-/// In one order for every job, since each is locked in turn.
+/// The gates that a job must pass. The order is the same for every job, since they are locked one after another.
 pub fn of(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
     let mut gates = Vec::new();
     if !matches!(job.kind, Kind::Job | Kind::Step | Kind::Branch | Kind::Item) {
@@ -66,7 +67,7 @@ pub fn of(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
     gates
 }
 
-/// Those that a claim can know of, from the job's row and the settings.
+/// The gates that are known when a job is claimed, from its row and the settings.
 pub fn of_row(job: &Job, settings: &Settings) -> Vec<Gate> {
     of(job, &job.extras().limits, settings)
 }
@@ -89,7 +90,7 @@ mod tests {
         assert_eq!(admits(0, &[2, 2, 2, 1]), 2);
         assert_eq!(admits(4, &[2, 1]), 0);
         assert_eq!(admits(5, &[1]), 0);
-        // One that is heavier than the whole gate goes alone, once the gate is empty.
+        // A job that is heavier than the whole gate passes alone, once the gate is empty.
         assert_eq!((admits(0, &[9, 1]), admits(1, &[9, 1])), (1, 0));
     }
 }

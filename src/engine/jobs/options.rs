@@ -13,7 +13,7 @@ use crate::model::{
     DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Extras, Job, Kind, Limits, Overrides, Plan, Policy, Rate, Workflow,
 };
 
-/// What a handler class declares. The attribute can give only a queue and a number of attempts.
+/// Combines a handler class's `config()` with its attribute, which can give only a queue and a number of attempts.
 pub fn declared(config: Policy, attribute: Policy) -> Policy {
     Policy {
         queue: config.queue.or(attribute.queue),
@@ -22,7 +22,7 @@ pub fn declared(config: Policy, attribute: Policy) -> Policy {
     }
 }
 
-/// A job outside any workflow, before its caller sets options on it. `object` is what a job object's properties say.
+/// Builds a standalone job, before the caller's own options are applied. `object` holds a job object's properties.
 pub fn at_dispatch(handler: Arc<str>, object: Policy, registered_rate: Option<Rate>, declared: &Policy) -> Job {
     let policy = Policy { limits: with_rate(&object, registered_rate), ..object }.or(declared);
     Job {
@@ -70,7 +70,8 @@ pub fn at_run(job: &Job, mut declared: Arc<Policy>, is_job_object: bool) -> Arc<
     }
 }
 
-/// The limits that a job runs under. `None` if the worker's code adds none to those that were stored with the job.
+/// The limits that a job runs under. `None` if the code in the worker declares none, so that only those stored with the
+/// job apply.
 pub fn limits_at_run(job: &Job, policy: &Policy, registered_rate: Option<Rate>) -> Option<Limits> {
     let own = with_rate(policy, registered_rate);
     (own != Limits::default()).then(|| job.extras().limits.clone().or(&own))

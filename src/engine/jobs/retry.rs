@@ -43,8 +43,8 @@ pub fn bury(job: Job, report: &Report, now: Time, out: &mut Outbox) {
     out.changes.buried.push((job, reason));
 }
 
-/// Apart from a delivery, a callback is tried again only if its worker died. What it throws goes only to the log.
-/// Says whether it has ended.
+/// Retries or deletes a callback's job after an attempt, and returns whether it has ended. Except for a webhook
+/// delivery, a callback is retried only if its worker died, and what it throws is only logged.
 pub fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbox) -> bool {
     let has_attempts = report.job.attempts < report.job.max_attempts;
     let runs_again = match report.outcome {
@@ -63,7 +63,7 @@ pub fn settle_callback(report: &Report, now: Time, rules: Rules, out: &mut Outbo
     true
 }
 
-/// Whether a retry by hand runs this very job again. A step's job is replaced by retrying its workflow instead.
+/// Whether a manual retry runs this same job again. A step's job is instead replaced by retrying its workflow.
 pub fn can_run_again(job: &Job, status: JobStatus) -> bool {
     job.kind == Kind::Job || (job.kind == Kind::Action && status == JobStatus::Buried)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::model::{Job, Kind, Overlap, Schedule, Time};
 
-/// How soon a buffered run looks again whether the one before it has ended.
+/// How soon a buffered run checks again whether the previous run has ended.
 const BUFFER_RETRY: Duration = Duration::from_millis(500);
 
 /// Moves the schedule on, and returns its job unless that is to be skipped or held back.

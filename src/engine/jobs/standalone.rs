@@ -5,6 +5,7 @@ use crate::engine::Rules;
 use crate::engine::outbox::Outbox;
 use crate::model::{Entry, Extras, Failure, Job, JobStatus, Kind, Logged, Outcome, Report, Time};
 
+/// Applies the report of a job that belongs to no workflow.
 pub fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
     let job = &report.job;
     if job.kind.is_callback() {
@@ -32,7 +33,7 @@ pub fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
     out.changes.settled.push((job.clone(), status));
 }
 
-/// The first of `extras.callbacks` as a job, which carries the rest.
+/// Builds a job for the first of `extras.callbacks`. That job carries the remaining callbacks.
 pub fn next_callback(mut extras: Extras, after: &Job, now: Time) -> Option<Job> {
     let (kind, handler) = (!extras.callbacks.is_empty()).then(|| extras.callbacks.remove(0))?;
     Some(Job { payload: after.payload.clone(), extras: extras.stored(), ..Job::callback(kind, handler, now) })

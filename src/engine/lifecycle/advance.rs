@@ -1,4 +1,4 @@
-//! Opening a step, taking in its output, and moving on.
+//! Opening (beginning) a step, merging its output, and moving to the next.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,9 +8,10 @@ use serde_json::Value;
 use crate::engine::turn::Turn;
 use crate::model::{Entry, Failure, Job, Kind, Logged, State, Status, StepKind, Time, Visit, limits};
 
-/// A loop of steps that run no PHP would otherwise never leave its transaction.
+/// The most steps that a workflow opens in one transaction before a job takes over. A loop of steps that run no PHP
+/// would otherwise never leave its transaction.
 const HOPS_PER_TRANSACTION: u32 = 64;
-/// History stores the whole state this often, so that rebuilding one never reads far back.
+/// History stores the whole state once in this many changes, so that rebuilding a state never reads far back.
 const SNAPSHOT_EVERY: u64 = 256;
 
 impl Turn<'_> {
@@ -28,7 +29,7 @@ impl Turn<'_> {
         self.flow.at.progress.visit.unopened = match step {
             None if !overdue => return self.complete(),
             _ if self.status() == Status::Paused => true,
-            // Whoever claims its job checks the deadline.
+            // The worker that claims the step's job checks the deadline.
             Some(kind) if kind.only_adds_jobs() => false,
             _ if overdue || *self.hops > HOPS_PER_TRANSACTION => {
                 self.enqueue_delay(self.now);
@@ -57,7 +58,7 @@ impl Turn<'_> {
         });
     }
 
-    /// Goes on after a retry or a pause, without doubling the jobs that are still queued or running.
+    /// Continues after a retry or a pause, without duplicating the jobs that are still queued or running.
     pub fn reopen(&mut self, live: &HashSet<u32>) {
         if live.is_empty() {
             self.open();
@@ -79,7 +80,7 @@ impl Turn<'_> {
         self.enqueue(Job { available_at: until, ..self.job(Kind::Delay, &Arc::from("__queuety_delay"), 0) });
     }
 
-    /// Ends a step that no single job stands for, and moves to the next.
+    /// Completes a step that has no single job of its own, and moves to the next.
     pub fn finish_step(&mut self, event: Logged, output: State, cost: u64) {
         self.finish_step_towards(self.flow.at.step + 1, event, output, cost);
     }
@@ -98,7 +99,7 @@ impl Turn<'_> {
         }
     }
 
-    /// Merges output into the state and notes it in `entry`, or changes nothing and says why.
+    /// Merges output into the state and records it in `entry`. Changes nothing if it would exceed a budget or a limit.
     pub fn absorb(&mut self, entry: &mut Entry, output: &State, cost: u64, ends_step: bool) -> Result<(), Failure> {
         let usage = self.usage_after(cost, ends_step)?;
         let mut state = self.flow.state.clone();
@@ -125,7 +126,7 @@ impl Turn<'_> {
         limits::state("state", state, self.rules.data_bytes).map_err(|error| self.step_failure(error))
     }
 
-    /// Where a handler's output sends the workflow.
+    /// The index of the next step: the one that the output names in `_next_step`, or else the following one.
     pub fn next_step(&self, output: &State) -> Result<u32, Failure> {
         let name = match output.read("_next_step") {
             None | Some(Value::Null) => return Ok(self.flow.at.step + 1),
@@ -141,7 +142,7 @@ impl Turn<'_> {
             .ok_or_else(|| self.step_failure(format!("It goes to '{name}', and no step has that name.")))
     }
 
-    /// The current step is done.
+    /// Records the completed step's compensation, and moves to `next`.
     pub fn leave_for(&mut self, next: u32) {
         if !self.flow.at.progress.visit.undoable {
             self.note_undo(&self.flow.state.clone());

@@ -62,7 +62,7 @@ impl Turn<'_> {
             Err(failure) => {
                 let report = Report { outcome: Outcome::Unusable(failure.clone()), ..report.clone() };
                 bury(job.clone(), &report, self.now, self.out);
-                // Its work is done, whatever became of its output.
+                // The step did its work and may need compensating, even though its output was refused.
                 if job.kind == Kind::Step {
                     self.note_late_step(output);
                 }
@@ -71,7 +71,8 @@ impl Turn<'_> {
         }
     }
 
-    /// The workflow has ended or moved on. The attempt stays in history, and moves nothing.
+    /// Handles an attempt that ended after its workflow ended or moved on. It is recorded in history, but does not
+    /// advance the workflow.
     fn ended_late(&mut self, report: &Report, current: bool) {
         let mut job = report.job.clone();
         match &report.outcome {

@@ -1,10 +1,10 @@
-//! The guardrails that a definition sets on its own runs.
+//! Workflow budgets: the limits that a definition sets on each of its runs.
 
 use crate::engine::turn::Turn;
 use crate::model::{BudgetUsage, Definition, Failure, Result, State, Time};
 use crate::{invalid, refuse};
 
-/// What can be refused only at dispatch.
+/// Runs the checks that are possible only at dispatch: of an absolute deadline, and of the payload's size.
 pub fn check_start(definition: &Definition, state: &State, now: Time) -> Result<()> {
     if definition.deadline_by.is_some_and(|by| by <= now || by > now.plus_seconds(u64::MAX)) {
         invalid!("The deadline given to must_complete_by() must be in the future, by 100 years at most.");
@@ -47,7 +47,7 @@ impl Turn<'_> {
         self.within("max_for_each_items", self.plan.workflow_budget.max_for_each_items, || items as u64)
     }
 
-    /// Counts workflows before any is started, so that a run over its budget starts none.
+    /// Charges new workflows to the budget before any is started, so that a step that would exceed it starts none.
     pub fn spend_on_children(&mut self, children: usize) -> Result<(), Failure> {
         let budget = &self.plan.workflow_budget;
         if budget.is_set() {

@@ -11,7 +11,7 @@ use crate::engine::{Ask, Event, Undo, Write};
 use crate::model::{Extras, Job, Kind, Place, State, Status, StepKind};
 
 impl Turn<'_> {
-    /// Remembers how to undo the current step, which left `state`.
+    /// Records the compensation of the current step, with the `state` that the step left.
     pub fn note_undo(&mut self, state: &State) {
         if let Some(handler) = self.flow.step().and_then(|step| step.compensation.clone()) {
             let undo = Undo { step: self.flow.at.step, handler, state: state.public().encode().into() };
@@ -19,9 +19,10 @@ impl Turn<'_> {
         }
     }
 
-    /// The current step did its work, though the workflow does not move past it.
+    /// Records the compensation of a step that did its work, though the workflow does not move past it.
     pub fn note_late_step(&mut self, output: &State) {
-        // A retry runs a plain step again, and each run is undone. Of other steps it keeps the work, to be noted then.
+        // A retry runs a plain step again, so each run needs its own compensation. Other steps keep their work across a
+        // retry, and record their compensation then.
         let runs_again = matches!(self.flow.step().map(|step| &step.kind), Some(StepKind::Single { .. }));
         if !self.may_owe_undo() || !(runs_again || self.flow.at.progress.cleanup.compensates) {
             return;
@@ -39,7 +40,7 @@ impl Turn<'_> {
         !self.flow.at.progress.visit.undoable && self.flow.step().is_some_and(|step| step.compensation.is_some())
     }
 
-    /// If the visit's own records show that its work is done, the output that the state still lacks.
+    /// Returns the output not yet merged into the state, if the visit's records show that the step's work is done.
     fn finished_work(&self) -> Option<State> {
         let progress = &self.flow.at.progress;
         match &self.flow.step()?.kind {
@@ -53,7 +54,7 @@ impl Turn<'_> {
         }
     }
 
-    /// Takes the clean-up further, unless it waits for something. Whatever it waits for calls this again.
+    /// Advances the clean-up, unless it is waiting for a job or a child. This is called again when that ends.
     pub fn clean_up(&mut self) {
         let cleanup = &self.flow.at.progress.cleanup;
         if !self.has_ended() || cleanup.busy || cleanup.awaits_child {
@@ -66,12 +67,13 @@ impl Turn<'_> {
         }
     }
 
-    /// A failed workflow waits for its running step, so that steps are undone in order. A cancel can't:
-    /// its caller is waiting, and may be that very step.
+    /// Whether the clean-up waits for the running step. After a failure it does, so that steps are undone in order.
+    /// After a caller's cancel it can't: the caller is waiting, and may be that very step.
     pub fn waits_for_step(&self) -> bool {
         self.status() == Status::Failed || self.flow.at.progress.cleanup.patient
     }
 
+    /// Continues the clean-up, given the branches that still have a job queued or running.
     pub fn clean_up_beside(&mut self, live: &HashSet<u32>) {
         if !live.is_empty() && self.waits_for_step() {
             return;
@@ -90,6 +92,7 @@ impl Turn<'_> {
         self.ask(Ask::NextUndo);
     }
 
+    /// Queues `undo`, or else the cancel handler if it is due. With neither left, notifies a waiting parent.
     pub fn run_undo(&mut self, undo: Option<Undo>) {
         let cleanup = &mut self.flow.at.progress.cleanup;
         cleanup.compensated |= undo.is_some();
@@ -126,7 +129,7 @@ impl Turn<'_> {
         state: Arc<str>,
         payload: Option<Value>,
     ) {
-        // It belongs to no visit, so it is never dropped or held with a step's jobs.
+        // A callback belongs to no visit, so it is never dropped or held with a step's jobs.
         let place = Some(Place { workflow: self.flow.id, step, visit: 0, branch: 0 });
         let extras = Extras { payload, ..Extras::default() }.stored();
         self.enqueue(Job { payload: Some(state), place, extras, ..Job::callback(kind, handler.clone(), self.now) });

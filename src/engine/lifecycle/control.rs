@@ -49,18 +49,19 @@ impl Turn<'_> {
         (at.error, at.ended_at, at.progress.cleanup) = (None, None, Cleanup::default());
     }
 
-    /// Stays in the same visit, so that what has succeeded or is still running is not run again.
+    /// Retries a failed workflow. It stays in the same visit, so that what has succeeded or is still running is not run
+    /// again.
     pub fn retry(&mut self) {
         self.revive();
         let waits = self.flow.is_at_wait();
         let at = &mut self.flow.at;
-        // A child that has completed is not run again, so its compensation stays noted.
+        // A child that has completed is not run again, so its compensation stays recorded.
         at.progress.visit.undoable &= at.progress.visit.child.is_some();
         at.progress.repeats.remove(&at.step);
         if waits {
             at.progress.visit.until = None;
         }
-        // Retention may have deleted its history, and later states are rebuilt from this one.
+        // Log a snapshot to rebuild later states from, since retention may have deleted the earlier history.
         self.log(Entry { snapshot: Some(self.flow.state.clone()), ..self.entry(Logged::WorkflowResumed) });
         if self.is_running_items() {
             self.refill_items();

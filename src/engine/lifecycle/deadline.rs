@@ -73,7 +73,7 @@ impl Turn<'_> {
         at.progress.clock_stopped_at = stands.then_some(self.now);
     }
 
-    /// A deadline that has passed is extended from now, so that a retry has the whole extension.
+    /// Extends the deadline. If it has passed, the extension counts from now, so that a retry gets all of it.
     pub fn extend_deadline(&mut self, seconds: u64) -> Result<()> {
         self.adjust_clock();
         let Some(deadline) = self.flow.at.deadline else { return Ok(()) };

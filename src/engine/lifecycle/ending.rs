@@ -1,4 +1,4 @@
-//! The three ways in which a workflow ends.
+//! The three ways in which a workflow ends: completing, failing and being cancelled.
 
 use super::deadline::DEADLINE_EXCEEDED;
 use crate::engine::turn::Turn;
@@ -50,7 +50,8 @@ impl Turn<'_> {
         self.write(Write::DropJobs(self.visit(), self.drop_reason()));
         let still_counts = self.waits_for_step() || self.flow.at.progress.cleanup.compensates;
         match self.flow.step().map(|step| &step.kind) {
-            // A retry needs the items' results, and a compensation must hear of each item that still ends.
+            // Keep the items' results for a retry. An empty tally gives the clean-up a turn for each item that still
+            // ends, which compensation needs.
             Some(StepKind::ForEach(_)) if still_counts => self.write(Write::SetTally(self.visit(), Tally::default())),
             Some(StepKind::ForEach(_) | StepKind::WaitForWorkflows(_) | StepKind::RunWorkflow { .. }) => {
                 self.write(Write::ClearTally(self.flow.id));
@@ -64,7 +65,7 @@ impl Turn<'_> {
         self.clean_up();
     }
 
-    /// Why a job of this workflow was buried without having failed.
+    /// The reason given for burying a job of this workflow that did not itself fail.
     pub fn drop_reason(&self) -> &'static str {
         match self.status() {
             Status::Cancelled => "Workflow cancelled",

@@ -1,4 +1,4 @@
-//! What callers may do to a workflow as it stands. Commands are checked here, and the admin page asks here too.
+//! Which commands a workflow accepts in its current status. The admin page also asks here which actions to offer.
 
 use crate::engine::Command;
 use crate::model::{Result, Status, Workflow};
@@ -44,7 +44,8 @@ pub fn check_command(flow: &Workflow, command: &Command) -> Result<()> {
     }
 }
 
-/// Whether the command would be accepted and change something. Pausing what is not running is accepted, and does nothing.
+/// Whether the command would be accepted and change something. Pausing a waiting or paused workflow is accepted, but
+/// does nothing.
 pub fn has_effect(flow: &Workflow, command: &Command) -> bool {
     check_command(flow, command).is_ok() && (!matches!(command, Command::Pause) || flow.at.status == Status::Running)
 }

@@ -7,7 +7,7 @@ use crate::engine::turn::Turn;
 use crate::model::{State, StepKind};
 
 pub(crate) struct Pruning {
-    /// The last entry is for the step under way.
+    /// The keys that each recent step wrote, oldest first. The last entry is for the step under way.
     pub written: VecDeque<Vec<Arc<str>>>,
     pub removed: Vec<Arc<str>>,
 }
@@ -16,13 +16,13 @@ impl Turn<'_> {
     /// Prunes `state`, into which `output` has just been merged.
     pub fn prune(&self, state: &mut State, output: &State, ends_step: bool) -> Option<Pruning> {
         let kept = self.plan.prune_after? as usize;
-        // A repeat has no output, and must not push out what the next round reads.
+        // A repeat step has no output. Counting it would prune keys that the next round reads.
         if matches!(self.flow.step()?.kind, StepKind::Repeat(_)) {
             return None;
         }
         let mut written = self.flow.at.progress.written.clone();
         let tracked: HashSet<Arc<str>> = written.iter().flatten().cloned().collect();
-        // A key that is in the state, and that no step put there, came with the initial payload.
+        // Never prune the initial payload: the keys that are in the state though no step put them there.
         let prunable = |key: &&Arc<str>| tracked.contains(*key) || self.flow.state.get(key).is_none();
         let mut newest = written.pop_back().unwrap_or_default();
         newest.extend(output.public().keys().filter(prunable).cloned());

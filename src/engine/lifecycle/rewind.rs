@@ -1,10 +1,10 @@
-//! Taking a workflow back to an earlier step, and going on from a copy of one.
+//! Rewinding a workflow to an earlier step, and copying one for a fork or a replay.
 
 use crate::engine::turn::Turn;
 use crate::engine::{Event, Write};
 use crate::model::{Cleanup, Entry, Logged, Patch, Progress, SUPERSEDED, State, Status, Time, Workflow, json, limits};
 
-/// A workflow that stands where `source` does, and shares nothing with it. It keeps the deadline.
+/// An independent copy of `source`, at the same position and with the same deadline.
 pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
     let suffix = format!("_{suffix}_{}", now.utc().timestamp());
     let name: String = source.name.chars().take(limits::NAME_CHARS - suffix.len()).collect();
@@ -13,14 +13,14 @@ pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
     copy.at.patch = Patch::default();
     let Progress { visit, cleanup, .. } = &mut copy.at.progress;
     (visit.child, visit.undoable) = (None, false);
-    // A wait that has timed out gets its time again, as in a retry.
+    // A wait that has timed out gets its full time again, as in a retry.
     visit.until.take_if(|_| source.at.status.has_ended() && source.is_at_wait());
     *cleanup = Cleanup { compensated: cleanup.compensated, ..Default::default() };
     copy
 }
 
 impl Turn<'_> {
-    /// Goes on after `step`, which left `state`. What later steps did stays noted for compensation.
+    /// Continues after `step`, with the `state` that it left. The compensations of later steps stay recorded.
     pub fn rewind(&mut self, step: u32, state: State) {
         let id = self.flow.id;
         self.write(Write::DropJobs(self.visit(), SUPERSEDED));
@@ -41,7 +41,7 @@ impl Turn<'_> {
         self.move_to(step + 1);
     }
 
-    /// It was stored as a copy, and has no jobs or watches yet.
+    /// Starts a workflow that was just stored as a copy, and so has no jobs or watches yet.
     pub fn copied(&mut self) {
         if self.has_ended() {
             return;

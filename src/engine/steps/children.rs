@@ -1,5 +1,5 @@
-//! Steps that create workflows: `run_workflow()`, whose child shares its fate, and `start_workflows()`,
-//! whose children are on their own.
+//! Steps that create workflows: `run_workflow()`, whose child is cancelled and retried with its parent, and
+//! `start_workflows()`, whose children are independent.
 
 use std::sync::Arc;
 
@@ -61,12 +61,14 @@ impl Turn<'_> {
         });
     }
 
-    /// A child that failed is left as it is unless its parent was cancelled, so that both can be retried.
+    /// Cancels or cleans up a child whose parent has ended. A failed child stays failed unless its parent was
+    /// cancelled, so that both can be retried.
     pub fn parent_ended(&mut self, cancelled: bool) {
         let was_cancelled = self.status() == Status::Cancelled;
         let cleanup = &mut self.flow.at.progress.cleanup;
         cleanup.parent_awaits = true;
-        // One that a caller cancelled has gone ahead already, and no longer hears of its items.
+        // If a caller cancelled this child, its clean-up has already gone ahead, and it is no longer notified when its
+        // items end, so it must not start waiting for them.
         cleanup.patient = !cancelled && (cleanup.patient || !was_cancelled);
         if !self.has_ended() || (cancelled && self.status() == Status::Failed) {
             self.cancel();
@@ -93,7 +95,8 @@ impl Turn<'_> {
             self.retry();
         }
         if matches!(self.status(), Status::Failed | Status::Cancelled) {
-            // Its compensations must not undo what its successor does, so the parent hears only when they have run.
+            // Notify the parent only once this child's compensations have run, so that they can't undo the work of the
+            // child that replaces it.
             self.flow.at.progress.cleanup.parent_awaits = true;
             self.clean_up();
         } else if let Some(parent) = self.flow.parent {
@@ -101,7 +104,8 @@ impl Turn<'_> {
         }
     }
 
-    /// A child that was cancelled or compensated can't go on, so a new one takes its place.
+    /// Waits for the child again after a retry. A child that was cancelled or compensated can't continue, so a new one
+    /// replaces it.
     pub fn child_retried(&mut self, goes_on: bool) {
         if self.has_ended() {
             return;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// A PHP array's keys and values, whichever way JSON spells it.
+/// A PHP array's keys and values, whether it was encoded as a JSON list or an object.
 pub fn members(value: &Value) -> Option<Vec<(String, &Value)>> {
     match value {
         Value::Array(list) => Some(list.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect()),

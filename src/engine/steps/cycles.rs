@@ -1,4 +1,5 @@
-//! Workflows that wait for each other. A cycle is a fault only if no wait in it can be satisfied from outside.
+//! Detecting workflows that wait for each other. A cycle is a deadlock only if no wait in it can be satisfied from
+//! outside.
 
 use std::collections::HashSet;
 
@@ -7,7 +8,7 @@ use crate::engine::{Event, Upstream};
 use crate::model::{Status, WorkflowId};
 
 impl Upstream {
-    /// The workflow itself, and all that are known to be unable to complete before it does.
+    /// The given workflow, and all those that are known to be unable to complete before it does.
     pub fn stuck_behind(&self, workflow: WorkflowId) -> HashSet<WorkflowId> {
         let mut stuck: HashSet<_> = self.waits.iter().map(|wait| wait.at.workflow).chain([workflow]).collect();
         loop {
@@ -25,8 +26,8 @@ impl Upstream {
 }
 
 impl Turn<'_> {
-    /// Its wait has closed a cycle that still has a way out. Any failure may take that away, also one that a wait
-    /// in the cycle could otherwise bear, so each must now hear of every failure.
+    /// Notifies the other waits in a cycle that this wait has closed, and that can still be satisfied from outside. Any
+    /// failure may now cause a deadlock, even one that a wait would tolerate, so each must recount on every failure.
     pub fn announce_cycle(&mut self, upstream: &Upstream) {
         if upstream.waits.is_empty() || std::mem::replace(&mut self.flow.at.progress.visit.in_cycle, true) {
             return;

@@ -1,4 +1,4 @@
-//! `for_each()`: one job per item. Results are rows until enough of them settle the step.
+//! `for_each()`: one job per item. Each result is stored as a row, until there are enough to decide the step.
 
 use std::collections::HashSet;
 
@@ -14,7 +14,7 @@ use crate::model::{
     Time, json,
 };
 
-/// Notes an item's success without its workflow, which hears of it only when the tally runs out.
+/// Records an item's success without locking its workflow, which gets a turn only when the tally runs out.
 pub fn record_success(report: &Report, now: Time, out: &mut Outbox) {
     let Outcome::Returned(output) = &report.outcome else { return };
     out.changes.completed.push(report.job.id);
@@ -56,7 +56,7 @@ struct Ended<'a> {
     job_id: JobId,
 }
 
-/// `results` are in the order in which they ended.
+/// Builds the step's output. `results` must be in the order in which the items ended.
 fn aggregate(step: &Step, each: &ForEach, items: &[Json], results: &[BranchResult]) -> State {
     let ended = results.iter().map(|ended| Ended {
         index: ended.branch,
@@ -89,7 +89,7 @@ fn tally(each: &ForEach, total: usize, results: &[BranchResult]) -> Tally {
 }
 
 impl Turn<'_> {
-    /// The values of the array under `key`. A key that is missing or null holds none.
+    /// The values of the array under `key`. A missing or null key counts as an empty list.
     pub fn items(&self, key: &str) -> Result<Vec<Json>, Failure> {
         if self.flow.state.get(key).is_none_or(|items| items.get() == "null") {
             return Ok(Vec::new());
@@ -114,7 +114,7 @@ impl Turn<'_> {
     pub fn open_for_each(&mut self, step: &Step, each: &ForEach) {
         match each.reducer_class.as_ref().filter(|_| self.flow.at.progress.visit.reducing) {
             Some(reducer) => {
-                // It finds the results in the state, under this key.
+                // The reducer's payload is the state key under which it finds the results.
                 let payload = Some(json(&each.key(&step.name)).get().into());
                 self.enqueue(Job { payload, ..self.job(Kind::Reducer, reducer, 0) });
             }
@@ -131,7 +131,8 @@ impl Turn<'_> {
         record(job, Err(failure.message), self.out);
     }
 
-    /// Settles the step if it can be. Given `live`, it queues each item that has neither a result nor a job.
+    /// Finishes or fails the step if the results decide it. Otherwise it resets the tally and, given `live`, queues
+    /// each item that has neither a result nor a job.
     pub fn count_items(&mut self, results: Vec<BranchResult>, live: Option<&HashSet<u32>>) {
         self.with_items(|turn, step, each, items| {
             let tally = tally(each, items.len(), &results);
@@ -149,7 +150,7 @@ impl Turn<'_> {
             let is_missing = |branch: &u32| !ended.contains(branch) && !live.contains(branch);
             for (branch, item) in (0..).zip(items).filter(|(branch, _)| is_missing(branch)) {
                 let job = turn.job(Kind::Item, &each.class, branch);
-                // Unless all are needed, each result may make the rest needless.
+                // Unless all must succeed, claim items alone: any result may make the rest unnecessary.
                 let alone = job.alone || each.mode != Mode::All || item.get().len() > BULKY_BYTES;
                 turn.enqueue(Job { payload: Some(item.get().into()), alone, ..job });
             }
@@ -192,7 +193,8 @@ impl Turn<'_> {
         }
     }
 
-    /// The items of a workflow that has ended may have done the step's work, which is then undone too.
+    /// Continues the clean-up of a workflow that ended during a `for_each`. If enough items succeeded anyway, the step
+    /// is compensated too.
     pub fn items_ended_late(&mut self, results: Vec<BranchResult>) {
         self.with_items(|turn, step, each, items| {
             if tally(each, items.len(), &results).successes <= 0 {

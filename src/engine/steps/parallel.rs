@@ -25,9 +25,9 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// It still counts, so that a retry does not run it again.
+    /// Records a branch that succeeded after its workflow ended, so that a retry does not run it again.
     pub fn branch_ended_late(&mut self, entry: &mut Entry, job: &Job, output: &State) {
-        // Output that a budget refuses leaves the branch to be run again.
+        // If the output exceeds a budget, the branch is not recorded, and a retry runs it again.
         self.take_branch(entry, job, output).ok();
     }
 

@@ -1,4 +1,4 @@
-//! Which signal stands for a person's answer to a workflow.
+//! Mapping a person's reply to a workflow (approve, reject or input) to a signal's name.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ impl HumanReply {
         }
     }
 
-    /// Whether the workflow waits for this reply now, and takes it with no data, as a button sends it.
+    /// Whether the workflow is waiting for this reply, and accepts it without data, as a button sends it.
     pub fn answers_without_data(self, flow: &Workflow) -> bool {
         let Some(StepKind::WaitForSignal(wait)) = flow.step().map(|step| &step.kind) else { return false };
         let is_asked = matches!(
@@ -34,7 +34,8 @@ impl HumanReply {
         is_asked && !needs_data && flow.at.status.is_waiting()
     }
 
-    /// The signal that means this reply at the nearest step that takes it, from the current one on.
+    /// The signal name for this reply at the first step that accepts it, searching from the current step and wrapping
+    /// around.
     pub fn signal_for(self, flow: &Workflow) -> Arc<str> {
         let (earlier, later) = flow.plan.steps.split_at((flow.at.step as usize).min(flow.plan.steps.len()));
         let name = later.iter().chain(earlier).find_map(|step| {

@@ -10,7 +10,7 @@ use crate::engine::turn::Turn;
 use crate::engine::{Ask, Signal, Write};
 use crate::model::{HumanWait, Logged, Mode, SignalWait, State, Status, StepKind};
 
-/// For each of the wait's names, in their order, the oldest signal that suits it.
+/// The oldest matching signal for each of the wait's names, in the order of the names.
 pub fn matched<'a>(wait: &SignalWait, state: &State, signals: &'a [Signal]) -> Vec<&'a Signal> {
     let correlated = |signal: &Signal| {
         wait.correlation_key.as_ref().is_none_or(|key| {

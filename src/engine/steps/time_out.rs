@@ -1,4 +1,4 @@
-//! Beginning to wait, and `or_time_out()`.
+//! Putting a workflow into a waiting status, and timing the wait out with `or_time_out()`.
 
 use crate::engine::Write;
 use crate::engine::turn::Turn;
@@ -9,7 +9,7 @@ impl Turn<'_> {
         self.flow.at.progress.visit.until.filter(|_| self.status().is_waiting())
     }
 
-    /// Parks the workflow at its current step.
+    /// Makes the workflow wait at its current step, and starts the wait's time-out.
     pub fn wait(&mut self, status: Status) {
         if self.status() == status {
             return;

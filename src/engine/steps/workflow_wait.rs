@@ -31,7 +31,7 @@ pub fn awaited(flow: &Workflow) -> Result<Vec<WorkflowId>, String> {
     Ok(ids.into_iter().unique().collect())
 }
 
-/// Reads one id or an array of them. WordPress hands ids around as strings.
+/// Reads one id or an array of them. Numeric strings count too, since WordPress often passes ids as strings.
 pub fn ids_in(value: &Value) -> Option<Vec<WorkflowId>> {
     let id = |value: &Value| u64::try_from(whole_number("", value).ok()?).ok().filter(|&id| id > 0);
     match value {
@@ -63,7 +63,7 @@ impl Turn<'_> {
     }
 
     pub fn ask_statuses(&mut self, lock: bool) {
-        // A question that is under way already may be the one that sets the watches.
+        // Don't replace a pending query: its answer may be the one that sets up the watches.
         if self.need.is_none() && !self.time_out_if_due() {
             self.with_awaited(|turn, _, ids| turn.ask(Ask::Statuses { ids, lock }));
         }
@@ -100,14 +100,14 @@ impl Turn<'_> {
                     turn.wait(Status::WaitingForWorkflows);
                 }
                 if may_close_cycle {
-                    // With its watches stored, the answer has the waits of the whole cycle.
+                    // Ask again: once this wait's watches are stored, the answer includes the whole cycle's waits.
                     turn.ask_statuses(false);
                 }
             }
         });
     }
 
-    /// A wait that began in this same round is not stored yet, so `upstream` knew nothing of it.
+    /// Whether a wait with no time-out began in this round. It is not stored yet, so `upstream` does not include it.
     fn has_unwritten_watch(&self) -> bool {
         self.out.changes.writes.iter().rev().any(|write| matches!(write, Write::Watch { required: true, .. }))
     }

@@ -1,4 +1,4 @@
-//! A group of jobs that is counted down together.
+//! Batches: sets of jobs whose completion is tracked together.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{BatchId, JobId, Time, is_default};
 
-/// Serializes as `Queuety\Batch`.
+/// A batch and its counts of jobs. It serializes as `Queuety\Batch`.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Batch {
     pub id: BatchId,
@@ -14,13 +14,13 @@ pub struct Batch {
     pub total_jobs: u64,
     pub pending_jobs: u64,
     pub failed_jobs: u64,
-    /// Read only for callers.
+    /// Loaded only when a caller asks for the batch, and empty otherwise.
     pub failed_job_ids: Vec<JobId>,
     pub options: BatchOptions,
     pub cancelled_at: Option<Time>,
     pub created_at: Time,
     pub finished_at: Option<Time>,
-    /// Its `catch` has been called.
+    /// Whether a job has failed yet, so that the `catch` callback is queued only once.
     pub caught: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Rate limits, concurrency groups, cost budgets and locks.
+//! Gates: the one mechanism behind rate limits, concurrency groups, cost budgets and locks.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,18 +7,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Result, Span, Time, is_default, limits};
 
-/// A job starts a moment after its claim, and that must not bring two windows closer than they may be.
+/// Added to a gate's time window. A job starts a moment after its claim, and that lag must not let two starts come
+/// closer together than the limit allows.
 const START_MARGIN: Duration = Duration::from_millis(25);
-/// A gate with more places than this frees them in so many slices of its window, so that counting them stays cheap.
+/// A gate with more places than this rounds their expiry up to one of this many slices of its window, so that counting
+/// them stays cheap.
 const SLICES: u32 = 250;
 
-/// What a job shares with others, and how much of it.
+/// The limits that a job runs under: its concurrency group, its rate limit and its cost.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Limits {
     #[serde(rename = "group", skip_serializing_if = "is_default")]
     pub concurrency_group: Option<Arc<str>>,
-    /// How many of the group may run at once.
+    /// How many jobs of the concurrency group may run at once.
     #[serde(skip_serializing_if = "is_default")]
     pub concurrency: Option<u32>,
     #[serde(skip_serializing_if = "is_default")]
@@ -28,7 +30,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// These, with `defaults` for what they leave out.
+    /// Fills in the unset limits from `defaults`.
     pub fn or(self, defaults: &Self) -> Self {
         let (group, concurrency) = if self.concurrency_group.is_some() {
             (self.concurrency_group, self.concurrency)
@@ -44,7 +46,7 @@ impl Limits {
     }
 }
 
-/// At most so many in any window of so many seconds.
+/// A rate limit: at most `most` starts in any window of `seconds`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rate {
     pub most: u32,
@@ -60,17 +62,19 @@ impl Rate {
     }
 }
 
-/// Something with a limited number of places, shared by all workers: a rate limit, a concurrency group,
-/// a cost budget, a lock. A job that finds one full waits there, out of the way of its queue.
+/// A counting semaphore that all workers share: a rate limit, a concurrency group, a cost budget or a lock.
+///
+/// A job takes places at a gate before it starts. If the gate is full, the job waits in the gate's line, so that it
+/// does not block its queue.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     pub name: String,
     pub places: u32,
-    /// How many of them this job takes.
+    /// How many places this job takes.
     pub weight: u32,
-    /// Its places are free again when its attempt ends, however it ends.
+    /// Whether the job's places are freed when its attempt ends, however it ends.
     pub frees_with_attempt: bool,
-    /// Its places are free again after so many seconds.
+    /// The seconds after which the job's places expire, if they do.
     pub frees_after: Option<u64>,
 }
 
@@ -88,7 +92,7 @@ impl Gate {
         Self::windowed("rate", handler, rate)
     }
 
-    /// When a place that is taken now runs out by itself. It is never early.
+    /// When a place taken at `now` expires. The time is rounded up, never down.
     pub fn frees_at(&self, now: Time) -> Option<Time> {
         let end = now.plus_seconds(self.frees_after?);
         let slice = if self.places > SLICES { ((end.0 - now.0) / i64::from(SLICES)).max(1) } else { 1 };
@@ -100,7 +104,8 @@ impl Gate {
         Self::fits(self.places.into(), taken, self.weight.into())
     }
 
-    /// A job that is heavier than the whole gate passes when it is empty, or it never would.
+    /// Whether a job of this weight may pass. An empty gate admits any job, or one that is heavier than the whole gate
+    /// would never run.
     pub fn fits(places: u64, taken: u64, weight: u64) -> bool {
         taken == 0 || taken + weight <= places
     }

@@ -1,4 +1,4 @@
-//! Whatever runs PHP is a job.
+//! The job record. Everything that runs PHP is a job, including workflow steps and callbacks.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::model::{BatchId, CALLBACK_QUEUE, Failure, JobId, Limits, Policy, Time, WorkerId, WorkflowId, is_default};
 
 pub const DEFAULT_ATTEMPTS: u32 = 3;
-/// Why a job is buried when its workflow or machine has moved on without it.
+/// The reason given for burying a job whose workflow or machine has moved on without it.
 pub const SUPERSEDED: &str = "Superseded";
 /// A job with more data than this is claimed alone, which bounds a worker's memory.
 pub const BULKY_BYTES: usize = 256 << 10;
@@ -24,7 +24,7 @@ pub enum JobStatus {
     Buried,
 }
 
-/// What a job's handler is to the engine, which decides how it is called and what its result means.
+/// The role of a job, which decides how its handler is called and what its result means.
 #[derive(
     Clone,
     Copy,
@@ -40,7 +40,7 @@ pub enum JobStatus {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
-    /// One that a caller dispatched by itself.
+    /// A standalone job, which belongs to no workflow or machine.
     Job,
     #[default]
     Step,
@@ -51,13 +51,13 @@ pub enum Kind {
     Reducer,
     /// The condition class of a repeat.
     Condition,
-    /// Runs no PHP: it only has to come due.
+    /// A timer. It runs no PHP, and completes once it is due.
     Delay,
     /// The entry action of a machine's state.
     Action,
     /// A deadline handler or a warning, which nothing waits for.
     Alert,
-    /// A compensation or a cancel handler, which run one after another.
+    /// A compensation or a cancel handler. A workflow runs these one at a time.
     Undo,
     /// The `failed()` method of a job class.
     FailedHook,
@@ -83,13 +83,13 @@ impl Kind {
         )
     }
 
-    /// Whether a cancel's caller runs it before the cancel returns.
+    /// Whether a cancel runs jobs of this kind in the caller's process, before it returns.
     pub fn is_clean_up(self) -> bool {
         matches!(self, Self::Undo | Self::BatchCallback | Self::Actions)
     }
 }
 
-/// The part of a workflow that a job stands for.
+/// Where in a workflow a job belongs: the step, the visit to that step, and the index of the branch or item.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Place {
     pub workflow: WorkflowId,
@@ -107,36 +107,37 @@ pub struct Job {
     /// JSON: an item, or the state that a callback is given. A step reads its workflow's state instead.
     pub payload: Option<Arc<str>>,
     pub priority: u8,
-    /// The attempts begun, with the one that a claim stands for.
+    /// How many attempts have begun, including the current one if the job is claimed.
     pub attempts: u32,
     pub max_attempts: u32,
     pub available_at: Time,
     pub place: Option<Place>,
-    /// It must never share a claim: it may have crashed a worker, or its result may make others needless.
+    /// Whether the job must be claimed alone, never in a group: it may have crashed a worker, say, or its result may
+    /// make other jobs unnecessary.
     pub alone: bool,
     pub claim: Option<Claim>,
     pub batch: Option<BatchId>,
-    /// It waits for another job, and can't be claimed until that one completes.
+    /// Whether the job waits for another, and can't be claimed until that one completes.
     pub blocked: bool,
     pub extras: Option<Arc<Extras>>,
 }
 
-/// What few jobs have. It is one column, and `NULL` for the rest.
+/// The fields that few jobs use. They are stored in one column, which is `NULL` for all other jobs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Extras {
     #[serde(skip_serializing_if = "is_default")]
     pub limits: Limits,
-    /// Its attempts were given at dispatch, which goes before its handler's `config()`.
+    /// Whether `max_attempts` was set at dispatch, which overrides the handler's `config()`.
     #[serde(skip_serializing_if = "is_default")]
     pub own_attempts: bool,
-    /// What its step asks for, which goes before its handler's `config()`.
+    /// The options set on the job's step, which override the handler's `config()`.
     #[serde(skip_serializing_if = "is_default")]
     pub policy: Option<Box<Policy>>,
-    /// What its workflow's definition has for its handler.
+    /// The payload that the workflow's definition gives to this handler.
     #[serde(skip_serializing_if = "is_default")]
     pub payload: Option<Value>,
-    /// The hash that keeps its twins from being dispatched.
+    /// The key of a unique job: a hash that keeps duplicates from being dispatched.
     #[serde(skip_serializing_if = "is_default")]
     pub unique: Option<String>,
     /// Callbacks to run in turn: after a job is buried, or after a callback ends.
@@ -159,7 +160,7 @@ impl Extras {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Claim {
     pub worker: WorkerId,
-    /// Claimed with others, so nobody can tell after a crash whether it had started.
+    /// Whether the job was claimed in a group. After a crash, nobody can tell whether such a job had started.
     pub grouped: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What a handler has said about its own attempt, for history.
+//! The trace data that a handler attaches to its attempt, to be shown in history.
 
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ pub struct Notes {
     pub artifacts: Vec<Json>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub chunks: Vec<Json>,
-    /// How many chunks its stream had when it ended.
+    /// How many chunks a streaming step had produced when it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub streamed: Option<usize>,
 }

@@ -1,4 +1,4 @@
-//! How a handler asks to be run, in its `config()`.
+//! The options that a handler declares in its `config()`, and retry backoff.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub enum Strategy {
 #[serde(untagged)]
 pub enum Backoff {
     Strategy(Strategy),
-    /// Seconds for each retry; the last is used again.
+    /// The seconds to wait before each retry. The last value repeats for further retries.
     Seconds(Vec<u64>),
 }
 
@@ -39,7 +39,10 @@ impl Backoff {
     }
 }
 
-/// What a handler's `config()` asks for. Anything it leaves out comes from the workflow or the settings.
+/// The options that a job runs with, as declared by one source, such as a handler's `config()` or a step.
+///
+/// Unset options fall back to the workflow's or the settings. `engine/jobs/options.rs` says which source overrides
+/// which.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Policy {
@@ -60,7 +63,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// This, with `defaults` for what it leaves out.
+    /// Fills in the unset options from `defaults`.
     pub fn or(self, defaults: &Self) -> Self {
         Self {
             queue: self.queue.or(defaults.queue.clone()),
@@ -72,7 +75,7 @@ impl Policy {
         }
     }
 
-    /// Reads the array that `config()` returned. Keys that mean nothing here are the handler's own.
+    /// Parses the array that `config()` returned. Unknown keys are ignored, since the handler may use them itself.
     pub fn from_config(config: &State) -> Result<Self> {
         let value = |key: &str| config.read::<Value>(key).filter(|value| !value.is_null());
         let number = |key: &str| value(key).map(|value| whole_number(key, &value)).transpose();
@@ -100,7 +103,7 @@ impl Policy {
     }
 }
 
-/// Options and constants reach us as numeric strings as often as integers.
+/// Parses an integer. Numeric strings count too, since options and constants often arrive as those.
 pub fn whole_number(what: &str, value: &Value) -> Result<i64> {
     let number = match value {
         Value::String(text) => text.trim().parse().ok(),

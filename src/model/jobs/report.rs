@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::model::{Failure, Gate, Job, Notes, Policy, State, millis};
 
-/// How a claim on a job ended.
+/// The result of one claim on a job, whether or not the handler ran.
 #[derive(Clone, Debug)]
 pub struct Report {
     pub job: Job,
@@ -14,9 +14,9 @@ pub struct Report {
     pub memory_kb: Option<u32>,
     /// The handler's `config()` as the worker found it.
     pub policy: Option<Arc<Policy>>,
-    /// It may hold places at gates, which are now to be freed.
+    /// Whether the job may hold places at gates, which must now be freed.
     pub holds: bool,
-    /// It did not run because this gate was full, and is to wait there.
+    /// The full gate that kept the job from running, and in whose line it must now wait.
     pub parked: Option<Gate>,
     pub notes: Option<Arc<Notes>>,
 }
@@ -24,13 +24,13 @@ pub struct Report {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Returned(State),
-    /// It threw or timed out: worth another attempt, after a backoff.
+    /// The handler threw or timed out. The job can be retried after a backoff.
     Threw(Failure),
-    /// Its process ended: worth another attempt at once.
+    /// The handler's process ended. The job can be retried at once.
     Died(Failure),
-    /// It returned what can't be used, and would again.
+    /// The handler returned something unusable. The job is not retried, since it would do so again.
     Unusable(Failure),
-    /// It never started, so it spends no attempt.
+    /// The handler never started, so no attempt is spent.
     NotRun,
 }
 
@@ -61,7 +61,8 @@ impl Report {
         millis(self.took)
     }
 
-    /// For a job whose worker is gone. One of a group runs again alone, so only the guilty one pays.
+    /// The report for a job that is recovered from a dead worker. A job that was claimed in a group spends no attempt
+    /// and runs again alone, so that only the job that causes the crash loses attempts.
     pub fn orphaned(mut job: Job, cause: &str) -> Self {
         let grouped = job.claim.is_some_and(|claim| claim.grouped);
         job.alone = true;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Extras, Result, Time};
 
+/// What a schedule does when it is due while its handler still has a job queued or running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -27,21 +28,22 @@ pub struct Schedule {
     pub terms: ScheduleSpec,
     pub last_run: Option<Time>,
     pub next_run: Time,
-    /// When a run that is being held back was due. The cadence goes on from there.
+    /// When the run that `Overlap::Buffer` is holding back was due. Later runs are timed from it.
     pub held_since: Option<Time>,
     pub enabled: bool,
     pub created_at: Time,
 }
 
-/// All that registering a schedule says about it, so that doing so again can be seen to change nothing.
+/// Everything that a caller gives when registering a schedule. Comparing two shows whether registering again changes
+/// anything.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ScheduleSpec {
-    /// As the caller wrote it.
+    /// The interval or cron expression, as the caller wrote it.
     pub expression: String,
     pub timing: Timing,
     pub overlap: Overlap,
     pub queue: Arc<str>,
-    /// JSON.
+    /// The job's payload, as JSON.
     pub payload: Arc<str>,
     pub max_attempts: u32,
     pub extras: Extras,
@@ -67,7 +69,8 @@ impl Timing {
         Ok(Self::Cron { pattern, zone: zone.map(|zone| parse_zone(zone).map(|zone| zone.to_string())).transpose()? })
     }
 
-    /// The first slot after `now`. Intervals count from `slot`, so they don't drift, and missed slots are passed over.
+    /// The first due time after `now`. Intervals count from `slot`, an earlier due time, so they don't drift. Missed
+    /// runs are skipped.
     pub fn next_after(&self, slot: Time, now: Time) -> Option<Time> {
         match *self {
             Self::Interval { months: 0, seconds } => {
@@ -101,7 +104,7 @@ fn next_in(zone: &impl TimeZone, cron: &Cron, now: Time) -> Option<Time> {
 pub enum Zone {
     #[strum(to_string = "{0}")]
     Named(Tz),
-    /// What `wp_timezone_string()` gives on a site that has chosen no city.
+    /// A fixed UTC offset, which `wp_timezone_string()` returns on a site that has chosen no city.
     #[strum(to_string = "{0}")]
     Offset(FixedOffset),
 }
@@ -109,7 +112,7 @@ pub enum Zone {
 pub fn parse_zone(name: &str) -> Result<Zone> {
     let name = name.trim();
     let named = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(name));
-    // The parser would pass over whatever follows an offset.
+    // The parser ignores any text after an offset, so check that there was none.
     let offset = || name.parse::<FixedOffset>().ok().filter(|offset| offset.to_string() == name);
     named.copied().map(Zone::Named).or_else(|| offset().map(Zone::Offset)).ok_or_else(|| {
         Error::Invalid(format!("'{name}' is not a time zone. Write one such as 'Europe/Helsinki' or '+02:00'."))
@@ -123,7 +126,7 @@ fn parse_cron(pattern: &str) -> Result<Cron> {
         // As in Queuety 0.22, a day must match both its fields, and `5/15` is a step.
         .dom_and_dow(true)
         .sloppy_ranges(true)
-        // `30 3,15 * * *` too fires once in a skipped or repeated hour.
+        // A list of times, such as `30 3,15 * * *`, also fires once when daylight saving skips or repeats an hour.
         .fixed_time_rule(FixedTimeRule::NoWildcard);
     parser
         .build()

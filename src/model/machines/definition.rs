@@ -27,7 +27,7 @@ pub struct MachineDefinition {
     pub policies: BTreeMap<Arc<str>, Policy>,
 }
 
-/// One of a chart's states. A machine's data is called its state too, hence the other word.
+/// One named state of a machine definition. Not to be confused with [`State`], which is the machine's data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StateDefinition {
@@ -47,7 +47,7 @@ pub struct Transition {
     pub name: Option<Arc<str>>,
 }
 
-/// An action or a guard. Its payload is its last argument.
+/// The class of an action or a guard, with the payload that is passed as its last argument.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hook {
     pub class: Arc<str>,
@@ -55,7 +55,7 @@ pub struct Hook {
     pub payload: State,
 }
 
-/// PHP encodes states named 0, 1, 2, ... as a list.
+/// Deserializes the states from an object or a list, since PHP encodes states named 0, 1, 2, ... as a list.
 fn state_definitions<'de, D: serde::Deserializer<'de>>(
     from: D,
 ) -> Result<IndexMap<Arc<str>, StateDefinition>, D::Error> {
@@ -80,7 +80,7 @@ impl Default for MachineDefinition {
     }
 }
 
-/// A definition may give a hook, or only its class.
+/// Fills in `hook` from `class` or the reverse, since a definition may give either.
 fn complete(hook: &mut Option<Hook>, class: &mut Option<Arc<str>>) -> Result<()> {
     *hook = hook.take().or(class.take().map(|class| Hook { class, payload: State::default() }));
     if let Some(hook) = hook {
@@ -91,7 +91,7 @@ fn complete(hook: &mut Option<Hook>, class: &mut Option<Arc<str>>) -> Result<()>
 }
 
 impl MachineDefinition {
-    /// Fills in what is implied, and refuses a chart that can't run.
+    /// Fills in what is implied, and refuses a definition that can't run.
     pub fn checked(mut self) -> Result<Self> {
         (self.name, self.queue) = (limits::name("machine name", &self.name)?, limits::queue(&self.queue)?);
         limits::attempts(self.max_attempts.into())?;
@@ -132,7 +132,7 @@ impl MachineDefinition {
         Ok(self)
     }
 
-    /// Records what each action's class asks for.
+    /// Stores the [`Policy`] of each action's class in the definition.
     pub fn resolve_policies<E>(
         &mut self,
         mut policy_of: impl FnMut(&str) -> Result<Option<Policy>, E>,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Failure, MachineDefinition, MachineId, MachineStatus, State, StateDefinition, Time};
 
-/// One run of a chart.
+/// One running instance of a [`MachineDefinition`].
 #[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub id: MachineId,
@@ -14,7 +14,8 @@ pub struct Machine {
     pub hash: Arc<str>,
     pub status: MachineStatus,
     pub current_state: Arc<str>,
-    /// Rises with each move, so that a decision made on an older reading is never applied.
+    /// A counter that rises with each move, so that a decision based on an earlier read of the machine is never
+    /// applied.
     pub visit: u64,
     pub state: State,
     pub idempotency_key: Option<Arc<str>>,
@@ -35,7 +36,7 @@ impl Machine {
     }
 }
 
-/// An event from outside, or from an action.
+/// An event that a caller sent to a machine, or that one of its actions emitted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct MachineEvent {
     pub name: Arc<str>,
@@ -52,11 +53,12 @@ pub struct ActionPayload {
     pub event_payload: State,
 }
 
-/// Where an event leads. Guards are PHP, so this is found out before the machine is locked.
+/// Which transition an event takes, according to the guards. Guards are PHP, so they run before the machine is locked.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GuardResult {
-    /// The transitions whose guards were asked, each with the milliseconds that took.
+    /// The index of each transition whose guard was called, with the milliseconds that the call took.
     pub asked: Vec<(usize, u32)>,
+    /// The index of the transition to take, if any.
     pub taken: Option<usize>,
     /// What the last of those guards threw.
     pub failure: Option<Failure>,

@@ -1,4 +1,4 @@
-//! Where a state machine stands.
+//! The status of a state machine.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum MachineStatus {
-    /// Its state's action is queued or running.
+    /// The current state's action is queued or running.
     #[default]
     Running,
     WaitingEvent,

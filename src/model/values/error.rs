@@ -10,7 +10,7 @@ pub enum Error {
     /// The request does not fit what is stored, such as an unknown id or a wrong status.
     #[error("{0}")]
     Refused(String),
-    /// The site's tables are those of the PHP plugin.
+    /// The site's tables still belong to the PHP plugin, and have not been converted.
     #[error("{0}")]
     Foreign(String),
     #[error("Queuety database error: {1}")]
@@ -22,7 +22,7 @@ pub enum Error {
 pub enum Fault {
     /// A deadlock or a lock timeout: the same work may succeed if repeated.
     Contention,
-    /// The connection is gone, and with it the news of what the server did.
+    /// The connection is lost, so it is unknown what the server did.
     Unavailable,
     ReadOnly,
     MissingTable,

@@ -1,4 +1,4 @@
-//! The stated limits on what callers may store, and the checks that hold them.
+//! The documented limits on what callers may store, and the checks that enforce them.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ const ATTEMPTS: u32 = 65_535;
 pub const STEPS: usize = 100_000;
 const WORKFLOW_NESTING: usize = 16;
 pub const DATA_NESTING: i64 = 512;
-/// The server's `max_allowed_packet` lowers this.
+/// The largest payload or state. A smaller `max_allowed_packet` on the server lowers it.
 pub const DATA_BYTES: usize = 64 << 20;
 const ERROR_BYTES: usize = 16 << 10;
 /// 100 years, leap days included.
@@ -34,7 +34,7 @@ pub fn name(what: &str, value: &str) -> Result<Arc<str>> {
     text(what, value, NAME_CHARS)
 }
 
-/// A name that two parties must spell alike, so spaces around it don't count.
+/// Checks and trims a name that is matched against another, so that surrounding spaces don't count.
 pub fn key(what: &str, value: &str) -> Result<Arc<str>> {
     name(what, value.trim())
 }
@@ -54,7 +54,7 @@ pub fn queue(value: &str) -> Result<Arc<str>> {
     Ok(queue)
 }
 
-/// Its key and its kind.
+/// Checks and trims an artifact's key and kind.
 pub fn artifact(key: &str, kind: &str) -> Result<(Arc<str>, Arc<str>)> {
     Ok((text("artifact key", key.trim(), 191)?, text("artifact kind", kind.trim(), 32)?))
 }
@@ -84,7 +84,7 @@ pub fn steps(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// `depth` counts the outermost workflow too.
+/// Checks how deeply workflows are nested. `depth` includes the outermost workflow.
 pub fn nesting(depth: usize) -> Result<()> {
     if depth > WORKFLOW_NESTING {
         invalid!("Workflows may be nested {WORKFLOW_NESTING} deep at most.");
@@ -92,7 +92,7 @@ pub fn nesting(depth: usize) -> Result<()> {
     Ok(())
 }
 
-/// The `idempotency_key` among a dispatch's options. A number, such as an order's id, counts as its digits.
+/// Checks the value of a dispatch's `idempotency_key` option. A number, such as an order's id, becomes a string.
 pub fn idempotency_key(value: Option<&Value>) -> Result<Option<Arc<str>>> {
     match value {
         None | Some(Value::Null) => Ok(None),
@@ -101,7 +101,8 @@ pub fn idempotency_key(value: Option<&Value>) -> Result<Option<Arc<str>>> {
     }
 }
 
-/// The idempotency key in a dispatch's options. A misspelt one must not pass for none.
+/// Reads the idempotency key from a dispatch's options. Any other option is refused, so that a misspelt key is not
+/// silently ignored.
 pub fn key_among(options: &State) -> Result<Option<Arc<str>>> {
     if let Some(option) = options.keys().find(|option| ***option != *"idempotency_key") {
         invalid!("'{option}' is not an option of a dispatch. The only one is 'idempotency_key'.");
@@ -124,11 +125,11 @@ pub fn data(what: &str, json: &str, most: usize) -> Result<()> {
 }
 
 pub fn state(what: &str, state: &State, most: usize) -> Result<()> {
-    // Not even escaping makes anything grow sevenfold, so a small state need not be encoded to be measured.
+    // Encoding and escaping grow a state less than sevenfold, so a small one need not be encoded to be measured.
     if state.size() * 7 <= most { Ok(()) } else { data(what, &state.encode(), most) }
 }
 
-/// Error text from anywhere, made storable.
+/// Makes any error text storable: valid UTF-8, and cut to the limit.
 pub fn error_text(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(ERROR_BYTES)]);
     text[..text.floor_char_boundary(ERROR_BYTES)].to_owned()

@@ -3,7 +3,7 @@
 use crate::invalid;
 use crate::model::{Result, limits::LONGEST_SECONDS};
 
-/// Parts that are added up, any of which may be negative.
+/// A duration given in parts that are added up. Any part may be negative.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub seconds: i64,
@@ -24,7 +24,7 @@ impl Span {
             .sum()
     }
 
-    /// The total in seconds, where less than zero means now.
+    /// The total in seconds. A negative total counts as zero.
     pub fn delay(self, what: &str) -> Result<u64> {
         match u64::try_from(self.total().max(0)) {
             Ok(total) if total <= LONGEST_SECONDS => Ok(total),

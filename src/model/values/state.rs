@@ -14,7 +14,7 @@ use crate::model::{Error, Result};
 /// One value as PHP encoded it. It is carried as text, so that nothing about it changes.
 pub type Json = Arc<RawValue>;
 
-/// Encodes a value of ours. Their keys are all strings, so this can't fail.
+/// Encodes one of this crate's values. Their map keys are all strings, so this can't fail.
 pub fn json(value: &impl Serialize) -> Json {
     serde_json::value::to_raw_value(value).unwrap_or_default().into()
 }
@@ -24,7 +24,8 @@ pub fn hash_of(value: &impl Serialize) -> Arc<str> {
     hex::encode(Sha256::digest(json(value).get())).into()
 }
 
-/// A PHP array's top-level keys in order, each with its value. Clones share their contents.
+/// A PHP array, such as a workflow's state or a payload: its top-level keys in order, each with its value as raw JSON.
+/// Clones share their contents.
 #[derive(Clone, Debug, Default)]
 pub struct State(Arc<IndexMap<Arc<str>, Json>>);
 
@@ -38,7 +39,7 @@ impl State {
         Self::default().with(key, value)
     }
 
-    /// The fields of a value of ours that encodes as an object.
+    /// Converts a value that serializes as a JSON object, with one key for each field.
     pub fn from_fields(value: &impl Serialize) -> Self {
         Self::parse(json(value).get()).unwrap_or_default()
     }
@@ -56,7 +57,7 @@ impl State {
         self.0.get(key)
     }
 
-    /// The value under `key`, if it has the asked type.
+    /// The value under `key`, if it can be read as a `T`.
     pub fn read<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.get(key)?.get()).ok()
     }
@@ -75,7 +76,7 @@ impl State {
         self.0.iter()
     }
 
-    /// The same for all clones, while any of them lives.
+    /// The address of the shared contents, for use as a cache key. It identifies them only while a clone is alive.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -94,12 +95,12 @@ impl State {
         }
     }
 
-    /// As `merge`, with the reserved keys too.
+    /// Like `merge`, but copies the reserved keys too.
     pub fn extend(&mut self, other: &Self) {
         Arc::make_mut(&mut self.0).extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
     }
 
-    /// The keys that `before` lacks, or holds another value under.
+    /// The keys that are new or changed since `before`, with their values.
     pub fn changes_from(&self, before: &Self) -> Self {
         let same = |old: &Json, new: &Json| Arc::ptr_eq(old, new) || old.get() == new.get();
         let changed = self.iter().filter(|(key, new)| !before.get(key).is_some_and(|old| same(old, new)));
@@ -109,7 +110,7 @@ impl State {
     /// Replaces top-level keys in place and appends new ones. Reserved keys are not merged.
     pub fn merge(&mut self, other: &Self) {
         for (key, value) in other.0.iter().filter(|(key, _)| is_public(key)) {
-            // A handler often returns what it was given. The old copy may have been decoded already.
+            // Keep the old value if it is equal, as it may be decoded already. Handlers often return their input.
             if self.get(key).is_none_or(|old| old.get() != value.get()) {
                 Arc::make_mut(&mut self.0).insert(key.clone(), value.clone());
             }
@@ -122,7 +123,7 @@ impl State {
         merged
     }
 
-    /// As a step's output: under its result key if it has one, and at the top level otherwise.
+    /// Nests this under a step's result key, or returns it unchanged if there is none.
     pub fn under(self, key: Option<&str>) -> Self {
         match key {
             Some(key) => Self::of(key, &self),
@@ -130,7 +131,7 @@ impl State {
         }
     }
 
-    /// Without the reserved keys, which start with `_`.
+    /// This state without the reserved keys, which start with `_`.
     pub fn public(&self) -> Cow<'_, Self> {
         if self.keys().all(|key| is_public(key)) {
             return Cow::Borrowed(self);
@@ -140,7 +141,7 @@ impl State {
         Cow::Owned(public)
     }
 
-    /// Close to the encoded length, without encoding.
+    /// Estimates the encoded length in bytes, without encoding.
     pub fn size(&self) -> usize {
         self.0.iter().map(|(key, value)| key.len() + value.get().len() + 4).sum::<usize>() + 1
     }
@@ -172,7 +173,7 @@ impl<'de> Deserialize<'de> for State {
     }
 }
 
-/// Reads either form in one pass over the text.
+/// Deserializes a JSON object or list in one pass over the text.
 struct Members;
 
 impl<'de> Visitor<'de> for Members {
@@ -192,7 +193,7 @@ impl<'de> Visitor<'de> for Members {
     }
 }
 
-/// The same keys in the same order, with values that are spelled alike.
+/// States are equal if they have the same keys in the same order, and each value has the same JSON text.
 impl PartialEq for State {
     fn eq(&self, other: &Self) -> bool {
         self.keys().eq(other.keys())

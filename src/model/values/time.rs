@@ -37,7 +37,7 @@ impl Time {
         Self(self.0 - self.fraction())
     }
 
-    /// As the API shows times: `2027-01-31 12:00:00`.
+    /// Formats the time as the API shows it: `2027-01-31 12:00:00`.
     pub fn text(self) -> String {
         self.whole_second().utc().naive_utc().to_string()
     }
@@ -46,7 +46,7 @@ impl Time {
         self + Duration::from_secs(seconds.min(LONGEST_SECONDS))
     }
 
-    /// Zero if `earlier` is in fact later.
+    /// The time elapsed since `earlier`, or zero if that is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_micros(self.0.saturating_sub(earlier.0).max(0) as u64)
     }

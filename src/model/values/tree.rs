@@ -1,4 +1,4 @@
-//! Large answers for callers, built without copying.
+//! Large results for callers, such as a history, built without copying.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::model::{Json, State, json};
 
-/// A value for callers, whose parts are shared and not copied: one state may show in it a thousand times.
+/// A JSON-like value whose parts are shared and not copied, since one state may appear in it a thousand times.
 #[derive(Clone, Debug)]
 pub enum Tree {
     Json(Json),
@@ -25,7 +25,7 @@ impl Tree {
         Self::Map(Arc::new(members.into_iter().map(|(key, value)| (key.into(), value)).collect()))
     }
 
-    /// A member of a map, if it has the asked type.
+    /// The member `key` of a map, if it can be read as a `T`.
     pub fn read<T: serde::de::DeserializeOwned>(&self, key: &str) -> Option<T> {
         let Self::Map(members) = self else { return None };
         let Self::Json(value) = members.get(key)? else { return None };

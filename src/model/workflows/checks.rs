@@ -1,4 +1,4 @@
-//! Refusing a workflow's definition that is known to be unable to run.
+//! Validation of workflow definitions, which refuses those that are known to be unable to run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ impl Definition {
     }
 }
 
-/// `depth` counts the outermost workflow too.
+/// Checks a definition and those nested in it. `depth` includes the outermost workflow.
 fn check_definition(definition: &Definition, depth: usize) -> Result<()> {
     if definition.steps.is_empty() {
         refuse!("The workflow '{}' has no steps. Add one, such as with then().", definition.name);
@@ -56,7 +56,7 @@ fn check_definition(definition: &Definition, depth: usize) -> Result<()> {
     Ok(())
 }
 
-/// What can be said of a step without the rest of its workflow.
+/// Runs the checks on a step that don't need the rest of its workflow.
 pub(super) fn check_step(step: &Step) -> Result<()> {
     let mut classes = step.handlers().iter().chain(&step.compensation).collect_vec();
     let mut result_key = None;

@@ -36,10 +36,10 @@ pub struct Definition {
     /// The last argument of the cancel handler. Only a serialized definition has one.
     #[serde(skip_serializing_if = "is_default")]
     pub cancel_payload: Option<Value>,
-    /// Likewise for the deadline handler.
+    /// The last argument of the deadline handler. Only a serialized definition has one.
     #[serde(skip_serializing_if = "is_default")]
     pub deadline_payload: Option<Value>,
-    /// Each handler's `config()` at dispatch. Later steps are queued where no PHP can be asked.
+    /// Each handler's `config()` at dispatch. It is stored because later steps are queued where PHP can't be called.
     #[serde(skip_serializing_if = "is_default")]
     pub policies: BTreeMap<Arc<str>, Policy>,
 }
@@ -97,7 +97,7 @@ impl Default for Definition {
 }
 
 impl Definition {
-    /// Of two steps with one name, the first is the one that jumps lead to.
+    /// Maps each step's name to its index. If two steps share a name, jumps lead to the first.
     pub(super) fn positions(&self) -> HashMap<Arc<str>, u32> {
         self.steps.iter().enumerate().rev().map(|(index, step)| (step.name.clone(), index as u32)).collect()
     }
@@ -108,7 +108,7 @@ impl Definition {
         )
     }
 
-    /// Records what each handler class asks for, here and in nested workflows.
+    /// Stores the [`Policy`] of each handler class in the definition, and in nested definitions.
     pub fn resolve_policies<E>(
         &mut self,
         policy_of: &mut impl FnMut(&str) -> Result<Option<Policy>, E>,
@@ -128,7 +128,7 @@ impl Definition {
         Ok(())
     }
 
-    /// When a run that starts `now` is due. Of two deadlines the earlier holds.
+    /// The deadline of a run that starts `now`. If there is both a relative and an absolute one, the earlier applies.
     pub fn deadline_from(&self, now: Time) -> Option<Time> {
         self.deadline_seconds.map(|seconds| now.plus_seconds(seconds)).into_iter().chain(self.deadline_by).min()
     }
@@ -147,7 +147,8 @@ pub struct Step {
     pub compensation: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub time_out: Option<TimeOut>,
-    /// For each of its handlers in turn. Only a serialized definition has these, or the payloads below.
+    /// The overrides for each of the step's handlers, in order. Only a serialized definition has these, or the payloads
+    /// below.
     #[serde(default, skip_serializing_if = "is_default")]
     pub overrides: Vec<Overrides>,
     /// The last argument of its compensation.
@@ -174,12 +175,13 @@ pub enum StepKind {
 }
 
 impl StepKind {
-    /// Beginning such a step reads nothing, and can't end it.
+    /// Whether opening this step only queues jobs: it reads nothing from the database, and can't end the step.
     pub fn only_adds_jobs(&self) -> bool {
         matches!(self, Self::Single { .. } | Self::Parallel { .. } | Self::Delay { .. })
     }
 }
 
+/// The options of a `start_workflows()` step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start {
     pub items_key: Arc<str>,
@@ -203,7 +205,7 @@ impl Step {
         }
     }
 
-    /// The items of a `for_each` all have the one handler.
+    /// The overrides for one branch. All items of a `for_each` share one handler, and so one entry.
     pub fn overrides_of(&self, branch: u32) -> Option<&Overrides> {
         self.overrides.get(if matches!(self.kind, StepKind::Parallel { .. }) { branch as usize } else { 0 })
     }

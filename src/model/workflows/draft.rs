@@ -1,4 +1,4 @@
-//! A definition while its builder is at work on it.
+//! A workflow definition that is still being built.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::refuse;
 #[derive(Clone, Debug, Default)]
 pub struct WorkflowDraft {
     pub definition: Definition,
-    /// It belongs to one dispatch, so it is no part of the definition.
+    /// Kept outside the definition, because it belongs to one dispatch.
     pub idempotency_key: Option<Arc<str>>,
 }
 
@@ -41,7 +41,8 @@ impl WorkflowDraft {
         Ok(())
     }
 
-    /// `start_agents()` names no group by default, and `wait_for_agent_group()` waits for `agents`.
+    /// Puts the last start step that has no workflow group into `group`, unless a step starts that one already. By
+    /// default `start_agents()` names no workflow group, while `wait_for_agent_group()` waits for `agents`.
     fn group_agents(&mut self, group: &Arc<str>) {
         if self.definition.starts_group(group) {
             return;
@@ -96,7 +97,7 @@ impl WorkflowDraft {
         Ok(())
     }
 
-    /// The definition, to be a step of another.
+    /// Returns the definition for use in a step of another workflow, after checking the nesting depth.
     pub fn nested(self) -> Result<Arc<Definition>> {
         fn depth(definition: &Definition) -> usize {
             1 + definition.steps.iter().filter_map(Step::child).map(|child| depth(child)).max().unwrap_or(0)

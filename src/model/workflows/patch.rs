@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use crate::model::State;
 
-/// A smaller state is simply written whole.
+/// The size from which a state is patched. A smaller one is written whole.
 const LARGE_BYTES: usize = 4096;
 
 /// Which keys of a large state have changed since it was last written whole. Only those are written after a step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Patch {
     pub keys: Vec<Arc<str>>,
-    /// Rises whenever the state is to be written whole. It is not stored.
+    /// A counter that rises whenever the state must be written whole. It is not stored.
     pub rewrites: u32,
 }
 
 impl Patch {
+    /// Records a change of the state: adds the changed keys to the patch, or calls for a whole write.
     pub fn follow(&mut self, before: &State, after: &State) {
         let size = after.size();
         // A patch can't remove a key, nor move one.
@@ -30,7 +31,7 @@ impl Patch {
         *self = Self { keys: Vec::new(), rewrites: self.rewrites.wrapping_add(1) };
     }
 
-    /// What is to be laid over the state as it was last written whole.
+    /// The patched keys with their values, to be applied on top of the state as it was last written whole.
     pub fn of(&self, state: &State) -> State {
         self.keys.iter().filter_map(|key| Some((key.clone(), state.get(key)?.clone()))).collect()
     }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use crate::model::{Definition, Result, Step, hash_of};
 
+/// A workflow's [`Definition`], with the hash that it is stored under and an index of its steps by name. It never
+/// changes, so workflows can share it.
 #[derive(Debug, Default)]
 pub struct Plan {
     definition: Definition,
@@ -14,12 +16,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Refuses a definition that is known to be unable to run.
+    /// Builds a plan, but refuses a definition that is known to be unable to run.
     pub fn checked(definition: Definition) -> Result<Self> {
         definition.check().map(|()| Self::new(definition))
     }
 
-    /// As `build_runtime_definition()` returns it.
+    /// The definition with its hash, as `build_runtime_definition()` returns it.
     pub fn serialized(&self) -> serde_json::Value {
         let mut value = serde_json::json!(self.definition);
         value["definition_hash"] = (*self.hash).into();

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Time, WorkflowId, is_default};
 
-/// It stays empty, and so costs nothing, for a plain chain of steps.
+/// The engine's bookkeeping for one workflow, kept apart from the user's state: loop counts, budget usage, clean-up and
+/// so on. For a plain chain of steps it stays empty, and so costs nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Progress {
@@ -18,7 +19,7 @@ pub struct Progress {
     pub repeats: BTreeMap<u32, u32>,
     #[serde(rename = "groups", skip_serializing_if = "is_default")]
     pub workflow_groups: BTreeMap<Arc<str>, Vec<WorkflowId>>,
-    /// Counted only under a budget.
+    /// What the workflow has used of its budget. Counted only if it has one.
     #[serde(skip_serializing_if = "is_default")]
     pub usage: BudgetUsage,
     /// The keys that recent steps wrote, oldest first. Kept only for pruning.
@@ -32,7 +33,10 @@ pub struct Progress {
     pub cleanup: Cleanup,
 }
 
-/// What is known about the current visit to a step. It is forgotten on the move to the next.
+/// The engine's bookkeeping for the current visit. It is reset when the next visit begins.
+///
+/// A visit is one pass through a step. A loop that returns to a step begins a new visit, while a retry stays in the
+/// same one, and so keeps what has succeeded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Visit {
@@ -50,13 +54,14 @@ pub struct Visit {
     pub reducing: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub child: Option<WorkflowId>,
-    /// Workflows that were started, though the state could not take their ids.
+    /// The workflows that the step started before it failed to finish, as when their ids did not fit into the state. A
+    /// retry reuses them.
     #[serde(skip_serializing_if = "is_default")]
     pub started: Option<Vec<WorkflowId>>,
-    /// Its wait may be part of a cycle, so it counts again whenever one of its workflows fails.
+    /// The wait may be part of a cycle, so it is checked again whenever an awaited workflow fails.
     #[serde(rename = "encircled", skip_serializing_if = "is_default")]
     pub in_cycle: bool,
-    /// The step ended after its workflow did, and its compensation has been noted.
+    /// The step did its work though the workflow did not move past it, and its compensation has been recorded.
     #[serde(skip_serializing_if = "is_default")]
     pub undoable: bool,
 }
@@ -68,24 +73,29 @@ pub struct BudgetUsage {
     pub started_workflows: u64,
 }
 
-/// How far the clean-up after a failure or a cancel has come.
+/// The progress of the clean-up that follows a failure or a cancel: first the child workflow's own clean-up, then the
+/// compensations, then the cancel handler.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cleanup {
     /// Completed steps are to be undone.
     pub compensates: bool,
-    /// At least one was, so the workflow can't be retried.
+    /// At least one compensation has been queued, so the workflow can't be retried.
     pub compensated: bool,
     /// A compensation or the cancel handler is queued or running.
     pub busy: bool,
+    /// The cancel handler, if there is one, has yet to be queued.
     pub owes_cancel_handler: bool,
+    /// The child workflow has yet to finish its clean-up.
     pub awaits_child: bool,
+    /// The parent workflow must be told when this clean-up ends.
     pub parent_awaits: bool,
-    /// A parent's failure ended it, so no caller waits, and it can let its running step end first.
+    /// The clean-up lets the running step end first. Set when a parent's failure cancelled the workflow, since no
+    /// caller is then waiting.
     pub patient: bool,
 }
 
 impl Cleanup {
-    /// Whether any of it is still to run, here or in the workflow's child or parent.
+    /// Whether any clean-up is still to run, here or in the workflow's child or parent.
     pub fn is_under_way(&self) -> bool {
         self.busy || self.awaits_child || self.parent_awaits
     }

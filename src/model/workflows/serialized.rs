@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::model::{Definition, Error, Result};
 
 impl Definition {
-    /// Reads a serialized definition that has been through PHP, ours or one of Queuety 0.22.
+    /// Parses a serialized definition that has passed through PHP, in our format or that of Queuety 0.22.
     pub fn from_serialized(mut value: Value) -> Result<Self> {
         normalize(&mut value);
         serde_json::from_value(value).map_err(|error| Error::Invalid(format!("Not a workflow definition: {error}.")))
@@ -21,7 +21,7 @@ fn normalize(definition: &mut Value) {
         let Some(step) = step.as_object_mut() else { continue };
         step.entry("type").or_insert("single".into());
         step.entry("name").or_insert(index.to_string().into());
-        // Queuety 0.22 spreads a nested workflow over its parent's step.
+        // Queuety 0.22 stores a nested workflow's fields directly on its parent's step.
         if let Some(steps) = step.remove("workflow_steps") {
             let nested = json!({
                 "name": step.get("workflow_name"),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::model::{Policy, WorkflowId, is_default};
 
-/// What a step says about one handler's jobs. It goes before what the handler's `config()` says.
+/// The options that a step sets for one handler's jobs. They override the handler's `config()`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Overrides {
@@ -22,7 +22,7 @@ pub struct Overrides {
     pub payload: Option<Value>,
 }
 
-/// How long a wait may last, and where the workflow goes then. With nowhere to go it fails.
+/// How long a wait may last, and which step the workflow then goes to. Without `go_to`, the workflow fails.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimeOut {
     pub seconds: u64,
@@ -36,9 +36,9 @@ pub struct TimeOut {
 pub enum Mode {
     #[default]
     All,
-    /// One, of a wait.
+    /// One is enough. Used by waits.
     Any,
-    /// One, of a `for_each`.
+    /// One is enough. Used by `for_each`.
     FirstSuccess,
     Quorum,
 }
@@ -65,7 +65,7 @@ pub struct ForEach {
 }
 
 impl ForEach {
-    /// Where in the state its results go.
+    /// The state key under which the step's results are stored.
     pub fn key(&self, step_name: &str) -> Arc<str> {
         self.result_key.clone().unwrap_or_else(|| format!("{step_name}_results").into())
     }
@@ -95,7 +95,7 @@ pub struct Repeat {
 pub enum HumanWait {
     Approval,
     Input,
-    /// Its first signal approves and its second rejects.
+    /// A wait for either of two signals: the first approves and the second rejects.
     Decision,
 }
 
@@ -111,7 +111,7 @@ pub struct SignalWait {
     pub human_wait: Option<HumanWait>,
 }
 
-/// Names its workflows in one of three ways: by id, by a key of the state, or by a started group.
+/// A wait for other workflows, which it names by id, by a key of the state, or by a workflow group.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WorkflowWait {

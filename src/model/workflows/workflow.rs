@@ -1,4 +1,4 @@
-//! One run of a plan, and where it stands.
+//! The workflow record: one run of a plan, with its status and position.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ impl Status {
         matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
     }
 
-    /// Unlike a failure, these leave nothing to retry or to cancel.
+    /// Whether the workflow has ended for good. A failed one has not, since it can still be retried or cancelled.
     pub fn is_final(self) -> bool {
         matches!(self, Self::Completed | Self::Cancelled)
     }
@@ -32,7 +32,7 @@ impl Status {
     }
 }
 
-/// The id of a workflow whose row the server has yet to number.
+/// The placeholder id of a workflow that has begun before its row is inserted.
 pub const UNNUMBERED: WorkflowId = u64::MAX;
 
 #[derive(Clone, Debug, Default)]
@@ -55,14 +55,17 @@ pub struct Parent {
     pub step: u32,
 }
 
-/// All that changes as a workflow runs, apart from its state.
+/// Everything that changes as a workflow runs, apart from its state: its status, its current step, its timers and its
+/// [`Progress`]. A workflow's row is written only if this has changed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Position {
     pub status: Status,
     pub step: u32,
-    /// Rises with each move to a step, so that a loop never meets an earlier round's jobs or results.
+    /// The number of the current visit, which is one pass through a step. It rises with each move to a step, so that a
+    /// loop never meets an earlier round's jobs or results.
     pub visit: u64,
-    /// Rises with each change of the state, so that a copy of it can be trusted without reading it again.
+    /// A counter that rises with each change of the state, so that a cached copy can be checked without reading the
+    /// state again.
     pub state_version: u64,
     pub patch: Patch,
     pub deadline: Option<Time>,
@@ -74,7 +77,7 @@ pub struct Position {
 }
 
 impl Workflow {
-    /// A workflow at its first step. It gets its id when it is stored.
+    /// Creates a workflow at its first step. It gets its id when it is stored.
     pub fn new(plan: Arc<Plan>, state: State, now: Time) -> Self {
         let at = Position { visit: 1, deadline: plan.deadline_from(now), ..Position::default() };
         Self { name: plan.name.clone(), plan, started_at: now, at, state, ..Self::default() }
