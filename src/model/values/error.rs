@@ -22,7 +22,7 @@ pub enum Error {
 pub enum Fault {
     /// A deadlock or a lock timeout: the same work may succeed if repeated.
     Contention,
-    /// The connection is gone, and with it the news of what the server did.
+    /// The connection is lost, so it is unknown what the server did.
     Unavailable,
     ReadOnly,
     MissingTable,
