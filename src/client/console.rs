@@ -1,4 +1,4 @@
-//! What a command tells the person who ran it. It all goes to stderr, since scripts read stdout.
+//! Messages for the person who runs a command. They all go to stderr, since scripts read stdout.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -12,12 +12,13 @@ const MESSAGE_CHARS: usize = 400;
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
 
-/// Tells the operator. A closed stderr is no reason to stop working.
+/// Prints a line to stderr. Errors are ignored, since a closed stderr is no reason to stop working.
 pub fn say(message: impl Display) {
     let _ = std::io::stderr().write_all(format!("queuety[{}]: {message}\n", std::process::id()).as_bytes());
 }
 
-/// Only a command turns this on. A call from PHP says nothing but what is wrong with Queuety itself.
+/// Turns progress and failure lines on or off.
+/// Only a command turns them on: a call from PHP prints only problems with Queuety itself.
 pub fn set_verbose(on: bool) {
     VERBOSE.store(on, Relaxed);
 }
@@ -26,7 +27,7 @@ pub fn is_verbose() -> bool {
     VERBOSE.load(Relaxed)
 }
 
-/// Says how far long work has come, at intervals that double up to a limit. Short work says nothing.
+/// Prints the progress of long work, at intervals that double up to a limit. Short work prints nothing.
 pub struct ProgressLog {
     due: Instant,
     interval: Duration,
@@ -44,7 +45,7 @@ impl ProgressLog {
         Self { due: Instant::now() + first, interval: first, longest }
     }
 
-    /// Whether it was time to say it.
+    /// Prints `line` if a progress line is due, and returns whether it was.
     pub fn tell(&mut self, line: impl Display) -> bool {
         let due = is_verbose() && Instant::now() >= self.due;
         if due {
@@ -74,7 +75,7 @@ fn failure_line(entry: &Entry) -> String {
         Some(_) => format!("Job #{job} ({handler}){of_workflow} failed on attempt {attempt} and will be retried"),
     };
     let message = entry.failure.iter().flat_map(|failure| failure.message.chars().take(MESSAGE_CHARS));
-    // Users' text must neither start a line nor drive the terminal.
+    // Replace control characters, so that users' text can neither start a new line nor control the terminal.
     let text = what.chars().chain(": ".chars()).chain(message);
     text.map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
 }

@@ -1,4 +1,5 @@
-//! What follows from outcomes: who is told of them, and what the end of a job outside any workflow sets off.
+//! The follow-up to outcomes, in their transaction:
+//! moving machines, queuing notifications, freeing unique keys and counting batches.
 
 use itertools::Itertools;
 
@@ -22,7 +23,7 @@ pub fn settle(ledger: &mut Ledger, records: &mut SqlRecords) -> Result<Vec<Entry
         job.extras().unique.clone().map(|key| keys::free(records.store, &Key(key), job.id)).transpose()?;
     }
 
-    // Last, since every worker of a batch needs its row.
+    // Batches come last, since every worker that runs a batch's jobs needs the lock on its row.
     let by_batch = settled.iter().filter_map(|settled| Some((settled.0.batch?, settled))).into_group_map();
     by_batch
         .into_iter()

@@ -55,7 +55,7 @@ impl From<Entry> for Line {
     }
 }
 
-/// The entries that a stored one stands for, in order.
+/// Expands a stored entry into the entries that callers see, adding `started` and `retried`, in order.
 fn expand(entry: Entry) -> Vec<Entry> {
     if entry.kind.is_none_or(Kind::is_callback) {
         return vec![entry];
@@ -87,7 +87,7 @@ pub fn find(store: &mut Store, mut filter: Filter, event: Option<Logged>) -> Res
     Ok(entries.into_iter().take(filter.limit.map_or(usize::MAX, |limit| limit as usize)).map(Line::from).collect())
 }
 
-/// Job by job.
+/// The log lines of these jobs, job by job.
 pub(super) fn of_jobs(store: &mut Store, ids: &[JobId]) -> Result<Vec<Line>> {
     let (stored, mut running) = store
         .retry_idempotent(|store| Ok((history::of_jobs(store, ids)?, jobs::running(store, &Filter::default())?)))?;
@@ -95,7 +95,7 @@ pub(super) fn of_jobs(store: &mut Store, ids: &[JobId]) -> Result<Vec<Line>> {
     Ok(stored.into_iter().flat_map(expand).chain(running).map(Line::from).collect())
 }
 
-/// Returns how many rows went. It spares what retention spares.
+/// Deletes old log rows by the same rules as retention, and returns how many.
 pub fn purge(store: &mut Store, older_than: Duration) -> Result<u64> {
     let cutoff = store.retry_idempotent(|store| Ok(store.now() - older_than))?;
     let (mut after, mut total, mut progress) = (Some(Default::default()), 0, ProgressLog::default());

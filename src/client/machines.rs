@@ -14,7 +14,7 @@ use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{jobs, logs, machines};
 use crate::store::{Lock, Store};
 
-/// Returns the machine that has the idempotency key already, if one has.
+/// Starts a state machine and returns its id. If a machine already has the idempotency key, returns that one's id.
 pub fn dispatch(
     store: &mut Store,
     definition: &Arc<MachineDefinition>,
@@ -26,7 +26,7 @@ pub fn dispatch(
         if let Some(existing) = key_hash.as_ref().map(|key| keys::lock(store, key)).transpose()?.flatten() {
             return Ok(existing);
         }
-        // Its first event holds it twice.
+        // Half the limit, since the machine's first event stores the state twice.
         limits::state("state", state, store.data_bytes() / 2)?;
         let mut machine = Machine {
             definition: definition.clone(),
@@ -51,14 +51,14 @@ pub fn one(store: &mut Store, id: MachineId) -> Result<Machine> {
     store.retry_idempotent(|store| machines::one(store, id, Lock::None))
 }
 
-/// Applies a ruling that was made on `seen`. Says whether the machine still stood there.
+/// Applies an event with the guard result that was computed for `seen`. Returns false if the machine has moved since.
 pub fn send(store: &mut Store, seen: &Machine, event: &MachineEvent, guard_result: &GuardResult) -> Result<bool> {
     store.transact(|store| {
         let machine = machines::one(store, seen.id, Lock::Update)?;
         if machine.visit != seen.visit {
             return Ok(Ok(false));
         }
-        // Its history holds it three times in one row.
+        // A quarter of the limit, since the history stores the payload three times in one row.
         limits::state("event's payload", &event.payload, store.data_bytes() / 4)?;
         let mut next = MachineUpdate::new(machine, store.now());
         let received = next.receive(event, guard_result);
@@ -67,7 +67,7 @@ pub fn send(store: &mut Store, seen: &Machine, event: &MachineEvent, guard_resul
     })?
 }
 
-/// Moves the machines whose actions have had an attempt.
+/// Applies the results of actions' attempts to their machines.
 pub(super) fn follow_actions(store: &mut Store, acted: &[(Report, JobStatus)]) -> Result<()> {
     let action_payload = |report: &Report| serde_json::from_str::<ActionPayload>(report.job.payload.as_deref()?).ok();
     let acted = acted.iter().filter_map(|(report, status)| Some((action_payload(report)?, report, *status)));
@@ -90,7 +90,7 @@ fn save(store: &mut Store, mut moves: Vec<MachineUpdate>) -> Result<()> {
     logs::insert(store, &moves.into_iter().flat_map(|next| next.entries).collect_vec())
 }
 
-/// `Queuety\StateMachineState`.
+/// The fields of `Queuety\StateMachineState`.
 #[derive(Serialize)]
 pub struct MachineView {
     machine_id: MachineId,
@@ -124,7 +124,7 @@ pub fn status(store: &mut Store, id: MachineId) -> Result<Option<MachineView>> {
     }))
 }
 
-/// As lists and traces show it.
+/// A machine as lists and traces show it.
 #[derive(Serialize)]
 pub struct MachineSummary {
     id: MachineId,
@@ -158,7 +158,7 @@ pub(super) fn summary(machine: &Machine) -> MachineSummary {
     }
 }
 
-/// The newest first.
+/// Lists machines, newest first.
 pub fn list(store: &mut Store, status: Option<MachineStatus>, most: u64) -> Result<Vec<MachineSummary>> {
     Ok(store.retry_idempotent(|store| machines::list(store, status, most))?.iter().map(summary).collect())
 }

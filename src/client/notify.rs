@@ -1,4 +1,5 @@
-//! Telling webhooks and WordPress actions of outcomes. Both are jobs, stored in the outcome's transaction.
+//! Notifies webhooks and WordPress actions of outcomes.
+//! Both notifications are jobs, stored in the outcome's transaction.
 
 use std::collections::HashMap;
 
@@ -12,7 +13,7 @@ use crate::model::{
 use crate::store::SqlRecords;
 use crate::store::tables::webhooks::{self, Webhook};
 
-/// Stores the jobs that tell of what these entries record. With no webhook and no listener it does nothing.
+/// Stores the notification jobs for these log entries. With no webhook and no listener it does nothing.
 pub(super) fn enqueue(records: &mut SqlRecords, entries: &[Vec<Entry>], rules: Rules, now: Time) -> Result<()> {
     let Rules { actions, webhooks: hooked, .. } = rules;
     let wanted = |topic: &Topic| hooked.has(*topic) || actions.has(*topic);
@@ -51,7 +52,8 @@ fn delivery(webhook: &Webhook, notice: &Notice, now: Time) -> Job {
     }
 }
 
-/// One job carries many, so that a listener costs a commit for each group of jobs, not for each job.
+/// Packs many WordPress action calls into each job, so that a listener costs a commit for each group of jobs,
+/// not for each job.
 fn action_jobs<'a>(notices: impl Iterator<Item = &'a Notice>, now: Time) -> Vec<Job> {
     let mut bytes = 0;
     let parts = notices.map(|notice| json(&(notice.topic.action(), notice.id, &notice.data))).chunk_by(|call| {

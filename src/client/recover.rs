@@ -1,4 +1,4 @@
-//! Taking back the jobs of workers that are gone.
+//! Recovery: taking back the jobs of workers that are gone.
 
 use std::collections::HashSet;
 
@@ -25,12 +25,14 @@ impl Recovered {
     }
 }
 
-/// Returns how many jobs were taken back. The caller must know that those workers could have reached the server.
+/// Recovers the jobs of workers whose lease has run out, and returns how many.
+/// The caller must know that those workers could have reached the server to renew it.
 pub fn expired_workers(store: &mut Store, settings: &Settings) -> Result<usize> {
     recover(store, settings, workers::lock_expired, LEASE_RAN_OUT).map(Recovered::report)
 }
 
-/// For `wp queuety recover`. Just after a restart of the server, live workers have had no chance to renew.
+/// Recovers jobs for `wp queuety recover`.
+/// It does nothing just after a restart of the server, when live workers have had no chance to renew their leases.
 pub fn on_request(store: &mut Store, settings: &Settings) -> Result<usize> {
     if store.retry_idempotent(|store| server_status::uptime(&mut store.db))? < settings.lease {
         return Ok(0);
@@ -38,7 +40,7 @@ pub fn on_request(store: &mut Store, settings: &Settings) -> Result<usize> {
     Ok(recover(store, settings, workers::lock_expired, LEASE_RAN_OUT)?.jobs)
 }
 
-/// For a supervisor that saw one of its processes end.
+/// Recovers the jobs of a process that its supervisor saw end.
 pub fn dead_process(store: &mut Store, settings: &Settings, token: u64, cause: &str) -> Result<usize> {
     recover(store, settings, |store| workers::lock_of_process(store, token), cause).map(Recovered::report)
 }
@@ -61,8 +63,9 @@ fn recover(
     })
 }
 
-/// A worker that is alive after all can pass from one step to the next without its own row, though not without its
-/// workflow's. So its claims are read until all of their workflows are locked.
+/// Reads the claims of these workers, and locks their workflows. A worker that is alive after all can move to the next
+/// step without locking its own row, though not without its workflow's. So the claims are read again until all of their
+/// workflows are locked.
 fn lock_orphans(store: &mut Store, gone: &[WorkerId], cause: &str) -> Result<(Vec<Report>, Vec<Workflow>)> {
     let (mut locked, mut flows) = (HashSet::new(), Vec::new());
     loop {

@@ -1,4 +1,4 @@
-//! Acting on what has come due by the clock alone.
+//! Acts on what comes due with time alone: deadlines, alarms, schedules and gates.
 
 use super::jobs::schedules;
 use super::{console, follow_up};
@@ -8,10 +8,11 @@ use crate::store::next_due::NextDue;
 use crate::store::tables::{gates, workflows};
 use crate::store::{Lock, SqlRecords, Store};
 
-/// Few enough that the results of running jobs don't wait long for their turn.
+/// How many workflows one sweep takes for alarms, and for deadlines.
+/// Few enough that the results of running jobs don't wait long to be committed.
 const PER_TRANSACTION: usize = 1000;
 
-/// Acts on what the pulse shows to have been due by `by`, and says whether there was anything.
+/// Acts on what `next_due` shows to have been due by `by`, and returns whether there was anything.
 pub fn sweep(store: &mut Store, settings: &Settings, next_due: &NextDue, by: Time) -> Result<bool> {
     let passed = |time: Option<Time>| time.is_some_and(|time| time <= by);
     let mut acted = false;

@@ -22,13 +22,13 @@ pub fn register(store: &mut Store, event: &str, url: &str) -> Result<u64> {
     if url.len() > URL_BYTES {
         invalid!("The webhook's URL is too long: {} bytes, and the limit is {URL_BYTES}.", url.len());
     }
-    // It may hold a secret, so no message repeats it. The parser forgives what WordPress would not.
+    // The URL may hold a secret, so no message repeats it. The parser accepts some forms that WordPress would not.
     let plain = !url.contains(|letter: char| letter.is_whitespace() || letter.is_control()) && url.contains("://");
     if !plain || !url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         invalid!("The webhook's URL must be a valid http:// or https:// URL.");
     }
     let ((), id) = store.transact_insert(NewId::LastInsert, |store| webhooks::add(store, topic, url))?;
-    // So that no outcome after this call is missed.
+    // Wait until workers' cached topics have expired, so that no outcome after this call is missed.
     std::thread::sleep(webhooks::TRUSTED_FOR);
     Ok(id)
 }
@@ -37,17 +37,17 @@ pub fn list(store: &mut Store) -> Result<Vec<Webhook>> {
     store.retry_idempotent(|store| webhooks::find(store, None))
 }
 
-/// Its waiting deliveries find it gone, and end.
+/// Removes a webhook. Its queued deliveries then end without posting.
 pub fn remove(store: &mut Store, id: u64) -> Result<()> {
     store.retry_idempotent(|store| webhooks::delete(store, id))
 }
 
-/// Where a delivery is to go, unless that has been removed.
+/// The webhook that a delivery is for, unless it has been removed.
 pub fn target(store: &mut Store, delivery: &Job) -> Result<Option<Webhook>> {
     store.retry_idempotent(|store| Ok(webhooks::find(store, Some(delivery.extras().about.unwrap_or(0)))?.pop()))
 }
 
-/// After an endpoint has hung, its other deliveries wait, so that they don't each hold up all the rest.
+/// Postpones the other deliveries to an endpoint that has hung, so that they don't each hold up all the rest.
 pub fn rest(store: &mut Store, delivery: &Job) -> Result<()> {
     store.retry_idempotent(|store| webhooks::postpone(store, &delivery.handler, store.now() + REST))
 }

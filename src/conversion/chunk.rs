@@ -1,4 +1,4 @@
-//! What each stage works on.
+//! The chunk of rows that a stage converts, and the problems noted on the way.
 
 use std::fmt::Display;
 
@@ -8,7 +8,7 @@ use crate::store::Store;
 use crate::store::legacy::Slice;
 use crate::store::legacy::problems::Problem;
 
-/// A run of one old table's rows, on its way through a stage.
+/// A range of one old table's rows, with what a stage needs to convert them.
 pub struct Chunk<'a> {
     pub store: &'a mut Store,
     pub host: &'a mut dyn Host,
@@ -17,7 +17,7 @@ pub struct Chunk<'a> {
 }
 
 impl<'a> Chunk<'a> {
-    /// Returns the problems that `work` has noted.
+    /// Runs `work` on a slice, and returns the problems that it has noted.
     pub fn work_on(
         store: &'a mut Store,
         host: &'a mut dyn Host,
@@ -37,7 +37,7 @@ impl<'a> Chunk<'a> {
         self.note(id, format!("Not converted. {error}"));
     }
 
-    /// Notes the rows that can't be converted, and leaves them out.
+    /// Converts each row. One that can't be converted is noted as a problem and left out.
     pub fn convert_each<R, T>(
         &mut self,
         rows: Vec<R>,
@@ -52,7 +52,7 @@ impl<'a> Chunk<'a> {
     }
 }
 
-/// Reads a row's state or payload, whichever `what` says.
+/// Parses a row's state or payload. `what` names it in the error.
 pub fn parse(what: &str, json: &str) -> Result<State> {
     State::parse(json).map_err(|error| Error::Invalid(format!("Its {what} is damaged. {error}")))
 }

@@ -1,4 +1,4 @@
-//! Queuety 0.22 keeps a workflow's definition in its state, under keys that start with `_`.
+//! Extracts a workflow's definition from its state, where Queuety 0.22 keeps it under keys that start with `_`.
 
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ const FIELDS: [(&str, &str); 11] = [
     ("_compensate_on_failure", "compensate_on_failure"),
 ];
 
-/// The rest of the keys that hold its bookkeeping. Any other key came from the caller.
+/// The other keys in which 0.22 keeps its bookkeeping. Any key in neither list came from the caller.
 const BOOKKEEPING: [&str; 14] = [
     "_compensated",
     "_compensation_cause",
@@ -53,7 +53,8 @@ pub fn split_state(name: &str, stored: &State) -> Result<(Definition, State)> {
     Ok((read_definition(definition)?, state))
 }
 
-/// Whether a definition can be stored under the hash that callers know it by. 0.22 gives some that differ the same one.
+/// Whether a definition can be stored under its old hash, which callers know it by.
+/// 0.22 gives some different definitions the same hash.
 pub fn may_keep_hash(store: &mut Store, hash: &str, definition: &str) -> Result<bool> {
     if hash.len() != 64 || hex::decode(hash).is_err() {
         return Ok(false);

@@ -1,4 +1,4 @@
-//! The events of workflows and machines. They become rows of the log that store only what changed.
+//! Converts the events of workflows and machines into log rows that store only what changed.
 
 use std::collections::HashMap;
 
@@ -27,7 +27,7 @@ fn import(chunk: &mut Chunk, subject: fn(u64) -> Subject, events: Vec<OldEvent>)
     logs::insert(chunk.store, &entries.collect::<Vec<_>>())
 }
 
-/// Notes the states from which later events go on.
+/// Stores a snapshot of each state, for later events to build on.
 pub fn checkpoints<'a>(chunk: &mut Chunk, states: impl Iterator<Item = (Subject, &'a State)>) -> Result<()> {
     let now = chunk.store.now();
     let entries: Vec<_> = states.map(|(subject, state)| Importer::new(subject).checkpoint(state, now)).collect();

@@ -1,4 +1,5 @@
-//! Jobs. One of a workflow is stored as part of a past visit, until its workflow takes it up.
+//! Converts jobs.
+//! A workflow's job is stored in the past visit, until converting the workflow moves it to the current one.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,13 +19,13 @@ use crate::store::legacy::{PAST_VISIT, copies};
 use crate::store::tables::keys::Key;
 use crate::store::tables::{followers, machines};
 
-/// What 0.22 keeps in the payload of a step's job, beside the step's own payload.
+/// The key under which 0.22 keeps a step's options in its job's payload, beside the step's own payload.
 const RUNTIME_KEY: &str = "__queuety_runtime";
 const ITEM_KEY: &str = "__for_each";
 
 type Machines = HashMap<MachineId, Machine>;
 
-/// An action is as good as its machine, which has a check of its own.
+/// Notes the jobs that can't be converted. Actions are skipped: they depend on their machine, which has its own check.
 pub fn check(chunk: &mut Chunk) -> Result<()> {
     let mut rows = old_jobs::load(chunk.store, &chunk.slice)?;
     rows.retain(|old| machine_of(old).is_none());
@@ -35,7 +36,7 @@ pub fn check(chunk: &mut Chunk) -> Result<()> {
 pub fn convert(chunk: &mut Chunk) -> Result<()> {
     let rows = old_jobs::load(chunk.store, &chunk.slice)?;
     let mut machines = Machines::new();
-    // In parts and without their states, which may be large.
+    // Load the machines in parts and drop their states, which may be large.
     for ids in rows.iter().filter_map(machine_of).unique().collect_vec().chunks(50) {
         let found = machines::load(chunk.store, ids, Lock::None)?.into_iter();
         machines.extend(found.map(|machine| (machine.id, Machine { state: State::default(), ..machine })));
@@ -55,7 +56,7 @@ fn converted(chunk: &mut Chunk, mut old: OldJob, machines: &Machines) -> Result<
     let payload = parse("payload", &text)?;
     limits::data("payload", &text, chunk.store.data_bytes())?;
     if old.status == JobStatus::Processing {
-        // Its worker was stopped, which must not cost it its last attempt.
+        // The job's worker was stopped, which must not cost the job its last attempt.
         old.job.attempts = old.job.attempts.min(old.job.max_attempts - 1);
         (old.status, old.job.alone) = (JobStatus::Pending, true);
     }
@@ -77,7 +78,7 @@ fn bury(old: &mut OldJob, reason: &str) {
     old.failed_at = old.created_at;
 }
 
-/// The machine whose action it is.
+/// The machine that a job belongs to, if the job is a machine's action.
 fn machine_of(old: &OldJob) -> Option<MachineId> {
     let payload = old.job.payload.as_ref().filter(|_| &*old.job.handler == "__queuety_state_machine_action")?;
     State::parse(payload).ok()?.read("machine_id")
@@ -116,7 +117,7 @@ fn make_action(old: &mut OldJob, payload: &State, machine: Option<&Machine>) -> 
 fn make_step(old: &mut OldJob, payload: &State, host: &mut dyn Host) -> Extras {
     let job = &mut old.job;
     let item = payload.child(ITEM_KEY);
-    // All that 0.22 does by a job of its own begins here when a job that runs no PHP comes due.
+    // 0.22's internal jobs become delay jobs, which run no PHP. Their work begins when the delay comes due.
     job.kind = if job.handler.starts_with("__queuety_") { Kind::Delay } else { Kind::Step };
     job.payload = None;
     if let Some((item, place)) = item.zip(job.place.as_mut()) {
@@ -129,7 +130,7 @@ fn make_step(old: &mut OldJob, payload: &State, host: &mut dyn Host) -> Extras {
     }
     let config = host.policy(&job.handler).unwrap_or_default();
     job.alone |= config.alone;
-    // What its step and its handler asked for when it was queued. Its row has the attempts too.
+    // The options that the step and its handler had when the job was queued. The job's row has the attempts too.
     let mut own = step_options::overrides(&payload.read(RUNTIME_KEY).unwrap_or_default()).policy;
     own.max_attempts.take_if(|_| config.max_attempts.is_none());
     let limits = old.limits.clone().or(&own.limits).or(&config.limits);
@@ -157,7 +158,7 @@ fn make_lone(old: &mut OldJob, mut payload: State, host: &mut dyn Host) -> Extra
     let mut extras = fresh.extras().clone();
     extras.limits = old.limits.clone().or(&extras.limits);
     extras.callbacks.extend(catcher.map(|class| (Kind::ChainCatch, class)));
-    // A twin's payload is encoded as ours are, which is not as 0.22's were.
+    // Hash the payload in our encoding, which differs from 0.22's, so that a new duplicate gets the same key.
     let spelled = fresh.payload.unwrap_or(text);
     extras.unique = old.is_unique.then(|| Key::unique_job(&job.handler, &spelled).0);
     extras

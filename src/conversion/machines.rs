@@ -1,4 +1,4 @@
-//! State machines, each with its chart.
+//! Converts state machines, each with its definition.
 
 use std::sync::Arc;
 

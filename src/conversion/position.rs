@@ -16,17 +16,17 @@ use crate::store::legacy::step_jobs::StepJob;
 /// What the tables show of a workflow's current step.
 pub struct Traces {
     pub jobs: Vec<StepJob>,
-    /// The newest that the step has run.
+    /// The newest child workflow that the step has started.
     pub child: Option<(WorkflowId, Status)>,
-    /// What this job and older ones did has been taken back, though 0.22 goes on counting it.
+    /// The last job whose work a rewind has undone. 0.22 goes on counting this job and older ones.
     pub last_job_before_rewind: JobId,
 }
 
-/// What the current visit keeps.
+/// The jobs and item results that carry over into the current visit.
 #[derive(Default)]
 pub struct Kept {
     pub jobs: Vec<StepJob>,
-    /// The first success first.
+    /// The items' results, with the first success first.
     pub results: Vec<BranchResult>,
 }
 
@@ -34,7 +34,7 @@ fn members(state: &State, key: &str) -> State {
     state.child(key).unwrap_or_default()
 }
 
-/// What holds across steps: budgets, loops, groups and pruning. `here` is the current step, if that is known.
+/// The progress that spans steps: budgets, loops, workflow groups and pruning. `here` is the current step, if known.
 pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
     let mut progress = Progress { usage: stored.read("_workflow_counters").unwrap_or_default(), ..Progress::default() };
     progress.cleanup.compensated = stored.read("_compensated") == Some(true);
@@ -44,14 +44,14 @@ pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
     progress.workflow_groups = groups.keys().filter_map(|group| Some((group.clone(), ids(&groups, group)?))).collect();
     for (index, step) in (0..).zip(&plan.steps) {
         match &step.kind {
-            // A loop that has been left starts a fresh count here.
+            // A loop that the workflow has left loses its count, since our engine starts a fresh one.
             StepKind::Repeat(repeat) => {
                 let body = plan.position_of(&repeat.target_step).unwrap_or(index)..=index;
                 let count = members(&repeats, &index.to_string()).read("iterations");
                 let count = count.filter(|_| here.is_none_or(|here| body.contains(&here)));
                 progress.repeats.extend(count.map(|count| (index, count)));
             }
-            // In 0.22 a group that no step starts is a key of the state, or else empty.
+            // In 0.22 a workflow group that no step starts is a key of the state, or else empty.
             StepKind::WaitForWorkflows(wait) => {
                 let unstarted = wait.workflow_group_key.iter().filter(|group| !plan.starts_group(group));
                 progress
@@ -71,7 +71,7 @@ pub fn progress(plan: &Plan, here: Option<u32>, stored: &State) -> Progress {
     progress
 }
 
-/// The oldest first. There are none once they have run.
+/// The workflow's compensations, oldest first. There are none once they have run.
 pub fn undos(stored: &State) -> Vec<Undo> {
     #[derive(Deserialize)]
     struct Noted {
@@ -84,7 +84,7 @@ pub fn undos(stored: &State) -> Vec<Undo> {
     stack.into_iter().flatten().map(undo).collect()
 }
 
-/// Sets the visit of a workflow that may still go on.
+/// Sets up the current visit of a workflow that may still continue, and returns what carries over into it.
 pub fn take_up(flow: &mut Workflow, stored: &State, traces: Traces) -> Kept {
     let Traces { mut jobs, child, last_job_before_rewind } = traces;
     jobs.retain(|job| job.id > last_job_before_rewind);
@@ -100,7 +100,7 @@ pub fn take_up(flow: &mut Workflow, stored: &State, traces: Traces) -> Kept {
             kept
         }
         Some(StepKind::ForEach(each)) => for_each(flow, each, stored, jobs, last_job_before_rewind),
-        // One that has completed is an earlier round's, since 0.22 moves the parent on in the same transaction.
+        // A completed child is from an earlier round, since 0.22 moves the parent on in the same transaction.
         Some(StepKind::RunWorkflow { .. })
             if child.is_some_and(|(_, status)| !status.has_ended() || (status != Status::Completed && !is_queued)) =>
         {
@@ -113,20 +113,20 @@ pub fn take_up(flow: &mut Workflow, stored: &State, traces: Traces) -> Kept {
     kept
 }
 
-/// The job that was to begin the step still does.
+/// Marks the step as not yet opened, and keeps the queued job that was to begin it.
 fn unopened(flow: &mut Workflow, jobs: Vec<StepJob>) -> Kept {
     flow.at.progress.visit.unopened = true;
     let opener = jobs.into_iter().find(|job| job.is_queued() && job.kind == Kind::Delay);
     Kept { jobs: opener.into_iter().collect(), ..Kept::default() }
 }
 
-/// A resume could queue a step twice in 0.22.
+/// Picks the one job to keep for a step, since a resume could queue a step twice in 0.22.
 fn first_queued_or_last_buried(jobs: Vec<StepJob>) -> Option<StepJob> {
     let queued = jobs.iter().find(|job| job.is_queued());
     queued.or(jobs.last().filter(|job| job.status != JobStatus::Completed)).cloned()
 }
 
-/// A running workflow whose job was buried by hand must not run that job after all.
+/// Fails a running workflow whose job was buried by hand, so that the job is not run after all.
 fn fail_if_buried(flow: &mut Workflow, jobs: &[StepJob]) {
     if let Some(buried) = jobs.iter().find(|job| !job.is_queued()).filter(|_| flow.at.status == Status::Running) {
         flow.at.status = Status::Failed;
@@ -144,14 +144,14 @@ fn single(flow: &mut Workflow, jobs: Vec<StepJob>) -> Kept {
 fn parallel(flow: &mut Workflow, handlers: &[Arc<str>], jobs: Vec<StepJob>) -> Kept {
     let mut kept = Kept::default();
     for (branch, handler) in handlers.iter().enumerate() {
-        // All branches are queued together and in order, and all of them again by a retry.
+        // Match jobs to branches by position: 0.22 queues all branches together and in order, and again on a retry.
         let twins = |part: &[Arc<str>]| part.iter().filter(|other| *other == handler).count();
         let own = jobs.iter().filter(|job| job.handler == *handler).skip(twins(&handlers[..branch]));
         let own: Vec<_> = own.step_by(twins(handlers)).cloned().collect();
         let has_succeeded = own.iter().any(|job| job.status == JobStatus::Completed);
         match first_queued_or_last_buried(own).filter(|_| !has_succeeded) {
             Some(job) => kept.jobs.push(StepJob { kind: Kind::Branch, branch: branch as u32, ..job }),
-            // If it has no job at all, that was purged after it completed.
+            // The branch succeeded. If it has no job at all, the job was purged after it completed.
             None => flow.at.progress.visit.done.push(branch as u32),
         }
     }
@@ -171,7 +171,7 @@ fn for_each(flow: &mut Workflow, each: &ForEach, stored: &State, jobs: Vec<StepJ
         error_message: Option<String>,
     }
     let runtime = members(&members(stored, "_for_each_steps"), &flow.at.step.to_string());
-    // What is settled is an earlier round's.
+    // Bookkeeping that is marked as settled is from an earlier round.
     if runtime.is_empty() || runtime.read("settled") == Some(true) {
         return unopened(flow, jobs);
     }
@@ -186,7 +186,7 @@ fn for_each(flow: &mut Workflow, each: &ForEach, stored: &State, jobs: Vec<StepJ
     let winner = runtime.read("winner_index");
     results.sort_by_key(|ended| Some(ended.branch) != winner);
 
-    // The engine charges for all items when the step is settled.
+    // Take back what 0.22 charged for these items, since the engine charges for all items when the step settles.
     let charged =
         results.iter().filter(|ended| ended.result.is_ok()).count() as u64 * options::cost(flow, &each.class, 0);
     let usage = &mut flow.at.progress.usage;

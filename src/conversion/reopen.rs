@@ -36,7 +36,7 @@ fn reopen(turn: &mut Turn) {
     }
 }
 
-/// For a step that was interrupted while it started its workflows.
+/// Starts the remaining workflows of a step that was interrupted while it started them.
 fn start_the_rest(ledger: &mut Ledger, records: &mut SqlRecords, id: WorkflowId) -> Result<()> {
     let unstarted = ledger.turn(id, |turn| {
         let started = turn.flow.at.progress.visit.started.take()?;

@@ -1,4 +1,4 @@
-//! Going through the stages, so that each row is converted once whenever the process is killed.
+//! Runs the stages, so that each row is converted exactly once even if the process is killed.
 
 use super::chunk::Chunk;
 use super::stages::{Stage, stages};
@@ -10,10 +10,10 @@ use crate::store::Store;
 use crate::store::legacy::problems::{self, Problem};
 use crate::store::legacy::{self, Found, OldTables, Slice, copies, counts, journal};
 
-/// The statement of a killed run may hold its locks a little longer.
+/// How often a transaction is tried under contention. A killed run's statement may hold its locks a little longer.
 const TRIES: u32 = 15;
 
-/// Returns whether it came to the end, which it does unless the host says to stop.
+/// Runs or resumes the conversion. Returns whether it finished, which it does unless the host says to stop.
 pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
     tables.alone(|store| {
         if !store.awaits_conversion()? {
@@ -34,12 +34,13 @@ pub fn convert(tables: &OldTables, host: &mut dyn Host) -> Result<bool> {
     })
 }
 
-/// Those of every run so far, until the old tables are dropped.
+/// The problems noted by every run so far. They are kept until the old tables are dropped.
 pub fn problems(tables: &OldTables) -> Result<Vec<Problem>> {
     Store::new(&tables.site).run_unchecked(|store| problems::list(store, tables, PROBLEMS_LISTED))
 }
 
-/// One at a time, across processes. An error closes the connection, and so rolls back.
+/// Runs `work` in a transaction that locks the journal, so that only one runs at a time across processes.
+/// An error closes the connection, and so rolls back.
 fn transact<T>(store: &mut Store, mut work: impl FnMut(&mut Store) -> Result<T>) -> Result<T> {
     let mut tries = 0;
     loop {
@@ -59,7 +60,8 @@ fn transact<T>(store: &mut Store, mut work: impl FnMut(&mut Store) -> Result<T>)
     }
 }
 
-/// Whether a row's own content is the cause. A full disk, say, must stop the run instead of skipping every row.
+/// Whether an error is caused by a row's own content.
+/// A full disk, say, must stop the run instead of skipping every row.
 fn is_about_a_row(error: &Error) -> bool {
     const CAUSES: [&str; 6] =
         ["Data too long", "Data truncated", "Incorrect ", "Out of range", "cannot be null", "Invalid "];
@@ -97,7 +99,7 @@ impl Run<'_> {
         }
     }
 
-    /// Halves a chunk that the server refuses, until the rows at fault are alone.
+    /// Converts a chunk. If the server refuses it, it is halved until the rows at fault are isolated and noted.
     fn convert(&mut self, stage: &Stage, ids: &[u64]) -> Result<()> {
         match (self.commit(stage, ids, &stage.convert), ids) {
             (Err(error), &[id]) if is_about_a_row(&error) => self.commit(stage, ids, &|chunk| {

@@ -1,4 +1,5 @@
-//! Schedules. Their terms come out as registering them again would give them, so that doing so keeps the next run.
+//! Converts schedules.
+//! Each gets the terms that registering it again would give it, so that doing so keeps its next run.
 
 use super::chunk::{Chunk, parse};
 use crate::model::{DEFAULT_ATTEMPTS, Result, Schedule, Timing};

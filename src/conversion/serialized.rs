@@ -1,4 +1,4 @@
-//! Reads a serialized definition in any spelling that Queuety 0.22 takes. One of ours passes through unchanged.
+//! Reads a serialized definition in any form that Queuety 0.22 accepts. One of ours passes through unchanged.
 
 use serde_json::{Map, Value, json};
 
@@ -7,7 +7,7 @@ use crate::model::{Definition, Overrides, Result};
 
 type Fields = Map<String, Value>;
 
-/// The definition is not checked.
+/// Reads a definition, without checking it.
 pub fn read_definition(mut serialized: Value) -> Result<Definition> {
     respell_definition(&mut serialized);
     Definition::from_serialized(serialized)
@@ -26,7 +26,7 @@ fn respell_step(step: &mut Value) {
     if step.is_string() {
         *step = json!({ "class": step });
     }
-    // 0.22 spreads a nested workflow over its parent's step.
+    // 0.22 puts a nested workflow's fields directly in its parent's step.
     respell_definition(step);
     let Some(step) = step.as_object_mut() else { return };
     for (other, usual) in [("branches", "handlers"), ("condition", "condition_class"), ("reducer", "reducer_class")] {
@@ -49,7 +49,7 @@ fn respell_step(step: &mut Value) {
     step.get_mut("workflow_definition").into_iter().for_each(respell_definition);
 }
 
-/// A branch has its step's options, under its own. Arrays of options are merged one level deep.
+/// Merges a step's options with one branch's, which override them. Arrays of options are merged one level deep.
 fn branch_within(step: &Fields, branch: &Value) -> Fields {
     let inherited = step.iter().filter(|(key, _)| *key != "handlers");
     let mut merged: Fields = inherited.map(|(key, value)| (key.clone(), value.clone())).collect();
@@ -64,7 +64,7 @@ fn branch_within(step: &Fields, branch: &Value) -> Fields {
     merged
 }
 
-/// A hook may be spelled as an array, with its `class` and its `payload`.
+/// Splits a hook that is given as an array, with its `class` and its `payload`, into two fields.
 fn split_hook(fields: &mut Fields, hook_key: &str, payload_key: &str) {
     let Some(hook) = fields.get_mut(hook_key) else { return };
     let payload = payload(hook.get("payload").filter(|payload| !payload.is_null()).or(hook.get("config")));

@@ -1,4 +1,4 @@
-//! 0.22 does not note which signals its waits have used, so that is worked out by going through them again.
+//! Marks the signals that waits have used. 0.22 does not record that, so it is worked out by replaying the waits.
 
 use itertools::Itertools;
 
@@ -33,7 +33,7 @@ fn wait_at(flow: &Workflow, step: u32) -> Option<&SignalWait> {
 fn used(flow: &Workflow, passed: &[u32], mut unused: Vec<Signal>) -> Vec<u64> {
     let ids =
         |wait, signals: &[Signal]| matched(wait, &flow.state, signals).iter().map(|signal| signal.id).collect_vec();
-    // What the open wait shows as received stays so.
+    // Signals that the open wait shows as received are left for it.
     let open = wait_at(flow, flow.at.step).filter(|_| flow.at.status == Status::WaitingForSignal);
     let counted = open.map_or_default(|wait| ids(wait, &unused));
     unused.retain(|signal| !counted.contains(&signal.id));

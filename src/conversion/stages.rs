@@ -1,4 +1,4 @@
-//! The order of the conversion.
+//! The stages of the conversion, and their order.
 
 use super::chunk::Chunk;
 use super::{history, jobs, machines, reopen, schedules, workflows};
@@ -20,8 +20,8 @@ const fn stage(table: &'static str, convert: Work) -> Stage {
     Stage { name: table, table, convert, check: None }
 }
 
-/// History comes before the checkpoints that end it, and machines before their actions' jobs.
-/// A workflow takes up its jobs and signals, and goes on only once all that it may wait for is there.
+/// The stages in order. History comes before the checkpoints that end it, and machines before their actions' jobs.
+/// Workflows come after their jobs and signals, and are reopened last, once all that they may wait for is there.
 const STAGES: &[Stage] = &[
     stage("logs", |chunk| copies::logs(chunk.store, &chunk.slice)),
     stage("workflow_events", history::of_workflows),
@@ -39,7 +39,7 @@ const STAGES: &[Stage] = &[
     Stage { name: "unfinished workflows", ..stage("workflows", reopen::convert) },
 ];
 
-/// Those whose table the site has.
+/// The stages whose table the site has.
 pub fn stages(old: &Found) -> impl Iterator<Item = &'static Stage> {
     STAGES.iter().filter(|stage| old.contains_key(stage.table))
 }

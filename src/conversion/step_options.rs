@@ -1,10 +1,10 @@
-//! The options that a serialized step of Queuety 0.22 may have for its jobs. As there, one that makes no sense is ignored.
+//! Reads the job options of a serialized step of Queuety 0.22. As in 0.22, an invalid option is ignored.
 
 use serde_json::{Map, Value, json};
 
 use crate::model::{Overrides, Policy, Span, State, limits};
 
-/// Each key of a `config()`, and the group that a step may put it in.
+/// Each key of a `config()`, and the array that a step may nest it in.
 const OPTIONS: [(&str, &str); 6] = [
     ("max_attempts", "retry"),
     ("backoff", "retry"),
@@ -19,7 +19,7 @@ pub fn overrides(step: &Map<String, Value>) -> Overrides {
         let (key, inner) = path.split_first()?;
         inner.iter().try_fold(step.get(*key)?, |value, key| value.get(key)).filter(|value| !value.is_null())
     };
-    // An option stands in the step itself, or else in its `config`.
+    // An option is looked up in the step itself, and then in its `config`.
     let option = |key: &str| at(&[key]).or(at(&["config", key]));
     let grouped =
         OPTIONS.map(|(key, group)| (key, at(&[key]).or(at(&[group, key])).or(at(&["config", group, key])).cloned()));
@@ -34,7 +34,7 @@ pub fn overrides(step: &Map<String, Value>) -> Overrides {
     }
 }
 
-/// Only an array that holds something counts.
+/// A step's or hook's payload, if it is a non-empty array or object.
 pub fn payload(value: Option<&Value>) -> Option<Value> {
     value
         .filter(|value| (value.is_array() || value.is_object()) && **value != json!([]) && **value != json!({}))

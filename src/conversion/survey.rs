@@ -1,4 +1,4 @@
-//! What a conversion would meet. Nothing here writes.
+//! A dry run of the conversion: it counts rows and finds problems, and writes nothing.
 
 use serde::Serialize;
 
@@ -18,12 +18,12 @@ pub struct Survey {
     problems: Vec<Problem>,
 }
 
-/// The old tables, whether or not they have been set aside.
+/// The old tables, whether or not they have been renamed yet.
 fn sources(tables: &OldTables, store: &mut Store) -> Result<Found> {
     tables.in_place(store)?.map_or_else(|| tables.kept(store), Ok)
 }
 
-/// Whether the old tables have more rows than that in all.
+/// Whether the old tables have more than `rows` rows in all.
 pub fn is_larger_than(tables: &OldTables, rows: u64) -> Result<bool> {
     Store::new(&tables.site).run_unchecked(|store| {
         let old = sources(tables, store)?;

@@ -1,4 +1,4 @@
-//! Workflows, with their compensations and their items' results.
+//! Converts workflows, with their compensations and their items' results.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::store::legacy::step_jobs::{self, StepJob};
 use crate::store::legacy::workflows::{self as old_workflows, OldWorkflow};
 use crate::store::tables::{branches, definitions, undos, workflows};
 
-/// Returns it with its state as it was stored, bookkeeping included.
+/// Converts a workflow, and also returns its state as 0.22 stored it, bookkeeping included.
 fn converted(chunk: &mut Chunk, old: OldWorkflow) -> Result<(Workflow, State)> {
     let OldWorkflow { id, name, status, step, parent, started_at, deadline, error, .. } = old;
     let stored = parse("state", &old.state)?;
@@ -53,7 +53,7 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
             let Kept { jobs, results } = take_up(chunk, &mut flow, &stored, jobs)?;
             let visit = VisitId { workflow: flow.id, visit: VISIT };
             let results = results.into_iter().map(|ended| (visit, ended)).collect_vec();
-            // Two statements, so that the winner has ended first.
+            // Insert in two statements, so that the winning item gets the earliest end time.
             let (winner, others) = results.split_at(results.len().min(1));
             [winner, others].iter().try_for_each(|part| branches::insert(chunk.store, part))?;
             taken_up.extend(jobs.into_iter().filter(|job| !(job.is_queued() && flow.at.status.has_ended())));
@@ -92,7 +92,8 @@ fn take_up(chunk: &mut Chunk, flow: &mut Workflow, stored: &State, jobs: Vec<Ste
     Ok(kept)
 }
 
-/// `plans` remembers the choice for each pair of an old hash and one of ours.
+/// Gives the workflow's plan its 0.22 hash, if it can keep it.
+/// `plans` caches the choice for each pair of an old hash and one of ours.
 fn keep_hash(
     store: &mut Store,
     flow: &mut Workflow,
@@ -113,7 +114,8 @@ fn keep_hash(
     Ok(())
 }
 
-/// 0.22 starts a step's workflows one by one, so a job that was interrupted may have started the first few.
+/// The workflows that an interrupted job has already started.
+/// 0.22 starts a step's workflows one by one, so the first few may exist.
 fn started_by(chunk: &mut Chunk, flow: &Workflow, job: JobId) -> Result<Vec<WorkflowId>> {
     let children = old_workflows::started_since(chunk.store, &chunk.slice, flow, job)?;
     let by_item: HashMap<usize, WorkflowId> = children

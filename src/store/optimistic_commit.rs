@@ -11,7 +11,8 @@ use crate::model::{Error, Fault, Job, JobId, Position, Result, WorkerId, Workflo
 /// conditional outside stored programs, but an unsigned number can't go below zero.
 const CHECK: &str = "SET @queuety_changed = CAST(ROW_COUNT() = 1 AS UNSIGNED) - 1";
 
-/// That this claim still stands, and that its workflow has not changed since it was made.
+/// The assumption that the worker's claim on this job still holds, and that the workflow has not changed since
+/// the claim was made.
 pub struct OptimisticCommit {
     pub job: Job,
     pub worker: WorkerId,

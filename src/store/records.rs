@@ -1,3 +1,5 @@
+//! The SQL implementation of the engine's `Records` trait, which loads facts and writes the engine's changes.
+
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
@@ -11,17 +13,17 @@ use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, Worke
 /// The engine's view of the open transaction.
 pub struct SqlRecords<'a> {
     pub store: &'a mut Store,
-    /// The worker that is to run the clean-up that is decided on, so that no other takes it.
+    /// The worker for which new clean-up jobs are inserted already claimed, so that no other takes them.
     cleanup_worker: Option<WorkerId>,
-    /// Set if the transaction has locked nothing yet.
+    /// Set for an optimistic commit, where the transaction has locked nothing yet.
     pub presumed: Option<OptimisticCommit>,
     claimed: Vec<Job>,
     inserts: Vec<Inserted>,
-    /// What became of jobs that belong to no workflow, until the caller has followed up on it.
+    /// The new statuses of jobs that belong to no workflow, kept until `follow_up::settle` handles them.
     pub settled: Vec<(Job, JobStatus)>,
-    /// The entries of each round, likewise.
+    /// The log entries of each round of writes, kept until `follow_up::settle` handles them.
     pub logged: Vec<Vec<Entry>>,
-    /// Likewise for the actions of machines.
+    /// The results of machine actions, kept until `follow_up::settle` handles them.
     pub acted: Vec<(Report, JobStatus)>,
 }
 
@@ -63,7 +65,7 @@ impl<'a> SqlRecords<'a> {
 
     fn apply(&mut self, writes: Vec<Write>) -> Result<()> {
         let store = &mut *self.store;
-        // Gathered, since thousands of deadlines can pass in one second.
+        // Drops are collected and sent together, since thousands of deadlines can pass in one second.
         let mut dropped: BTreeMap<&str, Vec<VisitId>> = BTreeMap::new();
         for write in writes {
             match write {
@@ -133,7 +135,7 @@ impl Records for SqlRecords<'_> {
             Ask::LiveJobs => Answer::LiveJobs(jobs::live_branches(store, at)?),
             Ask::Items { refill } => {
                 tallies::lock(store, flow.id)?;
-                // Jobs before results: an item that ends in between then shows in both, never in neither.
+                // Read jobs before results: an item that ends in between then shows in both, never in neither.
                 let live = if refill { jobs::live_branches(store, at)? } else { Default::default() };
                 Answer::Items { refill, live, results: branches::of_visit(store, at)? }
             }

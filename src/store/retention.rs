@@ -1,4 +1,4 @@
-//! Finding and deleting old rows. Each search reads one stretch of an index, and locks nothing.
+//! Finding and deleting old rows. Each search reads one range of an index, and locks nothing.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,7 +14,8 @@ fn lock_name(store: &Store) -> String {
     Key::of(&format!("retention:{}.{}", store.db.server().database, store.tables.jobs)).0
 }
 
-/// Whether no other process is at it. That only saves work, so a server without named locks says yes.
+/// Tries to take the retention lock, and returns whether this process should go ahead.
+/// The lock only avoids duplicate work, so on a server without named locks the answer is yes.
 pub fn take_turn(store: &mut Store) -> bool {
     let query = format!("SELECT GET_LOCK('{}', 0)", lock_name(store));
     store.run_once(|store| store.db.row(query)).map_or(true, |row| row.unwrap_or_default().flag())
@@ -34,7 +35,8 @@ pub struct Ended {
     pub progress: Progress,
 }
 
-/// Leaves out the others. With `lock`, that includes those that another transaction holds.
+/// Those of `ids` that have ended and have no live job.
+/// With `lock`, it locks them, and skips any that another transaction holds.
 pub fn ended(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> {
     let (tables, lock) = (store.tables.clone(), if lock { Lock::SkipLocked } else { Lock::None });
     let Tables { workflows, jobs, .. } = &*tables;
@@ -65,7 +67,7 @@ fn id_set(store: &mut Store, ids: &[u64], query: impl Fn(&str) -> String) -> Res
     Ok(store.db.rows_for_ids(ids, query)?.into_iter().map(|mut row| row.get()).collect())
 }
 
-/// Those of these workflows that exist, each with when it started.
+/// The start time of each of these workflows that exists.
 pub fn starts(store: &mut Store, ids: &[WorkflowId]) -> Result<HashMap<WorkflowId, Time>> {
     let table = &store.tables.workflows;
     let rows = store.db.rows_for_ids(ids, |ids| format!("SELECT id, started_at FROM {table} WHERE id IN ({ids})"))?;
@@ -87,7 +89,8 @@ pub fn workflows_after(
     store.db.rows(query, |mut row| (row.get(), row.flag(), row.flag()))
 }
 
-/// What goes on, or failed after the cutoff and so can still be retried.
+/// The SQL condition for workflows to keep:
+/// those that are unfinished, or failed after the cutoff and so can still be retried.
 fn kept(cutoff: Time) -> String {
     format!(
         "(status IN ('running', 'paused', 'waiting_for_signal', 'waiting_for_workflows') OR (status = 'failed' AND failed_at > {}))",
@@ -95,7 +98,7 @@ fn kept(cutoff: Time) -> String {
     )
 }
 
-/// The definitions and the parents of such workflows.
+/// The definition hashes and parent ids of the workflows that `kept` matches.
 pub fn kept_kin(store: &mut Store, cutoff: Time) -> Result<Vec<(String, Option<WorkflowId>)>> {
     let query = format!(
         "SELECT DISTINCT definition_hash, parent_workflow_id FROM {} WHERE {}",
@@ -105,7 +108,7 @@ pub fn kept_kin(store: &mut Store, cutoff: Time) -> Result<Vec<(String, Option<W
     store.db.rows(query, |mut row| (row.get(), row.maybe()))
 }
 
-/// Such workflows with one of these definitions.
+/// The workflows that `kept` matches and that have one of these definitions.
 pub fn kept_with(store: &mut Store, cutoff: Time, hashes: &[String]) -> Result<Vec<WorkflowId>> {
     let (table, mut ids) = (&store.tables.workflows, Vec::new());
     for part in hashes.chunks(1000) {
@@ -116,7 +119,7 @@ pub fn kept_with(store: &mut Store, cutoff: Time, hashes: &[String]) -> Result<V
     Ok(ids)
 }
 
-/// Where an entry stands in the order of time.
+/// A log entry's position in time order: its time, then its id.
 pub type LogPlace = (Time, u64);
 
 /// The next entries from before the cutoff, each with its workflow. Those of state machines are left out.
@@ -146,7 +149,8 @@ pub fn histories(store: &mut Store, ids: &[WorkflowId]) -> Result<HashMap<Workfl
     Ok(rows.into_iter().map(|mut row| (row.get(), (row.get(), row.time().unwrap_or_default()))).collect())
 }
 
-/// Returns how many rows went. A scan would wait for rows that workers hold, and only this form can forbid one.
+/// Deletes rows through the given index, and returns how many.
+/// A scan would wait for rows that workers hold, and only the multi-table form of `DELETE` takes an index hint.
 fn delete_by(store: &mut Store, table: &str, (index, column): (&str, &str), ids: &[u64]) -> Result<u64> {
     let statement = |ids: &str| format!("DELETE {table} FROM {table} FORCE INDEX ({index}) WHERE {column} IN ({ids})");
     store.db.for_ids(ids, statement)?.into_iter().map(|ticket| Ok(store.db.reply(ticket)?.changed)).sum()
@@ -183,7 +187,7 @@ pub fn delete_bookkeeping(store: &mut Store, ids: &[WorkflowId]) -> Result<()> {
         .try_for_each(|(table, by)| delete_by(store, table, by, ids).map(drop))
 }
 
-/// With all that hangs on them, except their keys.
+/// Deletes workflows with all their dependent rows, except their idempotency keys.
 pub fn delete_workflows(store: &mut Store, ids: &[WorkflowId]) -> Result<()> {
     delete_bookkeeping(store, ids)?;
     let Tables { signals, undos, artifacts, chunks, jobs, logs, workflow_dependencies, workflows, .. } =
@@ -227,7 +231,7 @@ pub fn finished_batches(store: &mut Store, after: BatchId, cutoff: Time, most: u
     store.db.rows(query, |mut row| (row.get(), row.flag()))
 }
 
-/// The batches that a callback is yet to be given.
+/// The batches that a queued or running callback still needs.
 pub fn batches_awaited(store: &mut Store) -> Result<HashSet<BatchId>> {
     let query = format!(
         "SELECT extras FROM {} FORCE INDEX (by_turn) WHERE {LIVE} AND queue = '{CALLBACK_QUEUE}' AND lane = {} AND kind = 'batch_callback'",

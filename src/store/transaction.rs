@@ -16,7 +16,7 @@ const DOUBT_PATIENCE: Duration = Duration::from_secs(30);
 #[derive(Clone, Copy)]
 pub enum NewId {
     LastInsert,
-    /// That of the workflow from `workflows::create_unnumbered`, after which other rows are inserted.
+    /// The id of the workflow from `workflows::create_unnumbered`, even though other rows are inserted after it.
     Workflow,
 }
 
@@ -30,7 +30,7 @@ impl NewId {
 }
 
 impl Store {
-    /// Runs `work` in a transaction that is not repeated, for a worker that will come back to it anyway.
+    /// Runs `work` in a transaction with no retry, for a worker that will come back to it anyway.
     pub fn transact_once<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.run_once(|store| {
             store.db.begin()?;
@@ -39,7 +39,7 @@ impl Store {
         })
     }
 
-    /// Runs work that is safe to repeat: reads, and writes that say what is to be, not what is to change.
+    /// Runs `work` with retries. It must be safe to repeat: reads, and writes that set a value rather than adjust it.
     pub fn retry_idempotent<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         let mut retries = Retries::new();
         loop {
@@ -76,7 +76,7 @@ impl Store {
             let in_doubt = |error: &Error| self.db.is_in_doubt() && error.fault() == Some(Fault::Unavailable);
             match (outcome, worked) {
                 (Ok(id), Some((value, _))) => return Ok((value, id)),
-                // Only the caller can run its transaction again.
+                // On a borrowed connection, only the caller can retry its transaction.
                 (Err(error), _) if self.db.is_borrowed() => return Err(error),
                 (Err(error), Some((value, receipt))) if in_doubt(&error) => match self.resolve_doubt(receipt)? {
                     Some(id) => return Ok((value, id)),

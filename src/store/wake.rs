@@ -1,5 +1,5 @@
-//! MySQL has no notifications, so a commit is followed by a datagram to the idle workers on this host.
-//! It carries a queue's name and nothing more. If it is lost, the next poll finds the work.
+//! The wake socket. MySQL has no notifications, so a commit is followed by a datagram to the idle workers on this host.
+//! It carries only a queue's name. If it is lost, the next poll finds the work.
 
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
@@ -23,7 +23,7 @@ pub fn may_be_callbacks(queue: &str) -> bool {
 }
 
 fn addresses(site: &Site) -> impl Iterator<Item = SocketAddr> + use<> {
-    // Not the host: a site's processes may each reach one server in their own way.
+    // The host is not part of the name, since a site's processes may each reach the same server by a different address.
     let site = hex::encode(&Sha256::digest(format!("{}.{}", site.server.database, site.tables.jobs))[..8]);
     (0..SLOTS).filter_map(move |slot| SocketAddr::from_abstract_name(format!("queuety/{site}/{slot}")).ok())
 }
@@ -56,7 +56,7 @@ impl WakeSocket {
         addresses(site).find_map(|address| UnixDatagram::bind_addr(&address).ok()).map(Self)
     }
 
-    /// The queue that has work, if one is named within `timeout`.
+    /// Waits up to `timeout` for a wake-up, and returns the queue that it names.
     pub fn listen(&self, timeout: Duration) -> Option<String> {
         let mut name = [0; 256];
         self.0.set_read_timeout(Some(timeout)).ok()?;

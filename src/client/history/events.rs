@@ -15,14 +15,14 @@ const MACHINE_KEYS: &str = "id machine_id job_id state_name handler event event_
 pub struct TimelineBuilder {
     plan: Arc<Plan>,
     state: State,
-    /// The list of the `for_each` last met, and its items.
+    /// The list of the latest `for_each` and its parsed items, so that it is parsed once.
     items: Option<(Json, Vec<Json>)>,
-    /// An event with the values that all of them share.
+    /// A template event, with the values that all events share.
     blank: Tree,
 }
 
 impl TimelineBuilder {
-    /// `state` is the one before the first entry.
+    /// `state` is the state before the first entry.
     pub fn new(subject: Subject, plan: Arc<Plan>, state: State) -> Self {
         let (keys, owner, id) = match subject {
             Subject::Workflow(id) => (WORKFLOW_KEYS, "workflow_id", id),
@@ -34,7 +34,7 @@ impl TimelineBuilder {
         Self { plan, state, items: None, blank }
     }
 
-    /// A workflow's reserved keys are not shown.
+    /// The current state as an event shows it. A workflow's reserved keys are left out.
     fn shown_state(&self, entry: &Entry) -> Tree {
         Tree::State(if entry.machine.is_some() { self.state.clone() } else { self.state.public().into_owned() })
     }
@@ -91,7 +91,7 @@ impl TimelineBuilder {
     }
 }
 
-/// A row stands for up to two events, whose ids are derived from its own.
+/// Makes the `step_started` event of a row. A row stands for up to two events, whose ids are derived from its own.
 fn started(mut event: Tree, entry: &Entry) -> Tree {
     event.set("id", Tree::of(&(entry.id * 2).saturating_sub(1)));
     event.set("event", Tree::of(&"step_started"));

@@ -8,8 +8,8 @@ use crate::model::{Definition, Progress, Result, State, Time, Tree, WorkflowId, 
 use crate::store::Store;
 use crate::store::tables::undos;
 
-/// What a replay needs beyond the keys that Queuety 0.22 exports. It travels as one string, which neither
-/// PHP's arrays nor an editor reshape.
+/// What a replay needs beyond the keys that Queuety 0.22 exports.
+/// It is exported as one JSON string, so that neither PHP's arrays nor an editor can reshape it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Inner {
     pub definition: Definition,

@@ -1,14 +1,14 @@
-//! The way back from the events of a timeline to rows, which store only what changed.
+//! Turns timeline events back into log rows, which store only what changed.
 
 use crate::model::{Entry, Json, Logged, State, Time};
 use crate::store::tables::history::Subject;
 
-/// Takes one subject's events in order.
+/// Imports the events of one workflow or machine, which it must be given in order.
 pub struct Importer {
     subject: Subject,
-    /// As the rows so far rebuild it.
+    /// The state that the rows so far rebuild.
     state: Option<State>,
-    /// The text that it was last read from. Events repeat that, and comparing is faster than parsing.
+    /// The JSON that `state` was last parsed from. Events repeat it, and comparing is faster than parsing.
     text: Option<Json>,
 }
 
@@ -29,7 +29,8 @@ impl Importer {
         if is_same { self.state.clone() } else { event.child(key) }
     }
 
-    /// `event` has the keys of a timeline's. It is shown again as it is, with its own `id` if it has one.
+    /// Turns a timeline event into a row.
+    /// The timeline later shows the event unchanged, with its own `id` if it has one.
     pub fn event(&mut self, mut event: State, otherwise_at: Time) -> Entry {
         let at = event.read::<String>("created_at").and_then(|time| Time::parse(&time)).unwrap_or(otherwise_at);
         let mut entry = Entry { step: event.read("step_index"), ..self.entry(Logged::Explicit, at) };
@@ -59,7 +60,7 @@ impl Importer {
         Entry { notes: Some(event), ..entry }
     }
 
-    /// A row that shows nothing, from which the events still to come go on.
+    /// Makes a row that shows no event, and holds the state that later events build on.
     pub fn checkpoint(&mut self, state: &State, at: Time) -> Entry {
         (self.state, self.text) = (Some(state.clone()), None);
         Entry { snapshot: self.state.clone(), ..self.entry(Logged::Checkpoint, at) }

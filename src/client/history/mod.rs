@@ -20,7 +20,7 @@ use crate::store::tables::{history, jobs, workflows};
 /// How many rows one query reads.
 const ROWS: u64 = 2000;
 
-/// The oldest first.
+/// A page of a workflow's or machine's events, oldest first.
 pub fn timeline(store: &mut Store, subject: Subject, limit: Option<u64>, offset: u64) -> Result<Vec<Tree>> {
     store.retry_idempotent(|store| page(store, subject, limit, offset))
 }
@@ -72,7 +72,8 @@ pub fn state_at_event(store: &mut Store, machine: MachineId, event: u64) -> Resu
     })
 }
 
-/// Forgets the old events of all subjects of one sort, and returns how many. Later events stay whole.
+/// Erases the old events of all workflows or of all machines, as `sort` says, and returns how many.
+/// Later events stay complete.
 pub fn prune(store: &mut Store, sort: fn(u64) -> Subject, older_than: Duration) -> Result<u64> {
     let cutoff = store.retry_idempotent(|store| Ok(store.now() - older_than))?;
     let (mut after, mut total) = (sort(0), 0);

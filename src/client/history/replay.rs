@@ -59,7 +59,7 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Replay {
-    /// `read_old` makes sense of a workflow's name and state in an export of Queuety 0.22.
+    /// Parses and checks an export. For one from Queuety 0.22, `read_old` converts the workflow's name and state.
     pub fn parse(text: &str, read_old: impl Fn(&str, &State) -> Result<Inner>) -> Result<Self> {
         let mut document: Document = serde_json::from_str(text).map_err(|error| match error.classify() {
             serde_json::error::Category::Eof => invalid("it ends too early, so it is empty or was cut off."),
@@ -81,7 +81,7 @@ impl Replay {
         let time = |text: &Option<String>| text.as_deref().and_then(Time::parse);
         let mut state = state.public().into_owned();
         state.extend(&inner.reserved);
-        // The text goes first, since people edit it. Only the fraction is not in it.
+        // `deadline_at` overrides the engine's deadline, since people edit it. The engine's only adds the fraction.
         if let Some(text) = row.deadline_at.as_ref().filter(|_| time(&row.deadline_at).is_none()) {
             return Err(invalid(format!("its deadline_at is '{text}', and not a time such as '2027-01-31 12:00:00'.")));
         }
@@ -102,7 +102,7 @@ impl Replay {
         Ok(Self { source, undos: inner.undos, hash: row.definition_hash, document })
     }
 
-    /// Creates all of it or nothing.
+    /// Creates the workflow and all its rows in one transaction.
     pub fn run(&self, store: &mut Store, settings: &Settings) -> Result<WorkflowId> {
         store.transact(|store| {
             limits::state("state", &self.source.state, store.data_bytes())?;
@@ -114,7 +114,7 @@ impl Replay {
             self.undos.iter().try_for_each(|undo| undos::push(store, id, undo))?;
             self.copy_belongings(store, id)?;
 
-            // Where the workflows that it waits for don't exist, it is left waiting, to be looked at.
+            // If the workflows that it waits for don't exist here, it is left waiting so that it can be inspected.
             let awaited = workflow_wait::awaited(&flow).ok().filter(|_| flow.at.status == Status::WaitingForWorkflows);
             let awaited = awaited.unwrap_or_default();
             let found = workflows::statuses(store, &awaited, false)?;
@@ -182,7 +182,8 @@ impl Replay {
     }
 }
 
-/// It has no kind, so it is read back as the one line that it was, and is no part of history.
+/// Turns an exported log line into an entry.
+/// The entry has no kind, so it reads back as that one line, and is not part of the history.
 fn log_entry(line: &State, workflow: WorkflowId, now: Time) -> Option<Entry> {
     let text =
         |key: &str, most: usize| line.read::<String>(key).unwrap_or_default().chars().take(most).collect::<String>();

@@ -15,7 +15,7 @@ pub fn rewind(store: &mut Store, settings: &Settings, id: WorkflowId, step: i64)
                 "The history of workflow {id} has no end of step {step}. Pick one that its timeline shows as completed."
             )
         };
-        // History that was imported holds only the public keys.
+        // Imported history holds only the public keys, so take the reserved ones from the current state.
         state.extend(&flow.state.changes_from(&flow.state.public()));
         let mut ledger = client::ledger(store, settings);
         ledger.open([flow]);
@@ -24,7 +24,8 @@ pub fn rewind(store: &mut Store, settings: &Settings, id: WorkflowId, step: i64)
     })
 }
 
-/// The copy runs, whatever the status of its source. The steps so far ran once, so only the source can undo them.
+/// Copies a workflow. The copy runs, whatever the status of its source.
+/// It gets no compensations: the steps so far ran once, so only the source can undo them.
 pub fn fork(store: &mut Store, settings: &Settings, id: WorkflowId) -> Result<WorkflowId> {
     store.transact(|store| {
         let source = workflows::one(store, id, Lock::Update)?;

@@ -72,7 +72,8 @@ pub(super) fn bundle(store: &mut Store, id: WorkflowId, artifact_key: &str) -> R
     })
 }
 
-/// The state shows the definition under reserved keys, as that of Queuety 0.22 does.
+/// A workflow as a trace or an export shows it.
+/// The state includes the definition under reserved keys, as in Queuety 0.22.
 pub(super) fn workflow_row(flow: &Workflow) -> State {
     let (plan, at) = (&flow.plan, &flow.at);
     let state = (flow.state.clone().with("_steps", &plan.steps).with("_queue", &plan.queue))
@@ -95,7 +96,7 @@ pub(super) fn workflow_row(flow: &Workflow) -> State {
     row
 }
 
-/// The oldest first, with times as text.
+/// These jobs, oldest first, with their times as text.
 fn job_rows(store: &mut Store, ids: &[JobId]) -> Result<Tree> {
     let rows = jobs::records(store, ids)?.into_iter().rev().map(|record| {
         let row = State::from_fields(&JobView::from(record));
@@ -105,7 +106,7 @@ fn job_rows(store: &mut Store, ids: &[JobId]) -> Result<Tree> {
     Ok(Tree::of(&rows.collect_vec()))
 }
 
-/// One map for each value of the first of `keys`, in the order in which they came up.
+/// Groups events by the first of `keys`, with one map for each value, in order of first appearance.
 fn grouped(events: &[Tree], keys: &[&str]) -> Tree {
     let mut groups = indexmap::IndexMap::<String, Vec<Tree>>::new();
     let read = |event: &Tree, key: &str| event.read::<serde_json::Value>(key).unwrap_or_default();

@@ -1,4 +1,5 @@
-//! Gates that only a running job knows of: those of its middleware, and those that the worker's code sets.
+//! Taking and freeing places at gates that are known only once a job runs:
+//! those of its middleware, and those that the worker's code sets.
 
 use crate::model::{Gate, Job, JobId, Result};
 use crate::refuse;
@@ -8,7 +9,7 @@ use crate::store::tables::{gates, jobs};
 /// Takes a place at every gate, or at none and returns the first that is full.
 pub fn pass(store: &mut Store, job: &Job, wanted: &[Gate]) -> Result<Option<Gate>> {
     store.transact(|store| {
-        // Nothing would free a place that was taken for a claim that is gone.
+        // Check the claim first, since nothing would free a place that was taken for a lost claim.
         if let Some(claim) = job.claim
             && jobs::fence(store, &[job.id], claim.worker)?.read(store)?.is_empty()
         {
@@ -23,7 +24,7 @@ pub fn pass(store: &mut Store, job: &Job, wanted: &[Gate]) -> Result<Option<Gate
     })
 }
 
-/// Takes a place whether or not there is one.
+/// Takes a place at a gate, even if the gate is full.
 pub fn count(store: &mut Store, gate: &Gate) -> Result<()> {
     store.transact(|store| gates::take_place(store, gate, 0))
 }
@@ -32,7 +33,7 @@ pub fn has_room(store: &mut Store, gate: &Gate) -> Result<bool> {
     store.retry_idempotent(|store| Ok(gate.has_room(gates::peek(store, gate)?.taken)))
 }
 
-/// For a holder that no worker settles.
+/// Frees the places of a holder whose result no worker commits, such as middleware called outside a worker.
 pub fn leave(store: &mut Store, holder: JobId) -> Result<()> {
     store.transact(|store| gates::release(store, &[holder]))
 }

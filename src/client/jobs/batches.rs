@@ -1,3 +1,5 @@
+//! Creating, finding, cancelling and pruning batches.
+
 use std::time::Duration;
 
 use super::enqueue::{self, JobRequest};
@@ -33,7 +35,7 @@ pub fn find(store: &mut Store, id: BatchId) -> Result<Option<Batch>> {
     })
 }
 
-/// Its `finally` is the caller's to run.
+/// Cancels a batch. Its `finally` callback is returned already claimed, for the caller to run.
 pub fn cancel(store: &mut Store, id: BatchId, caller: &Identity) -> Result<Option<ClaimedCleanup>> {
     control::with_claimed_cleanup(store, caller, |store, worker| {
         let mut batch = batches::lock(store, id)?
@@ -49,7 +51,7 @@ pub fn cancel(store: &mut Store, id: BatchId, caller: &Identity) -> Result<Optio
     })
 }
 
-/// Returns how many went.
+/// Deletes old finished batches, and returns how many.
 pub fn prune(store: &mut Store, older_than: Duration) -> Result<u64> {
     crate::client::delete_in_chunks(store, older_than, batches::delete_finished)
 }

@@ -26,7 +26,8 @@ pub fn checked(store: &Store, requests: &[JobRequest]) -> Result<Vec<Job>> {
     requests.iter().map(|request| request.checked(store, now)).collect()
 }
 
-/// A plain one takes one round trip. For a unique one, returns its twin's id if that is queued or running.
+/// Dispatches one job, in one round trip unless it is unique or waits for another job.
+/// For a unique job, returns the id of a queued or running duplicate if there is one.
 pub fn one(store: &mut Store, request: &JobRequest) -> Result<JobId> {
     let key = request.job.extras().unique.clone().map(Key);
     if key.is_none() && request.after.is_none() {
@@ -46,7 +47,7 @@ pub fn one(store: &mut Store, request: &JobRequest) -> Result<JobId> {
     })
 }
 
-/// Locks the job, so that it can't complete before its follower is stored.
+/// Whether a job has yet to complete. It locks the job, so that the job can't complete before its follower is stored.
 fn is_unfinished(store: &mut Store, id: JobId) -> Result<bool> {
     let record = jobs::lock(store, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?;
     if record.job.kind != Kind::Job {
@@ -55,12 +56,12 @@ fn is_unfinished(store: &mut Store, id: JobId) -> Result<bool> {
     Ok(record.status != JobStatus::Completed)
 }
 
-/// All of them or none.
+/// Dispatches several jobs in one transaction.
 pub fn many(store: &mut Store, requests: &[JobRequest]) -> Result<Vec<JobId>> {
     store.transact(|store| jobs::add_for_ids(store, &checked(store, requests)?))
 }
 
-/// Each waits for the one before it.
+/// Dispatches jobs so that each waits for the one before it.
 pub fn chain(store: &mut Store, requests: &[JobRequest]) -> Result<Vec<JobId>> {
     store.transact(|store| {
         let mut links = checked(store, requests)?;

@@ -1,4 +1,4 @@
-//! Steering jobs by hand: retrying, burying, deleting and purging them.
+//! Managing jobs by hand: retrying, burying, deleting and purging them.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,14 +17,14 @@ use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{batches, followers, workflows};
 use crate::store::{Lock, SqlRecords, Store};
 
-/// Locks a job, and before it its workflow, as everywhere.
+/// Locks a job's workflow and then the job, which is the lock order everywhere.
 fn lock(store: &mut Store, id: JobId) -> Result<(Record, Option<Workflow>)> {
     let workflow = jobs::records(store, &[id])?.pop().and_then(|record| record.job.workflow());
     let flow = workflows::load(store, workflow.as_slice(), Lock::Update)?.pop();
     Ok((jobs::lock(store, &[id])?.pop().ok_or_else(|| Error::unknown_job(id))?, flow))
 }
 
-/// A job that waits is made due. One that has ended gets its attempts again, or its workflow is retried.
+/// Retries a job. A pending one is made due. One that has ended has its attempts reset, or its workflow is retried.
 pub fn retry(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     store.transact(|store| {
         let (record, flow) = lock(store, id)?;
@@ -47,7 +47,7 @@ pub fn retry(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     })
 }
 
-/// Returns how many, which leaves out those of a cancelled batch.
+/// Requeues jobs that have ended, and returns how many. Those of a cancelled batch are skipped.
 fn revive(store: &mut Store, records: &[Record]) -> Result<usize> {
     let mut ids = Vec::new();
     for (batch, records) in records.iter().into_group_map_by(|record| record.job.batch) {
@@ -59,7 +59,7 @@ fn revive(store: &mut Store, records: &[Record]) -> Result<usize> {
             batches::update(store, &batch)?;
         }
         for job in records.iter().map(|record| &record.job) {
-            // A unique job stands for its twins again, unless one has taken its place.
+            // A unique job takes its key back, unless a duplicate holds it now.
             if let Some(key) = job.extras().unique.clone().map(Key)
                 && keys::lock(store, &key)?.is_none()
             {
@@ -71,7 +71,8 @@ fn revive(store: &mut Store, records: &[Record]) -> Result<usize> {
     jobs::revive(store, &ids).map(|()| ids.len())
 }
 
-/// Returns how many were retried. A step counts if its own failure is what failed its workflow.
+/// Retries the buried jobs, and returns how many.
+/// A step is retried only if its own failure is what failed its workflow.
 pub fn retry_buried(store: &mut Store, settings: &Settings) -> Result<usize> {
     let (mut retried, mut progress) = (0, ProgressLog::default());
     for part in store
@@ -103,7 +104,7 @@ pub fn retry_buried(store: &mut Store, settings: &Settings) -> Result<usize> {
     Ok(retried)
 }
 
-/// Its batch counts it as failed, and its workflow fails. If it is running, its result is refused.
+/// Buries a job. Its batch counts it as failed, and its workflow fails. If it is running, its result is refused.
 pub fn bury(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     store.transact(|store| match stop(store, settings, id, "Buried on request. Retry it to have it run.")? {
         JobStatus::Pending | JobStatus::Processing => Ok(()),
@@ -111,7 +112,7 @@ pub fn bury(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     })
 }
 
-/// Jobs that wait for it never could run, and are buried.
+/// Deletes a job. Jobs that wait for it could never run, so they are buried.
 pub fn delete(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     store.transact(|store| {
         if stop(store, settings, id, "Deleted.")? != JobStatus::Completed {
@@ -119,7 +120,7 @@ pub fn delete(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
             for &follower in &waiting {
                 stop(store, settings, follower, &format!("Job {id}, which it waited for, was deleted."))?;
             }
-            // So that a retry can run them.
+            // Unblock them, so that a retry can run them.
             jobs::unblock(store, &waiting)?;
         }
         jobs::delete(store, &[id])

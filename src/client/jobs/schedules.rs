@@ -1,3 +1,5 @@
+//! Registering, listing, removing and firing schedules.
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -9,7 +11,7 @@ use crate::model::{Overlap, Result, Schedule, ScheduleSpec, State, Time, Timing,
 use crate::store::Store;
 use crate::store::tables::{jobs, schedules};
 
-/// `Queuety\Schedule`.
+/// The fields of `Queuety\Schedule`.
 #[derive(Serialize)]
 pub struct ScheduleView {
     id: u64,
@@ -55,7 +57,8 @@ pub fn list(store: &mut Store) -> Result<Vec<ScheduleView>> {
     Ok(store.retry_idempotent(schedules::all)?.into_iter().map(ScheduleView::from).collect())
 }
 
-/// Meant for every request: it writes nothing if nothing changed, and moves the next run only with the timing.
+/// Creates or updates a handler's schedule. It is meant to be called in every request:
+/// it writes nothing if nothing changed, and moves the next run only if the timing changed.
 pub fn register(store: &mut Store, handler: &str, terms: &ScheduleSpec) -> Result<u64> {
     store.retry_idempotent(|store| {
         let existing = schedules::find(store, handler)?;
@@ -97,9 +100,9 @@ pub fn remove(store: &mut Store, handler: &str) -> Result<bool> {
     store.transact(|store| schedules::delete(store, handler))
 }
 
-/// Returns how many jobs were dispatched.
+/// Fires the schedules that are due, and returns how many jobs were dispatched.
 pub fn tick(store: &mut Store) -> Result<usize> {
-    // Looking first spares a commit. Outside a transaction the locks end with the statement.
+    // Checking first saves a commit when nothing is due. Outside a transaction the locks end with the statement.
     if store.retry_idempotent(schedules::lock_due)?.is_empty() { Ok(0) } else { store.transact(fire_due) }
 }
 

@@ -9,7 +9,7 @@ use crate::store::Store;
 use crate::store::overview::paging;
 use crate::store::tables::jobs::{self, Record};
 
-/// `Queuety\Job`.
+/// The fields of `Queuety\Job`.
 #[derive(Serialize)]
 pub struct JobView {
     id: JobId,
@@ -76,7 +76,7 @@ pub fn find(store: &mut Store, id: JobId) -> Result<Option<JobView>> {
     store.retry_idempotent(|store| Ok(jobs::records(store, &[id])?.pop().map(JobView::from)))
 }
 
-/// The newest first.
+/// Lists jobs, newest first.
 pub fn list(store: &mut Store, queue: Option<&str>, status: Option<JobStatus>, most: u64) -> Result<Vec<JobView>> {
     store.retry_idempotent(|store| {
         let ids = paging::newest_jobs(store, queue, status, most)?;

@@ -12,7 +12,7 @@ use crate::store::overview::activity;
 
 /// How many entries of the log one chart may read.
 const BUDGET: u64 = 40_000;
-/// A sample is taken at so many places of its period.
+/// How many evenly spaced ranges make up a period's sample.
 const PLACES: u64 = 8;
 
 #[derive(Serialize)]
@@ -20,16 +20,16 @@ pub struct Period {
     start: Time,
     completed: u64,
     failed: u64,
-    /// It had too many entries to read, so its numbers are scaled up from a sample.
+    /// Whether the period had too many entries to read, so that its numbers are scaled up from a sample.
     estimated: bool,
 }
 
-/// The last period is the one under way.
+/// Counts completed and failed attempts in `count` periods of `seconds` each. The last period is the current one.
 pub fn periods(store: &mut Store, seconds: u32, count: u32) -> Result<Vec<Period>> {
     let (length, now) = (Duration::from_secs(seconds.into()), store.now());
     let last = Time(now.0 - now.0.rem_euclid(i64::from(seconds) * 1_000_000));
     let starts = (0..count).rev().map(|back| last - length * back).collect_vec();
-    // Workers commit side by side, so ids and times can be slightly out of step.
+    // Workers commit concurrently, so ids and times can be slightly out of step. Keep the bounds from decreasing.
     let bounds = activity::ids_at(store, &starts)?.into_iter().scan(0, |highest, id| {
         *highest = id.max(*highest);
         Some(*highest)

@@ -1,4 +1,4 @@
-//! `Queuety\Metrics`.
+//! The statistics for each handler that `Queuety\Metrics` returns.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ pub struct HandlerStats {
     error_rate: f64,
 }
 
-/// In the order of the handlers' names.
+/// Each handler's statistics for the last `window`, sorted by handler name.
 pub fn handler_stats(store: &mut Store, window: Duration) -> Result<Vec<HandlerStats>> {
     let attempts = store.retry_idempotent(|store| activity::attempts_since(store, store.now() - window))?;
     let handlers = attempts.into_iter().into_group_map_by(|alike| alike.handler.clone());

@@ -17,7 +17,7 @@ use crate::store::Store;
 use crate::store::overview::paging::{self, Filter, Listed};
 use crate::store::overview::{lists, queues, workers};
 
-/// With more queues than this, each is counted a tenth as far.
+/// With more queues than this, each queue's counts stop at a tenth of the usual bound.
 const FEW_QUEUES: usize = 10;
 
 #[derive(Serialize)]
@@ -25,12 +25,12 @@ pub struct Queue {
     name: String,
     #[serde(flatten)]
     backlog: queues::Backlog,
-    /// A count above this means "more than this".
+    /// The bound at which counting stopped. A count above it means "more than this".
     counted_to: Option<u64>,
     workers: usize,
 }
 
-/// Each queue that has jobs, a worker or a pause, by name.
+/// Each queue that has jobs or a worker, or is paused, sorted by name.
 pub fn queues(store: &mut Store, most: Option<u64>) -> Result<Vec<Queue>> {
     let served = workers::all(store)?.into_iter().filter(|worker| worker.alive).flat_map(|worker| worker.queues);
     let served = served.collect_vec();
@@ -56,7 +56,8 @@ pub fn counts(store: &mut Store, listed: Listed, most: Option<u64>) -> Result<In
     Ok(statuses.iter().copied().zip(paging::count(store, listed, statuses, most)?).collect())
 }
 
-/// A worker expires a workflow within moments, so one that it is about to is not counted.
+/// Counts running workflows that are past their deadline.
+/// The last second is left out, since a worker is about to expire those.
 pub fn overdue(store: &mut Store, most: Option<u64>) -> Result<u64> {
     lists::count_overdue(store, store.now() - Duration::from_secs(1), most)
 }

@@ -1,4 +1,4 @@
-//! A workflow's log as stretches of time.
+//! Turns a workflow's log into the time spans that the admin page draws.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::model::{Entry, Failure, JobId, Kind, Logged, Time};
 
 #[derive(Serialize)]
 pub struct TimeSpan {
-    /// A `Logged`, where `started` and `wait_began` have no end yet.
+    /// The name of a `Logged` event. `started` and `wait_began` are spans that have no end yet.
     event: String,
     kind: Option<Kind>,
     step: Option<u32>,
@@ -22,12 +22,13 @@ pub struct TimeSpan {
     error: Option<String>,
 }
 
-/// The items of a step that ended alike make one stretch, and so do the start and the end of a wait.
+/// Turns entries into spans.
+/// A step's items with the same outcome make one span, and so do the start and the end of a wait.
 pub fn spans(entries: Vec<Entry>) -> Vec<TimeSpan> {
     let mut all: Vec<TimeSpan> = Vec::new();
     let mut open_wait: Option<usize> = None;
     let mut previous = None;
-    for entry in entries.into_iter().filter_map(as_our_own) {
+    for entry in entries.into_iter().filter_map(as_ordinary_entry) {
         let (event, at) = (entry.event, entry.at);
         let mut span = TimeSpan::from(entry);
         if span.kind == Some(Kind::Delay) {
@@ -55,8 +56,9 @@ pub fn spans(entries: Vec<Entry>) -> Vec<TimeSpan> {
     all
 }
 
-/// History that was migrated or replayed spells its events out in notes.
-fn as_our_own(entry: Entry) -> Option<Entry> {
+/// Rewrites an entry of converted or replayed history, whose event is in its notes, as an ordinary entry.
+/// Returns `None` for events that are not drawn.
+fn as_ordinary_entry(entry: Entry) -> Option<Entry> {
     if entry.event != Logged::Explicit {
         return Some(entry);
     }

@@ -24,7 +24,7 @@ pub struct WorkflowSummary {
     row: WorkflowRow,
     step_title: Option<Arc<str>>,
     clock_stopped: bool,
-    /// What would have an effect now.
+    /// The operator's actions that would have an effect now.
     actions: Vec<&'static str>,
 }
 
@@ -44,7 +44,7 @@ struct Drawn {
     index: usize,
     title: Arc<str>,
     kind: &'static str,
-    /// Its handlers, its signals, or what else it is about.
+    /// The step's handlers, its signals, or whatever else it refers to.
     subjects: Vec<Arc<str>>,
     seconds: Option<u64>,
     compensation: Option<Arc<str>>,
@@ -99,7 +99,8 @@ fn actions(flow: &Workflow) -> Vec<&'static str> {
         .collect()
 }
 
-/// Its own name, or else that of its class. The builder names other steps by number, which says nothing.
+/// A step's title: its own name, or else that of its class, workflow or signals.
+/// The builder gives unnamed steps a number, which tells the reader nothing.
 fn title(step: &Step) -> Option<Arc<str>> {
     let stem = step.name.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let numbered = stem.is_empty() || (stem.ends_with('_') && step.handlers().is_empty());

@@ -16,12 +16,12 @@ use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{gates, machines, webhooks};
 use crate::store::{Store, receipts};
 
-/// A delivery that nobody has made by then, as where no worker has WordPress, is given up.
+/// How long a webhook delivery may wait before it is dropped, as happens where no worker has WordPress.
 const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);
-/// Workflows share a transaction until they have this many entries. A longer history still goes in one.
+/// The most log entries that one transaction deletes. A single workflow with more is still deleted in one.
 const ENTRIES_AT_ONCE: usize = 8 * CHUNK;
 
-/// Does one chunk of its work, and says whether more is left.
+/// A clean-up task. Each call does one chunk of work, and returns whether more is left.
 type Chore<'a> = Box<dyn FnMut(&mut Store) -> Result<bool> + 'a>;
 
 /// One pass over all tables. After each round of chunks, `go_on` is told how long it took.
@@ -36,7 +36,8 @@ pub fn apply(store: &mut Store, settings: &Settings, go_on: impl FnMut(Duration)
     result
 }
 
-/// So that a long backlog in one table, or an error there, does not let another table grow.
+/// Runs the chores in rotation, a chunk each, so that a long backlog or an error in one table does not let
+/// another table grow.
 fn take_turns(store: &mut Store, mut chores: Vec<Chore>, mut go_on: impl FnMut(Duration) -> bool) -> Result<()> {
     let mut result = Ok(());
     loop {
@@ -75,13 +76,13 @@ fn chores<'a>(now: Time, settings: &Settings) -> Vec<Chore<'a>> {
     chores
 }
 
-/// `step` returns where to go on from, unless it has reached the end.
+/// Makes a chore that walks a table. `step` returns where to continue, or `None` at the end.
 fn walk<'a, P: Copy + Default + 'a>(mut step: impl FnMut(&mut Store, P) -> Result<Option<P>> + 'a) -> Chore<'a> {
     let mut after = P::default();
     Box::new(move |store| Ok(step(store, after)?.map(|last| after = last).is_some()))
 }
 
-/// The last of a stretch, unless the stretch was cut short by the table's end.
+/// The last row of a range, or `None` if the range is short because the table has ended.
 fn last_of_full<T>(range: &[T]) -> Option<&T> {
     range.last().filter(|_| range.len() == CHUNK)
 }
@@ -90,13 +91,14 @@ fn flagged(range: &[(u64, bool)]) -> impl Iterator<Item = u64> {
     range.iter().filter(|(_, flag)| *flag).map(|(id, _)| *id)
 }
 
-/// The engine never reads a completed job again, so none needs sparing.
+/// Deletes a chunk of old completed jobs. The engine never reads a completed job again, so none needs to be kept.
 fn old_jobs(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u64>> {
     let range = manage::purge_next(store, after, cutoff)?;
     Ok(range.last.filter(|_| range.began_before || !range.old.is_empty()))
 }
 
-/// A buried job keeps its batch, which a retry must count it in, or find cancelled.
+/// Deletes a chunk of old batches.
+/// One with a buried job is kept, since a retry must count the job in it, or find it cancelled.
 fn old_batches(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u64>> {
     let range = rows::finished_batches(store, after, cutoff, CHUNK)?;
     if !range.is_empty() {
@@ -118,7 +120,7 @@ fn old_machines(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u6
 
 fn orphaned_chunks(store: &mut Store, after: u64) -> Result<Option<u64>> {
     let range = rows::with_chunks(store, after, CHUNK)?;
-    // One stream can be long.
+    // Delete for a few jobs at a time, since one stream can be long.
     flagged(&range).collect_vec().chunks(20).try_for_each(|jobs| rows::delete_chunks(store, jobs).map(drop))?;
     Ok(last_of_full(&range).map(|(id, _)| *id))
 }
@@ -130,7 +132,7 @@ fn finished(store: &mut Store, ids: &[WorkflowId], cutoff: Time, lock: bool) -> 
     Ok(ended)
 }
 
-/// Runs `delete` in a transaction, on those that are still finished once they are locked.
+/// Locks these workflows, and runs `delete` in that transaction on those that are still finished.
 fn with_locked<T>(
     store: &mut Store,
     ids: &[WorkflowId],
@@ -147,7 +149,8 @@ fn ids_of(flows: &[Ended]) -> Vec<WorkflowId> {
     flows.iter().map(|flow| flow.id).collect()
 }
 
-/// A failed workflow keeps its own, for a retry or a cancel.
+/// Deletes the tallies, item results and watches of old workflows.
+/// A failed workflow keeps them, for a retry or a cancel.
 fn old_bookkeeping(store: &mut Store, after: WorkflowId, cutoff: Time) -> Result<Option<WorkflowId>> {
     let range = rows::with_bookkeeping(store, after, CHUNK)?;
     let starts = rows::starts(store, &range)?;
@@ -160,7 +163,7 @@ fn old_bookkeeping(store: &mut Store, after: WorkflowId, cutoff: Time) -> Result
     Ok(last_of_full(&range).copied().filter(|_| !old.is_empty() || starts.values().any(|&start| start <= cutoff)))
 }
 
-/// The front of `ids` that one transaction can take.
+/// The longest prefix of `ids` whose log entries fit into one transaction, and at least one workflow.
 fn fitting<'a>(ids: &'a [WorkflowId], histories: &HashMap<WorkflowId, (usize, Time)>) -> &'a [WorkflowId] {
     let mut entries = 0;
     let fit = ids.iter().take_while(|id| {
@@ -170,8 +173,8 @@ fn fitting<'a>(ids: &'a [WorkflowId], histories: &HashMap<WorkflowId, (usize, Ti
     &ids[..fit.count().max(1).min(ids.len())]
 }
 
-/// Returns where to go on from, and how many entries went. A history is rebuilt from its snapshots, so it goes
-/// whole, once its workflow has finished and its last entry is old.
+/// Deletes a chunk of old log entries, and returns where to continue and how many were deleted. A workflow's history is
+/// rebuilt from its snapshots, so it is deleted whole, once the workflow has finished and its last entry is old.
 pub(super) fn old_logs(store: &mut Store, after: LogPlace, cutoff: Time) -> Result<(Option<LogPlace>, u64)> {
     let range = rows::logs_after(store, after, cutoff, CHUNK)?;
     let owners = range.iter().filter_map(|(_, workflow)| *workflow).unique().collect_vec();
@@ -186,7 +189,7 @@ pub(super) fn old_logs(store: &mut Store, after: LogPlace, cutoff: Time) -> Resu
     if !part.is_empty() {
         deleted += with_locked(store, part, cutoff, |store, flows| rows::delete_histories(store, &ids_of(&flows)))?;
     }
-    // Those that did not fit are met again.
+    // Continue at the first workflow that did not fit into this transaction.
     let left: HashSet<_> = old[part.len()..].iter().collect();
     let next = match range.iter().find(|(_, workflow)| workflow.is_some_and(|id| left.contains(&id))) {
         Some(&((time, id), _)) if deleted > 0 => Some((time, id - 1)),
@@ -195,7 +198,7 @@ pub(super) fn old_logs(store: &mut Store, after: LogPlace, cutoff: Time) -> Resu
     Ok((next, deleted))
 }
 
-/// `needed` is worked out once in a pass, and only if there is something to delete.
+/// Deletes a chunk of old workflows. `needed` is computed once in a pass, and only if there is something to delete.
 fn old_workflows(
     store: &mut Store,
     after: WorkflowId,

@@ -10,8 +10,8 @@ use crate::model::{Definition, Result, StepKind, Time, Workflow, WorkflowId};
 use crate::store::tables::{definitions, workflows};
 use crate::store::{Lock, Store, retention as rows};
 
-/// The workflows that unfinished ones are children of, have started, wait for, or will wait for. The watches
-/// can't tell: they leave out what had completed when the wait began.
+/// The workflows that unfinished ones are children of, have started, wait for, or will wait for.
+/// The watches alone are not enough: they leave out workflows that had completed when the wait began.
 pub fn needed_workflows(store: &mut Store, cutoff: Time) -> Result<HashSet<WorkflowId>> {
     let kin = rows::kept_kin(store, cutoff)?;
     let mut needed: HashSet<_> = kin.iter().filter_map(|(_, parent)| *parent).collect();
@@ -38,6 +38,7 @@ fn names_workflows(definition: &Definition) -> bool {
     })
 }
 
+/// Adds the workflows that the definition's steps name, directly or through the state.
 /// A child's steps count too, since it will inherit the state.
 fn add_named(flow: &Workflow, definition: &Definition, needed: &mut HashSet<WorkflowId>) {
     for step in &definition.steps {

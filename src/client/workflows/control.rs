@@ -10,13 +10,13 @@ pub fn command(store: &mut Store, settings: &Settings, id: WorkflowId, command: 
     store.transact(|store| apply(store, settings, id, None, |_| command.clone()).map(drop))
 }
 
-/// Sends the signal that the workflow takes for a person's reply.
+/// Sends a person's reply, as the signal that the workflow expects for it.
 pub fn reply(store: &mut Store, settings: &Settings, id: WorkflowId, reply: HumanReply, payload: &State) -> Result<()> {
     let signal = |flow: &Workflow| Command::Signal { name: reply.signal_for(flow), payload: payload.clone() };
     store.transact(|store| apply(store, settings, id, None, signal).map(drop))
 }
 
-/// The clean-up that a cancel's caller has claimed, and must now run as this worker.
+/// The clean-up jobs that a cancel has claimed for its caller, who must now run them as this worker.
 pub struct ClaimedCleanup {
     pub worker: WorkerId,
     pub jobs: Vec<Job>,
@@ -31,7 +31,8 @@ pub fn cancel(
     with_claimed_cleanup(store, caller, |store, worker| apply(store, settings, id, Some(worker), |_| Command::Cancel))
 }
 
-/// `work` is a transaction that returns the jobs it has claimed for the given worker.
+/// Registers the caller as a worker, and runs `work` in the same transaction.
+/// `work` returns the jobs that it has claimed for that worker.
 pub fn with_claimed_cleanup(
     store: &mut Store,
     caller: &Identity,

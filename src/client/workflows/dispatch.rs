@@ -1,3 +1,5 @@
+//! Dispatching workflows, one at a time or in bulk.
+
 use std::sync::Arc;
 
 use crate::engine::{Ledger, check_start};
@@ -6,7 +8,7 @@ use crate::store::tables::keys::{self, Key};
 use crate::store::tables::{definitions, jobs, logs, workflows};
 use crate::store::{NewId, SqlRecords, Store};
 
-/// Returns the workflow that has the idempotency key already, if one has.
+/// Dispatches a workflow and returns its id. If a workflow already has the idempotency key, returns that one's id.
 pub fn one(
     store: &mut Store,
     settings: &Settings,
@@ -33,9 +35,9 @@ pub fn definition(store: &mut Store, plan: &Arc<Plan>) -> Result<()> {
     store.retry_idempotent(|store| definitions::save(store, plan))
 }
 
-/// All of them or none.
+/// Dispatches a workflow for each state, all in one transaction.
 pub fn many(store: &mut Store, settings: &Settings, plan: &Arc<Plan>, states: &[State]) -> Result<Vec<WorkflowId>> {
-    // In parts, so that memory is spent on the payloads alone.
+    // Work in parts, so that only the payloads are in memory all at once.
     store.transact(|store| {
         states.chunks(2000).try_fold(Vec::new(), |mut ids, part| {
             let ledger = crate::client::ledger(store, settings);
@@ -52,7 +54,7 @@ fn checked(ledger: &Ledger, plan: &Arc<Plan>, state: &State) -> Result<Workflow>
     Ok(Workflow::new(plan.clone(), state.clone(), ledger.now))
 }
 
-/// Most workflows need no round trip before the commit.
+/// Starts one workflow. If its first step only adds jobs, as most do, that needs no round trip before the commit.
 fn start_one(store: &mut Store, ledger: Ledger, mut flow: Workflow) -> Result<WorkflowId> {
     let Some((first_jobs, entries)) = ledger.start_unnumbered(&mut flow) else {
         return Ok(start(store, ledger, vec![flow])?[0]);

@@ -19,7 +19,7 @@ use crate::store::overview::paging::{self, Filter, Listed};
 use crate::store::tables::{artifacts, jobs, signals, workflows};
 use crate::store::{Lock, Store};
 
-/// `Queuety\WorkflowState`.
+/// The fields of `Queuety\WorkflowState`.
 #[derive(Serialize)]
 pub struct WorkflowView {
     workflow_id: WorkflowId,
@@ -56,7 +56,7 @@ pub fn workflow(store: &mut Store, id: WorkflowId) -> Result<Option<WorkflowView
     Ok(store.retry_idempotent(|store| views(store, &[id]))?.pop())
 }
 
-/// The newest first.
+/// Lists workflows, newest first.
 pub fn workflows(store: &mut Store, status: Option<Status>, most: u64) -> Result<Vec<WorkflowView>> {
     let filter = Filter { status: status.map(|status| status.to_string()), ..Filter::default() };
     store.retry_idempotent(|store| {
@@ -77,7 +77,7 @@ pub fn stats(store: &mut Store, queue: Option<&str>) -> Result<State> {
         .fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0))))
 }
 
-/// The newest first, in as many queries for a thousand as for one.
+/// Loads the views of these workflows, newest first. A thousand take no more queries than one.
 fn views(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
     let keys = artifacts::keys(store, ids)?;
     let mut flows = workflows::load(store, ids, Lock::None)?;

@@ -5,7 +5,7 @@ use crate::store::Store;
 use crate::store::tables::chunks::{self, Chunk};
 use crate::{invalid, refuse};
 
-/// What earlier attempts have saved, for a job that is about to go on from there.
+/// The chunks that earlier attempts have saved, for a job that is about to continue from them.
 pub fn saved(store: &mut Store, job: &Job) -> Result<Vec<Chunk>> {
     store.retry_idempotent(|store| {
         if let Some(place) = job.place {
@@ -15,10 +15,10 @@ pub fn saved(store: &mut Store, job: &Job) -> Result<Vec<Chunk>> {
     })
 }
 
-/// Given the `claimed` job, it refuses the chunk once that claim is gone.
+/// Stores a chunk. If `claimed` is given, the chunk is refused once that claim is lost.
 pub fn append(store: &mut Store, chunk: &Chunk, claimed: Option<&Job>) -> Result<()> {
     store.retry_idempotent(|store| {
-        // It is sent as hexadecimal.
+        // Half the limit, since the chunk is sent as hexadecimal.
         let (size, most) = (chunk.content.len(), store.data_bytes() / 2);
         if size > most {
             invalid!("The chunk is too large: {size} bytes, and the limit is {most}.");

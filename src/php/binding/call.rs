@@ -18,7 +18,8 @@ use crate::model::{Error, Span, State};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{ffi, invoke, json};
 
-/// Its arguments have been checked and coerced as those of a function written in PHP, and defaults filled in.
+/// A native method's `$this` and arguments.
+/// The arguments have been checked and coerced as for a function written in PHP, and defaults filled in.
 pub struct Call {
     method: &'static Method,
     arguments: Vec<Zval>,
@@ -54,7 +55,7 @@ impl Call {
             }
         });
         let mut arguments: Vec<_> = arguments.collect::<Res<_>>()?;
-        // SAFETY: as above.
+        // SAFETY: the frame holds `given` arguments.
         let extra = (arguments.len()..given).filter_map(|index| unsafe { frame.zend_call_arg(index) });
         arguments.extend(extra.map(|value| value.dereference().shallow_clone()));
         let mut this = Zval::null();
@@ -64,7 +65,7 @@ impl Call {
         Ok(Self { method, arguments, this })
     }
 
-    /// A name that the stub lacks is a bug, which the first call shows.
+    /// The argument with this name. A name that the stub lacks is a bug, and panics on the first call.
     pub fn value(&self, name: &str) -> &Zval {
         let index = self.method.parameters.iter().position(|parameter| parameter.name == name);
         &self.arguments[index.unwrap_or(usize::MAX)]
@@ -88,7 +89,7 @@ impl Call {
         self.value(name).long()
     }
 
-    /// An id, a limit or an offset. Nothing has the id 0.
+    /// An id, a limit or an offset. A negative number becomes 0, which no row has as its id.
     pub fn natural(&self, name: &str) -> u64 {
         self.int(name).max(0) as u64
     }
@@ -146,7 +147,7 @@ impl Call {
         json::parse(self.value(name), &format!("${name}"))
     }
 
-    /// An enum argument as the Rust value that its backing value spells.
+    /// An enum argument, as the Rust value parsed from its backing value.
     pub fn case<T: FromStr + Default>(&self, name: &str) -> Res<T> {
         let value = invoke::property(self.value(name), "value")?;
         Ok(value.coerce_to_string().and_then(|text| text.parse().ok()).unwrap_or_default())
@@ -191,7 +192,7 @@ impl Call {
         })
     }
 
-    /// For a constructor.
+    /// Puts a Rust value behind `$this`, for a constructor.
     pub fn construct(&self, data: impl Data) -> Res<Zval> {
         object::set_data(&self.this, data).map(|()| Zval::null())
     }

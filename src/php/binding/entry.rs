@@ -18,7 +18,7 @@ pub extern "C" fn enter(frame: &mut ExecuteData, result: &mut Zval) {
         let bound = REGISTRY.get().and_then(|registry| registry.methods.get(&key));
         let (stub, method, handler) = bound.ok_or_else(|| Fail::Throw("Error", "This method is not bound.".into()))?;
         let returned = Call::new(frame, stub, method).and_then(|call| handler(&call));
-        // An object that acts when it is destroyed must not act on half of what it was told.
+        // Disable an object that acts in its destructor, so that it does not act on a half-finished configuration.
         if returned.is_err() && stub.methods.iter().any(|method| method.name == "__destruct") {
             object::spoil(&frame.This);
         }

@@ -22,7 +22,7 @@ impl<T: Any + Clone> Data for T {
     }
 }
 
-/// PHP's object goes last, since its properties follow it in memory.
+/// The memory layout of a native object. PHP's object goes last, since its properties follow it in memory.
 #[repr(C)]
 struct Stored {
     data: RefCell<Option<Box<dyn Data>>>,
@@ -32,7 +32,7 @@ struct Stored {
 struct Handlers(zend::zend_object_handlers);
 // SAFETY: it holds an offset and function pointers, and never changes.
 unsafe impl Sync for Handlers {}
-// SAFETY: likewise.
+// SAFETY: it holds an offset and function pointers, none of which belongs to one thread.
 unsafe impl Send for Handlers {}
 
 fn handlers() -> &'static zend::zend_object_handlers {
@@ -69,7 +69,8 @@ unsafe extern "C" fn create(class: *mut ClassEntry) -> *mut ZendObject {
 
 type Slot = RefCell<Option<Box<dyn Data>>>;
 
-/// It takes PHP's own pointer. Through one made from a reference to the object, the compiler may drop writes.
+/// The slot of Rust data that lies before an object.
+/// `object` must be PHP's own pointer: through one made from a reference to the object, the compiler may drop writes.
 unsafe fn slot_at<'a>(object: *mut ZendObject) -> Option<&'a Slot> {
     // SAFETY: the caller passes a live object. Only `create` gives one these handlers, so it lies inside a `Stored`.
     unsafe {

@@ -20,7 +20,7 @@ use super::stub::{self, Method, Stub, Type};
 use super::type_mask::mask;
 use super::{entry, object};
 
-/// A class must come after what it extends or implements.
+/// Registers the classes in order. A class must come after what it extends or implements.
 pub fn register(classes: &[Class]) -> Result<()> {
     let mut registry = Registry { stubs: HashMap::new(), methods: HashMap::new() };
     for class in classes {
@@ -56,7 +56,7 @@ fn register_class(class: &Class, stub: &'static Stub, registry: &mut Registry) -
     let entry = known_class(&stub.name)?;
     if is("final") {
         entry.ce_flags |= zend::ZEND_ACC_FINAL | zend::ZEND_ACC_NO_DYNAMIC_PROPERTIES;
-        // A final class with no properties keeps what it knows in Rust.
+        // A final class with no properties keeps its data in a Rust value.
         if stub.properties.is_empty() && stub.extends.is_none() {
             object::give_storage(entry);
         }
@@ -78,7 +78,7 @@ fn register_class(class: &Class, stub: &'static Stub, registry: &mut Registry) -
             None => ensure!(is("interface"), "{} has no function", method.name),
         }
     }
-    // Last, since PHP compares the methods' types with the interface's.
+    // Interfaces come last, since PHP compares the methods' types with the interface's.
     for interface in &stub.implements {
         // SAFETY: both are registered classes.
         unsafe { zend::zend_do_implement_interface(entry, known_class(interface)?) };
@@ -133,7 +133,7 @@ fn complete_types(class: &mut ClassEntry, method: &Method) -> Result<usize> {
     }
 }
 
-/// The builder can't declare a read-only property.
+/// Declares a typed read-only property, which the builder can't do.
 fn declare_property(class: &mut ClassEntry, name: &str, kind: &Type) -> Result<()> {
     let mut declared = ZendType { ptr: null_mut(), type_mask: mask(kind)? };
     if let Some(class) = &kind.class {
@@ -150,7 +150,7 @@ fn declare_property(class: &mut ClassEntry, name: &str, kind: &Type) -> Result<(
 /// `ZEND_ACC_READONLY`.
 const READ_ONLY: u32 = 1 << 7;
 
-/// No request is running yet, so the class is looked up where the compiler keeps it.
+/// Finds a registered class in the compiler's class table, since no request is running yet.
 fn known_class(name: &str) -> Result<&'static mut ClassEntry> {
     // SAFETY: the class table exists from before any module starts, and a native class lives as long as the process.
     let class = unsafe {

@@ -8,7 +8,8 @@ use super::stub::{Method, Stub};
 
 pub struct Registry {
     pub stubs: HashMap<&'static str, &'static Stub>,
-    /// By the address of each method's argument list, which its copies in closures and subclasses share.
+    /// The methods, keyed by the address of each one's argument list, which its copies in closures and
+    /// subclasses share.
     pub methods: HashMap<usize, (&'static Stub, &'static Method, Handler)>,
 }
 

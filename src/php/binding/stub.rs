@@ -6,13 +6,13 @@ use itertools::Itertools;
 #[derive(Default)]
 pub struct Stub {
     pub name: String,
-    /// Such as `final`, and last `class`, `interface` or `enum`.
+    /// The keywords before the name, such as `final`. The last is `class`, `interface` or `enum`.
     pub keywords: Vec<String>,
     pub extends: Option<String>,
     pub implements: Vec<String>,
     pub methods: Vec<Method>,
     pub properties: Vec<(String, Type)>,
-    /// Each with its value's source.
+    /// An enum's cases, each with the source text of its value.
     pub cases: Vec<(String, String)>,
 }
 
@@ -27,7 +27,7 @@ pub struct Method {
 pub struct Parameter {
     pub name: String,
     pub kind: Type,
-    /// Its source.
+    /// The source text of the default value.
     pub default: Option<String>,
     pub sensitive: bool,
 }

@@ -26,7 +26,7 @@ struct Trigger {
     key: Kept,
 }
 
-/// A string is a key, even if a function has that name.
+/// Whether the idempotency key is given as a callback. A string is a literal key, even if a function has that name.
 fn is_callback(value: &Zval) -> bool {
     !value.is_null() && !value.is_string()
 }
@@ -91,7 +91,8 @@ fn __invoke(call: &Call) -> Res<Zval> {
     templates::start(draft, &payload, &options).map(|_| Zval::null())
 }
 
-/// Keeps objects such as a `WP_User`, with all that they hold, from being stored by accident.
+/// Copies a payload, refusing objects that are neither `JsonSerializable` nor `Stringable`.
+/// That keeps a `WP_User`, say, from being stored by accident with all that it holds.
 fn plain(value: &Zval, levels: i64) -> Res<Zval> {
     if value.is_array() {
         if levels == 0 {

@@ -34,20 +34,20 @@ struct JobList {
 #[derive(Default)]
 struct Faked(HashMap<BatchId, Batch>);
 
-fn group(class: &str, call: &Call) -> Res<Zval> {
+fn job_list(class: &str, call: &Call) -> Res<Zval> {
     new_object(class, JobList { jobs: JobSpec::from_list(call.value("jobs"))?, queue: None, batch: Batch::default() })
 }
 
 fn create_batch(call: &Call) -> Res<Zval> {
-    group("Queuety\\BatchBuilder", call)
+    job_list("Queuety\\BatchBuilder", call)
 }
 
 fn chain(call: &Call) -> Res<Zval> {
-    group("Queuety\\ChainBuilder", call)
+    job_list("Queuety\\ChainBuilder", call)
 }
 
 fn set<T>(call: &Call, field: fn(&mut JobList) -> &mut T, value: T) -> Res<Zval> {
-    call.set(|group: &mut JobList| *field(group) = value)
+    call.set(|list: &mut JobList| *field(list) = value)
 }
 
 fn name(call: &Call) -> Res<Zval> {

@@ -23,7 +23,7 @@ fn ini(name: &str) -> Res<Option<String>> {
 }
 
 fn __construct(call: &Call) -> Res<Zval> {
-    // Where none is set, mysqli goes by what mysqlnd was compiled with, and this is its default.
+    // If no socket is set, mysqli uses the one that mysqlnd was compiled with, which is this by default.
     let socket =
         ini("mysqli.default_socket")?.or(ini("pdo_mysql.default_socket")?).unwrap_or_else(|| "/tmp/mysql.sock".into());
     let port = ini("mysqli.default_port")?.and_then(|port| port.parse().ok()).unwrap_or(3306);
@@ -66,7 +66,7 @@ fn table(call: &Call) -> Res<Zval> {
     ))
 }
 
-/// The driver is part of the extension.
+/// Always true, since the driver is part of the extension.
 fn has_available_driver(_: &Call) -> Res<Zval> {
     Ok(invoke::value(true))
 }

@@ -1,4 +1,4 @@
-//! `Queuety\Internal\Takeover`, and PHP's answers to what a conversion asks.
+//! `Queuety\Internal\Takeover`, the PHP class for converting 0.22's tables, and the conversion's `Host`.
 
 use std::collections::HashMap;
 
@@ -20,7 +20,8 @@ pub const METHODS: Methods = methods![is_pending, is_larger_than, survey, conver
 
 struct Php<'a> {
     go_on: Option<&'a Zval>,
-    /// With the classes that can't be asked, each of which would otherwise go to the autoloaders for every row.
+    /// The policy of each class.
+    /// Those that can't be asked are cached too, or every row would run the autoloaders again.
     policies: HashMap<String, Option<Policy>>,
 }
 
@@ -89,7 +90,7 @@ fn drop_old(_: &Call) -> Res<Zval> {
 }
 
 fn revert(_: &Call) -> Res<Zval> {
-    // This request's connection may have found our tables in order.
+    // Disconnect, since this request's connection may remember that our tables exist.
     database::disconnect();
     Ok(old_tables()?.revert().map(|()| Zval::null())?)
 }

@@ -36,7 +36,7 @@ fn register(call: &Call) -> Res<Zval> {
     Ok(Zval::null())
 }
 
-/// Each file's class is the one that PSR-4 gives its path.
+/// Finds the handler classes in a directory. Each file's class is the one that PSR-4 gives its path.
 fn scan(call: &Call) -> Res<Vec<Found>> {
     let (directory, namespace) = (call.text("directory")?, call.text("namespace")?.trim_matches('\\'));
     let mut found = Vec::new();

@@ -21,6 +21,6 @@ fn beat(call: &Call) -> Res<Zval> {
             jobs::beat(store, job.id, worker, (!progress.is_empty()).then(|| progress.encode()).as_deref())
         })
     });
-    // The lease does not depend on it, so an outage is no reason to fail the job.
+    // Ignore database errors: the lease does not depend on the heartbeat, so an outage is no reason to fail the job.
     Ok(written.or_else(|error| error.fault().map(drop).ok_or(error)).map(invoke::value)?)
 }

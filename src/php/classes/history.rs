@@ -1,4 +1,4 @@
-//! Reading history, adding notes to it, and going back in it.
+//! The PHP methods on history: reading it, adding trace notes, rewinding, forking, exporting and replaying.
 
 use ext_php_rs::types::Zval;
 

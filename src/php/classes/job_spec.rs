@@ -15,12 +15,12 @@ use crate::php::zend::json;
 
 const ITEM_KEYS: [&str; 6] = ["handler", "payload", "queue", "priority", "delay", "max_attempts"];
 
-/// An order, with the job object that it was made from, which the fake shows.
+/// A job request, with the job object that it was made from, which the fake records.
 #[derive(Clone)]
 pub struct JobSpec {
     pub request: JobRequest,
     pub instance: Option<Kept>,
-    /// Its queue was named for this very job.
+    /// Whether the caller named a queue for this particular job.
     pub has_queue: bool,
     /// The job object's `$tries`.
     tries: Option<u32>,
@@ -96,7 +96,7 @@ impl JobSpec {
         Ok(())
     }
 
-    /// Unless the job has a queue of its own.
+    /// Sets the queue, unless the job has one of its own.
     pub fn default_to(&mut self, queue: &Arc<str>) {
         if !self.has_queue {
             self.request.job.queue = queue.clone();

@@ -74,7 +74,7 @@ fn jobs(call: &Call) -> Res<Zval> {
 }
 
 fn purge(call: &Call) -> Res<Zval> {
-    // The default must not stand in for a retention that can't be read: it may delete far more.
+    // Fail if the retention setting can't be read. Falling back to the default might delete far more.
     let age =
         if call.has("older_than_days") { call.age("older_than_days")? } else { constants::settings()?.job_retention };
     database::with_own_store(|store, _| manage::purge(store, age)).map(invoke::value)

@@ -10,7 +10,7 @@ use crate::php::zend::{invoke, json};
 use crate::store::tables::logs::Filter;
 
 pub const FACADE: Methods = methods![logger];
-/// Each of the first five takes some of the parameters of `query`, under the same names.
+/// The logger's methods. Each of the first five takes some of the parameters of `query`, under the same names.
 pub const METHODS: Methods = &[
     ("for_job", oldest),
     ("for_workflow", oldest),

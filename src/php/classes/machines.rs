@@ -129,7 +129,7 @@ fn idempotency_key(call: &Call) -> Res<Zval> {
     call.set(|draft: &mut MachineDraft| draft.idempotency_key = Some(key))
 }
 
-/// Checks a chart, and records what its actions' `config()` ask for.
+/// Checks a machine definition, and records the policy from each action's `config()`.
 fn ready(definition: MachineDefinition) -> Res<MachineDefinition> {
     let mut definition = definition.checked()?;
     definition.resolve_policies(policies::of_class)?;
@@ -167,7 +167,7 @@ fn list_machines(call: &Call) -> Res<Zval> {
     json::to_php(&database::with_store(|store, _| machines::list(store, status, call.natural("limit")))?)
 }
 
-/// Guards run with nothing locked. If the machine has moved meanwhile, they are asked again.
+/// Sends an event to a machine. Guards run with nothing locked, so if the machine has moved meanwhile, they run again.
 fn machine_event(call: &Call) -> Res<Zval> {
     let event = MachineEvent { name: name(call, "event_name")?, payload: call.state("payload")? };
     for _ in 0..1000 {
@@ -178,7 +178,7 @@ fn machine_event(call: &Call) -> Res<Zval> {
         };
         let send = || database::with_store(|store, _| machines::send(store, &seen, &event, &guard_result));
         if let Err(thrown) = asked {
-            // Only the rejection is stored, and the caller hears the guard's own exception.
+            // Only the rejection is stored, and the caller gets the guard's own exception.
             if !exception::pending_is_exit() {
                 drop(throwable::aside(send));
             }

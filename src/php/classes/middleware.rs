@@ -20,7 +20,7 @@ pub const TIMEOUT: Methods = &[("__construct", new_timeout), ("handle", limit_ti
 pub const LOCK: Methods = &[("__construct", new_lock), ("handle", lock)];
 
 const RATE_EXCEEDED: &str = "Queuety\\Exceptions\\RateLimitExceededException";
-/// No worker frees a lock that was taken outside one, so a crash must not keep it for ever.
+/// How long a lock taken outside a worker lasts. No worker frees it, so it must expire in case of a crash.
 const LOOSE_LOCK_SECONDS: u64 = 3600;
 
 fn __invoke(call: &Call) -> Res<Zval> {
@@ -59,7 +59,7 @@ fn new_throttle(call: &Call) -> Res<Zval> {
     call.construct(Rate::new(call.int("max_attempts"), call.int("decay_minutes").saturating_mul(60))?)
 }
 
-/// Each exception takes a place at a gate, and jobs wait while it is full.
+/// Throttles a job class by its exceptions. Each exception takes a place at a gate, and jobs wait while that is full.
 fn throttle(call: &Call) -> Res<Zval> {
     let (rate, class) = (call.own::<Rate>()?, job_class(call));
     let gate = Gate::windowed("exceptions", class, rate);
@@ -107,7 +107,7 @@ fn new_lock(call: &Call) -> Res<Zval> {
     })
 }
 
-/// A job that finds the lock held is skipped.
+/// Runs the job under a lock. A job that finds the lock held is skipped.
 fn lock(call: &Call) -> Res<Zval> {
     let (Lock { key, seconds }, holder) = (call.own()?, holder());
     let name = format!(

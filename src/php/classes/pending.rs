@@ -27,7 +27,8 @@ pub struct Recurrence {
 pub struct Unsent {
     pub job: JobSpec,
     pub recurrence: Recurrence,
-    /// As it was when this was made, so that it outlasts a `restore_current_blog()`. None under the fake.
+    /// The site that was current when this was made, so that a later `restore_current_blog()` does not change it.
+    /// `None` under the fake.
     pub site: Option<Site>,
     pub send: fn(Self) -> Res<u64>,
 }
@@ -35,11 +36,11 @@ pub struct Unsent {
 enum SendState {
     Unsent(Box<Unsent>),
     Sent(u64),
-    /// It is being sent, or that failed.
+    /// The dispatch is being sent, has failed, or was discarded.
     Gone,
 }
 
-/// Clones share it, so that it is still sent once.
+/// The Rust value behind a pending object. Clones share the state, so that the dispatch is still sent only once.
 #[derive(Clone)]
 struct Pending(Rc<RefCell<SendState>>);
 
@@ -82,7 +83,8 @@ fn id(call: &Call) -> Res<Zval> {
 
 fn __destruct(call: &Call) -> Res<Zval> {
     match call.own::<Pending>().map_or(Ok(None), |pending| pending.0.send()) {
-        // Schedules are registered on every request, and must not take down a site that is yet to be switched over.
+        // Only log this: schedules are registered in every request, and must not take down a site whose tables are yet
+        // to be converted.
         Err(Fail::Error(error @ Error::Foreign(_))) if invoke::is_a(call.this(), "Queuety\\PendingSchedule") => {
             invoke::function("error_log", [invoke::value(format!("Queuety: a schedule was not registered. {error}"))])
         }

@@ -49,14 +49,14 @@ fn send(Unsent { job, recurrence, site, .. }: Unsent) -> Res<u64> {
     })
 }
 
-/// Reads what `DateTimeImmutable::modify()` would, with PHP's own parser.
+/// Parses an interval as `DateTimeImmutable::modify()` would, with PHP's own parser.
 pub(super) fn interval(expression: &str) -> Res<Timing> {
     let offset = format!("+{}", expression.trim_start_matches('+'));
     let parsed: Value = json::parse(&invoke::function("date_parse", [invoke::value(offset)])?, "The interval")?;
     let relative = &parsed["relative"];
     let part = |name: &str| relative[name].as_i64().unwrap_or(0);
     let names_a_moment = ["year", "month", "day", "hour", "is_localtime"].iter().any(|part| parsed[part] != false);
-    // Years to seconds. A weekday, as in `next monday`, would be a seventh part.
+    // The six parts are years to seconds. A weekday, as in `next monday`, would be a seventh.
     let only_units = relative.as_object().is_some_and(|parts| parts.len() == 6);
     let is_interval = parsed["error_count"] == 0 && only_units && !names_a_moment;
     let months = u32::try_from(part("year").saturating_mul(12).saturating_add(part("month"))).ok();

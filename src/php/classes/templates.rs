@@ -36,7 +36,7 @@ pub const TEMPLATE: Methods = methods![dispatch];
 #[derive(Default)]
 struct Templates(IndexMap<Arc<str>, WorkflowDraft>);
 
-/// What each file returned. A second `require` would declare its classes again.
+/// What each loaded workflow file returned, cached since a second `require` would declare its classes again.
 #[derive(Default)]
 struct Files(HashMap<PathBuf, Kept>);
 
@@ -44,7 +44,7 @@ fn workflow(call: &Call) -> Res<Zval> {
     new_object("Queuety\\WorkflowBuilder", WorkflowDraft::new(call.text("name")?)?)
 }
 
-/// Templates are registered on every request, so their handlers are not loaded until one is dispatched.
+/// Registers a template. That happens in every request, so its handlers are not loaded until it is dispatched.
 fn register(draft: WorkflowDraft) -> Res<()> {
     draft.definition.check()?;
     slots::slot(|templates: &mut Templates| templates.0.insert(draft.definition.name.clone(), draft));
@@ -70,7 +70,7 @@ fn template(draft: &WorkflowDraft) -> Res<Zval> {
     value_object("Queuety\\WorkflowTemplate", &view)
 }
 
-/// An `idempotency_key` among the options goes before the draft's own.
+/// Dispatches a draft. An `idempotency_key` among the options overrides the draft's own.
 pub fn start(draft: WorkflowDraft, payload: &State, options: &State) -> Res<WorkflowId> {
     let key = limits::key_among(options)?;
     builder::start(&policies::plan(draft.definition)?, payload, key.or(draft.idempotency_key).as_ref())
@@ -117,7 +117,7 @@ fn all(_: &Call) -> Res<Zval> {
     templates.collect::<Res<Vec<_>>>().map(invoke::value)
 }
 
-/// The draft that a file returns, now registered.
+/// Loads a workflow file, and registers the draft that it returns.
 fn load(path: &Path) -> Res<Option<WorkflowDraft>> {
     let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else { return Ok(None) };
     let returned = match slots::lasting_slot(|files: &mut Files| files.0.get(&path).cloned()) {

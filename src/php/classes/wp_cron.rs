@@ -17,7 +17,8 @@ use crate::refuse;
 pub const FACADE: Methods = methods![replace_wp_cron, restore_wp_cron];
 pub const INTERNAL: Methods = methods![mirror_cron];
 
-/// Under the PHP plugin there is no host, and WP-Cron is best left to go on as it is.
+/// Calls a method of the plugin's `CronBridge`.
+/// Under the old PHP plugin there is no host, and WP-Cron is left as it is.
 fn tell_cron_bridge(method: &str) -> Res<Zval> {
     if !invoke::has_function("add_filter")? {
         refuse!("Replacing WP-Cron needs WordPress.");
@@ -42,7 +43,7 @@ struct CronEvent {
 }
 
 fn mirror_cron(call: &Call) -> Res<Zval> {
-    // One at a time, as under WP-Cron's lock: each of them rewrites the one option that holds them all.
+    // Run cron events one at a time, as under WP-Cron's lock: each rewrites the one option that holds them all.
     let limits = Limits { concurrency_group: Some(CRON_PREFIX.into()), concurrency: Some(1), ..Limits::default() };
     let wanted = call.parsed::<Vec<CronEvent>>("events")?.into_iter().map(|event| {
         let terms = ScheduleSpec {

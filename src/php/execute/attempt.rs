@@ -16,7 +16,7 @@ use crate::php::zend::{exception, memory, throwable};
 use crate::worker::{Desk, Handlers, Ran, Task, say};
 
 pub struct PhpHandlers {
-    /// Tidies WordPress between jobs.
+    /// The plugin's host object, which tidies WordPress between jobs.
     host: Option<Kept>,
     contracts: Contracts,
     /// Set once PHP can run nothing more.
@@ -64,7 +64,7 @@ impl PhpHandlers {
         Outcome::Died(throwable::cause_of_death())
     }
 
-    /// Also says whether the handler had to be torn out of its work.
+    /// Runs one attempt. Returns its outcome, and whether an interrupt had to unwind the handler's stack.
     fn attempt(&mut self, task: &Task, desk: &Desk) -> (Outcome, bool) {
         if task.job.kind == Kind::Delay {
             return (Outcome::Returned(State::default()), false);
@@ -79,7 +79,7 @@ impl PhpHandlers {
         }
         let exception = Some(throwable::take_object()).filter(|thrown| thrown.is_object() && !torn);
         let outcome = match (timed_out, &exception, result) {
-            // Also if it caught the exception: its sleep or its loop was cut short.
+            // This is a timeout even if the handler caught the exception: its sleep or its loop was cut short.
             (Some(limit), _, _) => Outcome::Threw(Failure::timeout(limit.seconds)),
             (_, Some(exception), _) => Outcome::Threw(throwable::describe(exception)),
             (_, _, Ok(output)) => Outcome::Returned(output),
@@ -89,7 +89,7 @@ impl PhpHandlers {
         self.contracts.keep_exception(&task.job, exception);
         // A destructor may have thrown in turn.
         exception::clear();
-        // The job's outcome stands, whatever becomes of the tidying.
+        // The job's outcome stands even if the tidying fails.
         if self.tell_host("after_job").is_err() {
             if exception::pending_is_exit() {
                 self.death = Some(Fail::Pending);

@@ -24,7 +24,7 @@ use crate::{invalid, refuse};
 
 pub struct Contracts {
     pub settings: Settings,
-    /// That of the job last called.
+    /// The policy of the job that was last called.
     pub policy: Option<Arc<Policy>>,
     data_bytes: usize,
     policies: HashMap<Arc<str>, Arc<Policy>>,
@@ -33,12 +33,12 @@ pub struct Contracts {
     thrown: Option<(JobId, Zval)>,
 }
 
-/// What the workflow's definition has for a hook, as its last argument.
+/// The payload that the workflow's definition has for a hook, which is passed as the hook's last argument.
 fn hook_payload(job: &Job) -> Res<Option<Zval>> {
     job.extras().payload.as_ref().map(json::to_php).transpose()
 }
 
-/// Not the site that a handler has switched to.
+/// The running job's own site, even if its handler has switched to another.
 fn site_of_job() -> Res<Site> {
     running::current().map_or_else(site::current, |(_, site)| Ok(site))
 }
@@ -134,7 +134,8 @@ impl Contracts {
         invoke::method(&handler_with(&job.handler, "handle")?, "handle", arguments)
     }
 
-    /// The very exception if this process saw it thrown, and otherwise one with its message.
+    /// The exception to pass to a failure hook:
+    /// the original if this process saw it thrown, or else a new one with its message.
     fn exception(&self, callback: &Job) -> Res<Zval> {
         let extras = callback.extras();
         if let Some((_, exception)) = self.thrown.as_ref().filter(|(job, _)| Some(*job) == extras.about) {
@@ -189,7 +190,8 @@ impl Contracts {
         }
     }
 
-    /// Read once for each handler. `attributed` is the class whose attribute counts too.
+    /// A handler's policy from its `config()`, cached for each handler.
+    /// `attributed` is the class whose attribute counts too.
     fn config_of(&mut self, job: &Job, handler: &Zval, attributed: Option<&ClassEntry>) -> Res<Arc<Policy>> {
         if let Some(policy) = self.policies.get(&job.handler) {
             return Ok(policy.clone());
@@ -200,7 +202,8 @@ impl Contracts {
         Ok(policy)
     }
 
-    /// Applies what the handler asks for, and says whether it may run. Its dispatcher may not have known all of that.
+    /// Applies the handler's timeout and limits, and returns whether the job may run.
+    /// The code that dispatched it may not have known them all.
     fn admit(&mut self, job: &Job, policy: Arc<Policy>, desk: &Desk) -> Res<bool> {
         if *policy != Policy::default() {
             desk.limit_time(policy.timeout.unwrap_or(self.settings.timeout), Some(&policy));

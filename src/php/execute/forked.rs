@@ -1,5 +1,5 @@
-//! A process that a handler forks ends with that handler. It has none of the worker's threads, and shutting down
-//! would close the connections that it shares with the worker.
+//! Ends a process that a handler has forked, when that handler ends. The fork has none of the worker's threads, and a
+//! normal shutdown would close the connections that it shares with the worker.
 
 use ext_php_rs::zend::{ExecutorGlobals, try_catch};
 
@@ -9,7 +9,8 @@ use crate::worker::{process, say};
 
 const FAILED: i32 = 255;
 
-/// Returns only in the worker's own process.
+/// Exits if this process is a handler's fork, after sending its pending dispatches.
+/// In the worker's own process it returns.
 pub fn end_with_handler() {
     if !running::is_forked() {
         return;
@@ -29,7 +30,7 @@ pub fn end_with_handler() {
     end(status);
 }
 
-/// Likewise.
+/// Exits after a fatal error if this process is a handler's fork. In the worker's own process it returns.
 pub fn end_after_fatal() {
     if running::is_forked() {
         end(FAILED);

@@ -21,7 +21,7 @@ thread_local! {
     static MAILBOX: &'static Mailbox = Box::leak(Box::default());
 }
 
-/// Each PHP thread has one, which its watchdogs write to.
+/// Where watchdogs leave an interrupt for a PHP thread. Each PHP thread has one.
 #[derive(Default)]
 struct Mailbox {
     wanted: Mutex<Option<Interrupt>>,
@@ -29,13 +29,14 @@ struct Mailbox {
     vm_flag: AtomicPtr<bool>,
 }
 
-/// Must run at module startup: code that the JIT has compiled does not see a later change.
+/// Installs the interrupt hook.
+/// It must run at module startup: code that the JIT has compiled does not see a later change.
 pub fn install() {
     // SAFETY: no request is running yet. pcntl and others chain in the same way.
     EARLIER_HOOK.get_or_init(|| unsafe { (&raw mut zend::zend_interrupt_function).replace(Some(on_interrupt)) });
 }
 
-/// Interrupts the calling thread, from any other.
+/// Returns a function with which any other thread can interrupt the calling one.
 pub fn interrupter() -> Interrupter {
     let mailbox = MAILBOX.with(|mailbox| *mailbox);
     // SAFETY: this only takes the address of a field of this thread's globals.
@@ -55,7 +56,7 @@ unsafe extern "C" fn on_interrupt(frame: *mut ExecuteData) {
             Some(Interrupt::Throw { seconds }) => {
                 Fail::Throw(TIMEOUT_EXCEPTION, Failure::timeout(seconds).message).raise()
             }
-            // With an exception on its way, the watchdog's next try has to do.
+            // While an exception is pending, unwinding is left to the watchdog's next try.
             Some(Interrupt::Unwind) if !ExecutorGlobals::has_exception() => {
                 mailbox.unwinding.store(true, SeqCst);
                 // SAFETY: called from the VM, with no exception pending.
@@ -65,7 +66,7 @@ unsafe extern "C" fn on_interrupt(frame: *mut ExecuteData) {
         }
     });
     if let Some(Some(earlier)) = EARLIER_HOOK.get() {
-        // SAFETY: it gets what it would have got without us.
+        // SAFETY: the earlier hook gets the same frame that it would have got without ours.
         unsafe { earlier(frame) };
     }
 }

@@ -12,7 +12,8 @@ use crate::php::request::notes;
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json, throwable};
 
-/// Guards see the state with `update` merged into it. What one threw comes beside the ruling, to be thrown again.
+/// Runs the guards for an event. They see the state with `update` merged into it.
+/// A guard's exception is returned beside the guard result, to be thrown again.
 pub fn rule(machine: &Machine, update: &State, event: &MachineEvent) -> (GuardResult, Res<()>) {
     let mut outcome = Ok(());
     let guard_result = machine::rule(machine, &event.name, |guard| {
@@ -42,7 +43,7 @@ fn ask(guard: &Hook, machine: &Machine, update: &State, event: &MachineEvent) ->
     Ok(invoke::method(&handler_with(&guard.class, "allows")?, "allows", arguments)?.coerce_to_bool())
 }
 
-/// Returns the action's output, with the ruling on the event that it emits.
+/// Calls an action, and returns its output with the guard result for the event that it emits.
 pub fn act(action: &Zval, machine: &Machine, action_payload: &ActionPayload, data_bytes: usize) -> Res<State> {
     let own = machine.state_definition().action.as_ref().map_or_default(|action| action.payload.clone());
     let arguments = [
@@ -59,7 +60,7 @@ pub fn act(action: &Zval, machine: &Machine, action_payload: &ActionPayload, dat
     };
     notes::add(|notes| notes.take_from(&mut output));
     output.remove(EMITTED);
-    // Its history holds it three times in one row.
+    // A quarter of the limit, since the history stores the output three times in one row.
     limits::state("action's output", &output, data_bytes / 4)?;
     let mut state = machine.state.clone();
     state.merge(&output);

@@ -1,4 +1,4 @@
-//! Runs the jobs that tell of outcomes: a webhook's delivery, and WordPress actions.
+//! Runs the notification jobs: webhook deliveries and WordPress actions.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -27,13 +27,14 @@ pub fn deliver(job: &Job) -> Res<()> {
         [invoke::value(webhook.url), invoke::value(webhook.event), invoke::value(job.id), invoke::value(body)];
     let Some(problem) = invoke::method(&host.0, "deliver", arguments)?.string() else { return Ok(()) };
     if started.elapsed() >= HUNG {
-        // It only saves time, and the endpoint's failure is the one to record.
+        // Ignore an error here: postponing only saves time, and the endpoint's failure is the one to record.
         let _ = database::with_own_store(|store, _| webhooks::rest(store, job));
     }
     refuse!("{problem}")
 }
 
-/// A listener that throws costs no other outcome its action. The first exception goes to the log.
+/// Fires the WordPress actions that a job carries.
+/// If a listener throws, the remaining actions still fire, and the first exception goes to the log.
 pub fn fire_actions(job: &Job) -> Res<()> {
     if host::get().is_none() {
         refuse!("This worker has no WordPress, so it could not fire the actions.");

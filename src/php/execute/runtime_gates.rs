@@ -9,10 +9,11 @@ use crate::model::{Gate, Job};
 use crate::php::request::{database, running, slots};
 use crate::php::zend::fail::Res;
 
-/// A long line of jobs is parked without asking about each. Parking has the gate looked at anyway.
+/// How long a gate that was found full is assumed to stay full, so that a long line of jobs is parked without a query
+/// for each. Parking schedules a check of the gate anyway.
 const STAYS_FULL: Duration = Duration::from_millis(50);
 
-/// What has become of the running job.
+/// The gates that the running job has passed, and the one at which it is parked, if any.
 #[derive(Default)]
 pub struct RuntimeGates {
     pub passed: Vec<Gate>,
@@ -26,9 +27,9 @@ thread_local! {
     static CURRENT: RefCell<RuntimeGates> = RefCell::default();
 }
 
-/// Returns the one that it replaces.
-pub fn swap(passage: RuntimeGates) -> RuntimeGates {
-    CURRENT.replace(passage)
+/// Sets the running job's gates, and returns the previous ones.
+pub fn swap(gates: RuntimeGates) -> RuntimeGates {
+    CURRENT.replace(gates)
 }
 
 /// Takes a place at each gate, unless one is full, which it returns.
@@ -50,7 +51,8 @@ pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
     Ok(full)
 }
 
-/// Whether the job may go on. If not, it is parked when it returns, and spends no attempt.
+/// Enters the gates, and returns whether the job may go on.
+/// If not, it is parked when it returns, and spends no attempt.
 pub fn enter_or_park(holder: &Job, wanted: Vec<Gate>) -> Res<bool> {
     let recent = |gate: &&Gate| {
         slots::slot(|full: &mut Full| full.0.get(&gate.name).is_some_and(|since| since.elapsed() < STAYS_FULL))

@@ -1,4 +1,4 @@
-//! Large values of states, decoded once for all the steps and items that get them.
+//! A cache of states' large values, decoded once for all the steps and items that get them.
 //! PHP copies an array when it is written to, so no handler sees another's changes.
 
 use std::collections::{HashMap, HashSet};
@@ -10,14 +10,14 @@ use crate::model::{Json, State};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{json, memory};
 
-/// A smaller value is decoded faster than it is looked up.
+/// The smallest value that is cached. A smaller one is decoded faster than it is looked up.
 const LARGE_BYTES: usize = 2048;
-/// Of PHP's memory, beside the values of the state last asked for.
+/// How much of PHP's memory the cache may take, beside the values of the state last asked for.
 const MOST_BYTES: u64 = 24 << 20;
 
 #[derive(Default)]
 pub struct StateCache {
-    /// By the address of the JSON, which is held so that the address stays its own.
+    /// The decoded values, keyed by the address of their JSON. The JSON is held so that its address is not reused.
     values: HashMap<usize, (Json, Zval, u64)>,
     /// The state last asked for, which the items of one `for_each` share.
     last: Option<(State, Zval)>,
@@ -44,7 +44,7 @@ impl StateCache {
         Ok(array)
     }
 
-    /// For a job that has no state.
+    /// Frees what the cache no longer needs, before a job that has no state.
     pub fn release(&mut self) {
         self.make_room(std::iter::empty());
     }

@@ -16,7 +16,7 @@ pub fn to_php(chunks: &[Chunk]) -> Zval {
     invoke::value(chunks.iter().map(|chunk| invoke::bytes(&chunk.content)).collect::<Vec<_>>())
 }
 
-/// Returns what `on_complete()` does.
+/// Runs a streaming step, and returns the result of its `on_complete()`.
 pub fn run(handler: &Zval, job: &Job, site: &Site, state: Zval) -> Res<Zval> {
     let mut all = database::on_site(site, |store| streams::saved(store, job))?;
     let stream = invoke::method(handler, "stream", [state.shallow_clone(), to_php(&all)])?;

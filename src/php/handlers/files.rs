@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::model::{Error, Result};
 use crate::refuse;
 
-/// In the order of their paths, without hidden files such as an editor's or macOS's.
+/// A directory's PHP files in path order, without hidden files such as an editor's or macOS's.
 pub fn php_files(directory: &str, recursive: bool) -> Result<Vec<PathBuf>> {
     if !Path::new(directory).is_dir() {
         refuse!("There is no folder at {directory}. Check the path.");
@@ -21,7 +21,7 @@ pub fn php_files(directory: &str, recursive: bool) -> Result<Vec<PathBuf>> {
     paths.try_collect().map_err(|error| Error::Refused(format!("Could not read {directory}: {error}")))
 }
 
-/// A script that happens to lie there, such as an `index.php` that exits, must not be run.
+/// Whether a file declares a class of its own name. Other scripts, such as an `index.php` that exits, must not be run.
 pub fn declares_class(path: &Path) -> bool {
     let (source, name) =
         (std::fs::read(path).unwrap_or_default(), path.file_stem().unwrap_or_default().to_string_lossy());

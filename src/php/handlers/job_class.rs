@@ -30,17 +30,17 @@ pub struct Shape {
     reflection: Zval,
     fields: Vec<Field>,
     options: Vec<(&'static str, &'static str)>,
-    /// A constructor argument that no property keeps.
+    /// A required constructor argument that no property keeps, so that the job can't be stored.
     lost: Option<String>,
-    /// An optional one, which is lost only if it was given.
+    /// An optional constructor argument that no property keeps, which is a problem only if it was given.
     unkept: Option<String>,
 }
 
 struct Field {
     name: String,
-    /// Its key among the object's mangled properties.
+    /// The property's key among the object's mangled properties.
     key: String,
-    /// The backed enum that it is typed as.
+    /// The backed enum that the property is typed as, if any.
     enumeration: Option<String>,
     is_argument: bool,
 }
@@ -106,7 +106,7 @@ impl Shape {
                 _ if is("isPrivate")? => format!("\0{}\0{name}", name_of(&ask(property, "getDeclaringClass")?)?),
                 _ => format!("\0*\0{name}"),
             };
-            // What the constructor makes read-only, it makes again.
+            // Other read-only properties are left out, since the constructor sets them again.
             if parameter.is_some() || (is_public && !is("isReadOnly")?) {
                 fields.push(Field {
                     name,
@@ -127,7 +127,7 @@ impl Shape {
         Ok(Self { reflection, fields, options, lost, unkept })
     }
 
-    /// Its public properties, and whatever else its constructor needs.
+    /// A job object's payload: its public properties, and whatever else its constructor needs.
     pub fn payload(&self, job: &Zval) -> Res<Zval> {
         let class = || name_of(&self.reflection).unwrap_or_default();
         let refuse = |name: &String| -> Res<()> {
@@ -201,7 +201,7 @@ impl Shape {
     }
 }
 
-/// Whether it comes back from JSON as it is. An enum inside an array would come back as its value.
+/// Whether a value comes back from JSON unchanged. An enum inside an array would come back as its backing value.
 fn is_plain(value: &Zval, levels: i64) -> bool {
     !value.is_object()
         && !value.is_resource()

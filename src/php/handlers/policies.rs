@@ -24,7 +24,8 @@ pub fn of(handler: &Zval) -> Res<Policy> {
     Ok(Policy::from_config(&config).map_err(|error| Error::Invalid(format!("{what}: {error}")))?)
 }
 
-/// `None` for a class that can't be asked here. It may well exist where the worker runs, which asks again.
+/// A class's policy, or `None` if the class can't be loaded or asked here.
+/// It may well exist where the worker runs, which asks again.
 pub fn of_class(name: &str) -> Res<Option<Policy>> {
     if let Some(policy) = slots::slot(|known: &mut Known| known.0.get(name).cloned()) {
         return Ok(Some(policy));

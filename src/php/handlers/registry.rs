@@ -15,7 +15,7 @@ use crate::php::zend::{invoke, json};
 use crate::refuse;
 
 pub const ATTRIBUTE: &str = "Queuety\\Attributes\\QueuetyHandler";
-/// Handlers of this name, with anything after it, run WordPress's cron events.
+/// The prefix of the handler names that run WordPress's cron events.
 pub const CRON_PREFIX: &str = "__queuety_cron";
 
 #[derive(Default)]
@@ -36,7 +36,8 @@ pub fn rate_of(name: &str) -> Option<Rate> {
     slots::slot(|registry: &mut HandlerRegistry| registry.rates.get(name).copied())
 }
 
-/// A name in a row leads only to a class that was registered, or that says it is a job or a handler.
+/// Finds the class for a handler name.
+/// A name in a row leads only to a class that was registered, or that implements a job or handler interface.
 pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
     let registered = slots::slot(|registry: &mut HandlerRegistry| registry.classes.get(name).cloned());
     let usual = if name.starts_with(CRON_PREFIX) { "Queuety\\WordPress\\CronEvents" } else { name };
@@ -80,7 +81,7 @@ pub fn with_attribute(class: &ClassEntry, config: Policy) -> Res<Policy> {
     Ok(options::declared(config, Policy::from_config(&attribute(class)?.unwrap_or_default())?))
 }
 
-/// What a handler asks for, as far as this process can tell. The worker asks again.
+/// A handler's policy, as far as this process can tell. The worker reads it again.
 pub fn policy_of(name: &Arc<str>) -> Res<Policy> {
     if let Some(policy) = slots::slot(|registry: &mut HandlerRegistry| registry.policies.get(name).cloned()) {
         return Ok(policy);
@@ -107,7 +108,8 @@ pub fn build(class: &ClassEntry, payload: Zval) -> Res<(Zval, Vec<Zval>)> {
     Ok((invoke::instantiate(class, [])?, vec![payload]))
 }
 
-/// It looks before anything is constructed, since a row must not be able to name just any class.
+/// Instantiates a class that has this public method.
+/// The check comes first, since a row must not be able to construct just any class.
 pub fn handler_with(class_name: &str, method: &str) -> Res<Zval> {
     let class = invoke::class(class_name)?;
     if !invoke::has_public_method(class, method) {

@@ -21,12 +21,13 @@ pub fn text(name: &str) -> Option<String> {
     raw(name)?.string().map(|text| text.trim().to_owned())
 }
 
-/// For a worker, which refuses to start on a setting that it can't read.
+/// The settings for a worker, which refuses to start on a setting that it can't read.
 pub fn settings() -> Result<Settings> {
     read(get)
 }
 
-/// For a caller, whose order must not be lost over a setting that only workers use. The other settings still hold.
+/// The settings for a caller. Unreadable ones are ignored, since a dispatch must not be lost over a setting that only
+/// workers use. The other settings still hold.
 pub fn caller_settings() -> Result<Settings> {
     let is_readable = |name: &str| Settings::read(|asked| get(asked).filter(|_| asked == name)).is_ok();
     settings().or_else(|_| read(|name| get(name).filter(|_| is_readable(name))))

@@ -25,7 +25,7 @@ pub fn with_store<T>(work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> R
     with_store_of(&site::current()?, work)
 }
 
-/// Inside `with_wpdb()` it runs on WordPress's connection.
+/// Runs a use case on `site`. Inside `with_wpdb()` it runs on WordPress's connection.
 pub fn with_store_of<T>(site: &Site, work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> Res<T> {
     let settings = constants::caller_settings()?;
     running::await_commits();
@@ -39,12 +39,12 @@ pub fn with_store_of<T>(site: &Site, work: impl FnOnce(&mut Store, &Settings) ->
     Ok(wpdb::on_borrowed(work).unwrap_or_else(|work| on_site(site, work))?)
 }
 
-/// For what must not become part of a caller's transaction.
+/// Runs a use case on our own connection, for work that must not become part of a caller's transaction.
 pub fn with_own_store<T>(work: impl FnOnce(&mut Store, &Settings) -> Result<T>) -> Res<T> {
     wpdb::without_borrowed(|| with_store(work))
 }
 
-/// Sites on one server share a connection.
+/// Runs `work` on our own connection to the site's server. Sites on one server share a connection.
 pub fn on_site<T>(site: &Site, work: impl FnOnce(&mut Store) -> T) -> T {
     let kept = CONNECTIONS.with_borrow_mut(|connections| connections.own().remove(&site.server));
     let mut store = kept.unwrap_or_else(|| Store::new(site));
@@ -56,7 +56,7 @@ pub fn on_site<T>(site: &Site, work: impl FnOnce(&mut Store) -> T) -> T {
 
 impl Connections {
     fn own(&mut self) -> &mut HashMap<Arc<Server>, Store> {
-        // After a fork they are the parent's, and dropping one would close it for the parent too.
+        // After a fork the connections are the parent's, and dropping one would close it for the parent too.
         let pid = std::process::id();
         if self.pid != pid {
             self.pid = pid;
@@ -66,7 +66,7 @@ impl Connections {
     }
 }
 
-/// Idle connections count against `max_connections`.
+/// Closes this process's connections, since idle ones count against `max_connections`.
 pub fn disconnect() {
     CONNECTIONS.with_borrow_mut(|connections| connections.own().clear());
 }

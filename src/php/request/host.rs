@@ -15,7 +15,7 @@ pub fn attach(host: &Zval) {
     drop(slots::lasting_slot(|attached: &mut Attached| attached.0.replace(Kept::of(host))));
 }
 
-/// `None` without WordPress.
+/// The host object, or `None` without WordPress.
 pub fn get() -> Option<Kept> {
     slots::lasting_slot(|attached: &mut Attached| attached.0.clone())
 }

@@ -1,13 +1,13 @@
-//! What the running handler has said about its attempt.
+//! The trace notes that the running handler has added to its attempt.
 
 use super::slots;
 use crate::model::Notes;
 
-/// `None` outside a job, where notes go nowhere.
+/// The current attempt's notes. `None` outside a job, where notes are discarded.
 #[derive(Default)]
 struct Open(Option<Notes>);
 
-/// Returns those that were open.
+/// Sets the current notes, and returns the previous ones.
 pub fn swap(notes: Option<Notes>) -> Option<Notes> {
     slots::lasting_slot(|open: &mut Open| std::mem::replace(&mut open.0, notes))
 }

@@ -60,19 +60,21 @@ pub fn desk() -> Option<Arc<Desk>> {
     LEVELS.with_borrow(|levels| levels.last().map(|level| level.crew.desk.clone()))
 }
 
-/// A process that a handler has forked has the desks, but not their threads.
+/// Calls `act` on the desk of each worker in this process.
+/// A handler's fork skips them: it has the desks, but not their threads.
 fn each_desk(act: impl Fn(&Desk)) {
     LEVELS.with_borrow(|levels| {
         levels.iter().filter(|level| level.pid == std::process::id()).for_each(|level| act(&level.crew.desk))
     });
 }
 
-/// So that a handler sees the results of the jobs before it.
+/// Waits until this thread's workers have committed their results, so that a handler sees those of the jobs before it.
 pub fn await_commits() {
     each_desk(Desk::await_commit);
 }
 
-/// So that a handler's cancel or pause also stops the jobs that its own worker has claimed.
+/// Has this thread's workers give back the jobs that they have claimed ahead, so that a handler's cancel or pause
+/// also stops those.
 pub fn recall_claims() {
     each_desk(Desk::recall);
 }

@@ -30,7 +30,7 @@ impl Names {
     }
 }
 
-/// The connection given to `Queuety::init()`, which goes before the host's.
+/// The connection given to `Queuety::init()`, which overrides the host's.
 #[derive(Default)]
 pub struct Initialized(pub Option<Kept>);
 

@@ -15,7 +15,7 @@ struct Request {
 }
 
 thread_local! {
-    /// Never borrowed while PHP code runs.
+    /// The current request's values. They are never borrowed while PHP code runs.
     static REQUEST: RefCell<Request> = RefCell::default();
 }
 
@@ -24,7 +24,7 @@ pub fn slot<T: Default + 'static, R>(work: impl FnOnce(&mut T) -> R) -> R {
     REQUEST.with_borrow_mut(|request| in_slot(&mut request.slots, work))
 }
 
-/// The same for a value that outlasts `Queuety::reset()`.
+/// As `slot`, for a value that outlasts `Queuety::reset()`.
 pub fn lasting_slot<T: Default + 'static, R>(work: impl FnOnce(&mut T) -> R) -> R {
     REQUEST.with_borrow_mut(|request| in_slot(&mut request.lasting, work))
 }

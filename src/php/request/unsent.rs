@@ -1,4 +1,5 @@
-//! Keeps track of dispatches that wait for their object to be destroyed, for the times when that would be too late.
+//! Tracks dispatches that are sent when their object is destroyed, so that they can be sent earlier:
+//! at the end of `with_wpdb()`, or of a handler's fork.
 
 use std::rc::Weak;
 
@@ -7,16 +8,17 @@ use crate::php::zend::fail::Res;
 
 /// A dispatch that is sent at most once.
 pub trait Deferred {
-    /// Returns its id, unless it was discarded or could not be sent earlier.
+    /// Sends the dispatch if it is still unsent, and returns its id.
+    /// `None` if it was discarded or an earlier try failed.
     fn send(&self) -> Res<Option<u64>>;
     fn discard(&self);
 }
 
-/// Those made inside the `with_wpdb()` that is running.
+/// The dispatches made inside the `with_wpdb()` that is running.
 #[derive(Default)]
 pub struct Scope(Option<Vec<Weak<dyn Deferred>>>);
 
-/// Those made in a process that a handler has forked, which ends without destroying its objects.
+/// The dispatches made in a process that a handler has forked, which ends without destroying its objects.
 #[derive(Default)]
 struct OfFork(Vec<Weak<dyn Deferred>>);
 
@@ -36,7 +38,7 @@ pub fn begin_scope() -> Scope {
     slots::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, Scope(Some(Vec::new()))))
 }
 
-/// Sends all that was made since `begin_scope`, and is still held somewhere.
+/// Sends every dispatch that was made since `begin_scope` and whose object is still alive.
 pub fn end_scope(outer: Scope) -> Res<()> {
     let made = slots::lasting_slot(|scope: &mut Scope| std::mem::replace(scope, outer)).0.unwrap_or_default();
     let mut unsent = made.iter().filter_map(Weak::upgrade);

@@ -24,7 +24,8 @@ pub fn run(callback: &Zval) -> Res<Zval> {
     wpdb::replace(Some(store));
     let outer = unsent::begin_scope();
     let returned = invoke::callable(callback, []);
-    // Also after a throw: sent later, they would be outside the transaction that the caller is about to roll back.
+    // Send the pending dispatches even after a throw.
+    // Sent later, they would be outside the transaction that the caller is about to roll back.
     let sent = if exception::pending_is_exit() { Ok(()) } else { throwable::aside(|| unsent::end_scope(outer)) };
     let intact = wpdb::replace(None)
         .filter(|_| returned.is_ok())
@@ -32,7 +33,7 @@ pub fn run(callback: &Zval) -> Res<Zval> {
         .transpose();
     match sent.and(intact.map_err(Fail::from)) {
         Ok(_) => returned,
-        // The callback's own exception goes before ours.
+        // The callback's own exception takes precedence over ours.
         Err(fail) => invoke::checked(()).and(Err(fail)),
     }
 }

@@ -1,4 +1,4 @@
-//! `Queuety::with_wpdb()`: WordPress's own connection, as a wire for our statements.
+//! WordPress's own connection as a transport for our statements, which `Queuety::with_wpdb()` borrows.
 
 use ext_php_rs::types::Zval;
 
@@ -9,7 +9,8 @@ use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
 use crate::store::{Reply, Row, Store, Transport, fault_of};
 
-/// It goes round `$wpdb->query()`, which would connect again by itself, and so leave the transaction unseen.
+/// Runs statements on `$wpdb`'s mysqli link.
+/// It bypasses `$wpdb->query()`, which would reconnect by itself, and so lose the transaction unnoticed.
 pub struct WpdbTransport(pub Kept);
 
 // SAFETY: it lives in a slot of this thread's request, and only a worker's own connections change threads.
@@ -65,7 +66,7 @@ pub fn replace(store: Option<Store>) -> Option<Store> {
     slots::lasting_slot(|borrowed: &mut Borrowed| std::mem::replace(&mut borrowed.0, store))
 }
 
-/// Gives `work` back if there is no loan.
+/// Runs `work` on the borrowed connection, or gives `work` back if there is none.
 pub fn on_borrowed<T, F: FnOnce(&mut Store) -> T>(work: F) -> Result<T, F> {
     let Some(mut store) = replace(None) else { return Err(work) };
     let result = work(&mut store);

@@ -8,7 +8,7 @@ pub fn pending_is(class: &str) -> bool {
     class.is_some_and(|class| ExecutorGlobals::get().exception().is_some_and(|exception| exception.instance_of(class)))
 }
 
-/// `exit()` travels as an exception that no `catch` sees.
+/// Whether an `exit()` is under way. PHP implements it as an exception that no `catch` sees.
 pub fn pending_is_exit() -> bool {
     ExecutorGlobals::get().exception().is_some_and(ZendObject::is_unwind_exit)
 }

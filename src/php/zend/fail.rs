@@ -13,9 +13,9 @@ pub enum Fail {
     Error(Error),
     /// An exception of this class is to be thrown.
     Throw(&'static str, String),
-    /// PHP has an exception, or an `exit()`, on its way already.
+    /// PHP already has an exception or an `exit()` pending.
     Pending,
-    /// A fatal error was caught for our own clean-up, and must go on.
+    /// A fatal error was caught for our own clean-up, and must be raised again.
     Fatal,
 }
 

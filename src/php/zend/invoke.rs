@@ -26,7 +26,7 @@ impl Kept {
     }
 }
 
-/// Numbers, strings and lists of them, which can't fail to convert.
+/// Converts numbers, strings and lists of them, which can't fail, into a PHP value.
 pub fn value(from: impl IntoZval) -> Zval {
     from.into_zval(false).unwrap_or_default()
 }
@@ -38,7 +38,7 @@ pub fn bytes(bytes: &[u8]) -> Zval {
     text
 }
 
-/// Returns `value`, unless an exception is on its way.
+/// Returns `value`, unless an exception is pending.
 pub fn checked<T>(value: T) -> Res<T> {
     if ExecutorGlobals::has_exception() { Err(Fail::Pending) } else { Ok(value) }
 }
@@ -64,7 +64,7 @@ pub fn callable(callable: &Zval, mut arguments: impl AsMut<[Zval]>) -> Res<Zval>
     call(None, callable, arguments.as_mut())
 }
 
-/// A function, or a static method as `Class::method`.
+/// Calls a function, or a static method named as `Class::method`.
 pub fn function(name: &str, arguments: impl AsMut<[Zval]>) -> Res<Zval> {
     callable(&value(name), arguments)
 }
@@ -95,7 +95,7 @@ pub fn property(object: &Zval, name: &str) -> Res<Zval> {
     checked(value.dereference().shallow_clone())
 }
 
-/// Autoloads.
+/// Finds a class, autoloading it if need be.
 pub fn find_class(name: &str) -> Res<Option<&'static ClassEntry>> {
     checked(ClassEntry::try_find(name))
 }
@@ -104,7 +104,7 @@ pub fn class(name: &str) -> Res<&'static ClassEntry> {
     Ok(find_class(name)?.ok_or_else(|| Error::Refused(format!("The class {name} does not exist.")))?)
 }
 
-/// One of the classes that are written in PHP.
+/// Finds one of Queuety's classes that are written in PHP and come with the plugin.
 pub fn plugin_class(name: &str) -> Res<&'static ClassEntry> {
     let missing = || {
         Error::Refused(format!("{name} comes with Queuety's PHP side. Activate the plugin, or load its autoload.php."))
@@ -112,7 +112,7 @@ pub fn plugin_class(name: &str) -> Res<&'static ClassEntry> {
     Ok(find_class(name)?.ok_or_else(missing)?)
 }
 
-/// `name` is in lower case.
+/// Whether a class has this public method. `name` must be in lower case.
 pub fn has_public_method(class: &ClassEntry, name: &str) -> bool {
     // SAFETY: the table holds functions, and every kind of function has the common part.
     unsafe {
@@ -121,7 +121,7 @@ pub fn has_public_method(class: &ClassEntry, name: &str) -> bool {
     }
 }
 
-/// Skips the constructor, and refuses a class that can't have instances.
+/// Creates an object without calling its constructor. It refuses a class that can't have instances.
 pub fn blank_object(class: &ClassEntry) -> Res<Zval> {
     let mut object = Zval::new();
     // SAFETY: the class is linked, and on failure the value is left null.
@@ -158,7 +158,7 @@ pub fn can_have_instances(class: &ClassEntry) -> bool {
         == 0
 }
 
-/// As under `@`.
+/// Runs `work` with PHP's warnings silenced, as the `@` operator does.
 pub fn silently<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: the globals belong to this thread.
     let report =
@@ -169,7 +169,7 @@ pub fn silently<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// For the little that only the language can say.
+/// Evaluates a PHP expression, for the few things that have no function to call, such as `require` or `==`.
 pub fn evaluate(expression: &'static std::ffi::CStr) -> Res<Zval> {
     let mut value = Zval::new();
     // SAFETY: the expression is ours, and its value is written to a live one.
@@ -208,7 +208,7 @@ pub fn values(array: &Zval) -> impl Iterator<Item = &Zval> {
     std::iter::from_fn(move || Some(members.as_mut()?.next_zval()?.1.dereference()))
 }
 
-/// The values of an array or a `Traversable`.
+/// Calls `visit` on each value of an array or a `Traversable`.
 pub fn each(iterable: &Zval, mut visit: impl FnMut(&Zval) -> Res<()>) -> Res<()> {
     if iterable.is_array() {
         return values(iterable).try_for_each(visit);

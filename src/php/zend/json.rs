@@ -1,4 +1,4 @@
-//! Users' data crosses as JSON, made and read by PHP's own functions so that it comes back as it went in.
+//! Converts users' data to and from JSON, with PHP's own functions so that it comes back as it went in.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,10 +15,11 @@ use crate::model::{Error, Job, Json, State, Tree, limits::DATA_NESTING};
 
 /// UNESCAPED_SLASHES, UNESCAPED_UNICODE, PRESERVE_ZERO_FRACTION and THROW_ON_ERROR.
 const FLAGS: i64 = 64 | 256 | 1024 | 4_194_304;
+/// The depth limit for decoding.
 /// Results are nested inside other workflows' states, so what is read may be deeper than what was written.
 const READ_NESTING: i64 = 4 * DATA_NESTING;
 
-/// `what` names the value in an error.
+/// Encodes a value, and passes the JSON to `read`. `what` names the value in an error.
 pub fn encode<T>(value: &Zval, what: &str, read: impl FnOnce(&str) -> Res<T>) -> Res<T> {
     // PHP's encoder checks the depth only on its way back, and would overflow the stack first.
     if is_too_deep(value, DATA_NESTING) {
@@ -59,7 +60,7 @@ pub fn parse<T: DeserializeOwned>(value: &Zval, what: &str) -> Res<T> {
 }
 
 pub fn decode(json: &str) -> Res<Zval> {
-    // The scanner stops at a NUL, which a PHP string always ends in.
+    // Copy into a PHP string, since the scanner stops at a NUL, which a PHP string always ends in.
     let (text, mut value) = (ext_php_rs::types::ZendStr::new(json, false), Zval::new());
     // SAFETY: both values are live, and on failure the result is left null.
     let status = unsafe {
@@ -85,12 +86,12 @@ pub fn to_php(value: &impl Serialize) -> Res<Zval> {
     decode(&serde_json::to_string(value).map_err(|error| Error::Invalid(error.to_string()))?)
 }
 
-/// Each shared part is decoded once, and PHP shares it too.
+/// Converts a tree to a PHP value. Each shared part is decoded once, and PHP shares it too.
 pub fn tree(tree: &Tree) -> Res<Zval> {
     Shared::default().tree(tree)
 }
 
-/// Values by the address of what they were made from, which the tree keeps alive.
+/// Decoded values, keyed by the address of what they were made from, which the tree keeps alive.
 #[derive(Default)]
 struct Shared(HashMap<usize, Zval>);
 
@@ -126,7 +127,7 @@ impl Shared {
     }
 }
 
-/// PHP's own function knows which keys are numbers.
+/// Builds an array from keys and values with `array_combine()`, which turns numeric keys into integers as PHP does.
 pub fn array<'a>(keys: impl Iterator<Item = &'a Arc<str>>, values: Vec<Zval>) -> Res<Zval> {
     let keys: Vec<&str> = keys.map(|key| &**key).collect();
     invoke::function("array_combine", [invoke::value(keys), invoke::value(values)])

@@ -1,4 +1,4 @@
-//! What PHP code that did not return left behind.
+//! Taking, describing and rethrowing PHP exceptions, and reading why PHP died.
 
 use std::fmt::Write;
 
@@ -49,7 +49,7 @@ fn text(value: Option<&Zval>) -> String {
     }
 }
 
-/// Describes the exception that is on its way, and leaves it so.
+/// Describes the pending exception, and leaves it pending.
 pub fn pending() -> Option<Failure> {
     let exception = (!pending_is_exit()).then(take_object).filter(Zval::is_object)?;
     let failure = describe(&exception);
@@ -57,7 +57,7 @@ pub fn pending() -> Option<Failure> {
     Some(failure)
 }
 
-/// The trace leaves out arguments, which may be passwords.
+/// An exception's message, class and trace. The trace leaves out arguments, which may be passwords.
 pub fn describe(exception: &Zval) -> Failure {
     let ask = |method: &str| invoke::method(exception, method, []).inspect_err(|_| clear()).ok();
     let mut trace = format!("{}({})\n", text(ask("getFile").as_ref()), text(ask("getLine").as_ref()));
@@ -100,7 +100,7 @@ pub fn cause_of_death() -> Failure {
 }
 
 impl Fail {
-    /// For Rust code that knows nothing of PHP. An exception on its way is taken.
+    /// Converts the failure for Rust code that knows nothing of PHP. A pending exception is taken and cleared.
     pub fn into_error(self) -> Error {
         match self {
             Self::Error(error) => error,

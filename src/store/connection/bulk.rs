@@ -1,4 +1,4 @@
-//! Many rows in few statements, none of which outgrows a packet.
+//! Inserts, updates and lookups of many rows in few statements, none of which outgrows a packet.
 
 use std::fmt::Write;
 
@@ -11,10 +11,10 @@ use super::sql::list;
 use crate::model::Result;
 use crate::store::{Db, Row, Ticket};
 
-/// Longer lists make the optimizer estimate instead of looking, and sometimes scan.
+/// The most ids in one `IN` list. With longer lists the optimizer estimates instead of looking, and sometimes scans.
 pub const IDS_PER_STATEMENT: usize = 1000;
 const LONG_RUN: usize = 48;
-/// Each row of an update is compared with each `WHEN`.
+/// The most rows in one `UPDATE`, since the server compares each row with each `WHEN`.
 const ROWS_PER_UPDATE: usize = 256;
 
 /// A row's id, and the literals to assign to its columns.
@@ -28,7 +28,8 @@ pub struct Inserted {
 }
 
 impl Db {
-    /// `write` appends one row's values, without the parentheses. `head` ends with the column list.
+    /// Queues multi-row inserts.
+    /// `head` ends with the column list, and `write` appends one row's values, without the parentheses.
     pub(in crate::store) fn insert<T>(
         &mut self,
         head: &str,
@@ -84,6 +85,7 @@ impl Db {
         Ok(chunks)
     }
 
+    /// The ids of the inserted rows.
     /// InnoDB gives a plain multi-row insert one run of ids, `auto_increment_increment` apart, in every lock mode.
     pub(in crate::store) fn inserted_ids(&mut self, chunks: &[Inserted]) -> Result<Vec<u64>> {
         let mut ids = Vec::new();
@@ -173,7 +175,7 @@ pub(in crate::store) fn id_conditions(ids: &[u64]) -> Vec<String> {
     lists.chain(ranges).collect()
 }
 
-/// All `rows` assign the same columns.
+/// Builds one `UPDATE` that gives each row its own values. All `rows` must assign the same columns.
 pub(in crate::store) fn update(table: &str, rows: &[Assignments]) -> String {
     let mut statement = format!("UPDATE {table} FORCE INDEX (PRIMARY) SET ");
     for (index, (column, _)) in rows[0].1.iter().enumerate() {

@@ -4,11 +4,11 @@ use crate::model::{Fault, Result};
 use crate::refuse;
 use crate::store::{Reply, Transport};
 
-/// Marks the caller's transaction, and where our present piece of work began in it.
+/// The savepoint that marks where our current piece of work began in the caller's transaction.
 const MARK: &str = "queuety_loan";
 const PROBE: &str = "queuety_probe";
 
-/// Gives each round trip the session settings that our SQL needs, and puts the caller's back.
+/// A borrowed connection. Each round trip applies the session settings that our SQL needs, then restores the caller's.
 pub struct Borrowed<W>(pub W);
 
 impl<W: Transport> Transport for Borrowed<W> {
@@ -28,19 +28,19 @@ impl<W: Transport> Transport for Borrowed<W> {
     }
 }
 
-/// Watches that the caller's transaction, once seen, is ended by nobody but the caller.
+/// Tracks the caller's transaction, to detect when a deadlock or a lost connection has ended it.
 #[derive(Default)]
 pub struct CallerTransaction {
-    /// The connection's id and its counts of statements that end transactions, as of when the mark was set.
+    /// The connection's id and its counts of `BEGIN`, `COMMIT` and `ROLLBACK`, as of when the savepoint was set.
     marked: Option<Vec<String>>,
     broken: bool,
 }
 
 impl CallerTransaction {
-    /// Whether the caller is inside a transaction, which is then marked at this point.
+    /// Returns whether the caller is inside a transaction, and if so sets our savepoint.
     pub(in crate::store) fn mark(&mut self, transport: &mut dyn Transport) -> Result<bool> {
-        // Outside a transaction, a savepoint ends with its statement. Releasing the mark itself would take the
-        // caller's later savepoints with it.
+        // Outside a transaction, a savepoint ends with its statement, so releasing it fails.
+        // The probe is a savepoint of its own, since releasing `MARK` would also release the caller's later savepoints.
         let probe = [format!("SAVEPOINT {PROBE}"), format!("RELEASE SAVEPOINT {PROBE}"), format!("SAVEPOINT {MARK}")];
         let inside = match transport.run(&probe) {
             Err(error) if error.fault() == Some(Fault::Other) => false,

@@ -43,7 +43,7 @@ enum TransactionState {
 
 pub(in crate::store) enum Connected {
     Earlier,
-    /// With the row that the first query gave, unless it failed.
+    /// Holds the first query's row, unless that query failed.
     JustNow(Option<Row>),
 }
 
@@ -61,7 +61,7 @@ impl Db {
         }
     }
 
-    /// A `Db` on the caller's connection to the same server. It knows what this one has found out.
+    /// A `Db` on the caller's connection to the same server. It inherits this one's clock and packet limit.
     pub(in crate::store) fn borrowing(&self, transport: impl Transport + 'static) -> Self {
         Self {
             transport: Some(Box::new(Borrowed(transport))),
@@ -94,7 +94,7 @@ impl Db {
         self.caller.is_some()
     }
 
-    /// The caller's connection stays open.
+    /// Closes the connection, unless it is borrowed from the caller.
     pub fn disconnect(&mut self) {
         self.transport.take_if(|_| self.caller.is_none());
     }
@@ -107,7 +107,7 @@ impl Db {
         }
         (self.pipeline, self.transaction) = (Pipeline::default(), TransactionState::None);
         if self.is_connected() {
-            // Any round trip reads the clock again.
+            // The clock reading is old, and any round trip refreshes it.
             if self.clock.1.elapsed() > Duration::from_mins(1) {
                 self.execute("DO 0".into())?;
             }
@@ -121,7 +121,7 @@ impl Db {
         Ok(Connected::JustNow(answer))
     }
 
-    /// Sends what the work has left unsent. After an error it rolls back, or closes the connection.
+    /// Ends a piece of work by sending its queued statements. After an error it rolls back, or closes the connection.
     pub(in crate::store) fn finish<T>(&mut self, result: Result<T>) -> Result<T> {
         let result = result.and_then(|value| self.flush().map(|()| value));
         let in_transaction = self.transaction != TransactionState::None;
@@ -141,7 +141,8 @@ impl Db {
 
 /// Transactions.
 impl Db {
-    /// It is an error if the caller was in one, until a deadlock or a lost connection ended it.
+    /// Whether this is a borrowed connection with an open transaction.
+    /// Returns an error if a deadlock or a lost connection has ended the caller's transaction.
     pub fn is_in_callers_transaction(&mut self) -> Result<bool> {
         let borrowed = self.caller.as_mut().zip(self.transport.as_deref_mut());
         borrowed.map_or(Ok(false), |(caller, transport)| caller.mark(transport))
@@ -195,7 +196,7 @@ impl Db {
 
     /// Adds a query to the next round trip.
     pub(in crate::store) fn select(&mut self, query: impl Into<Select>) -> Result<Ticket> {
-        // The caller's isolation level may keep showing an old snapshot.
+        // Reads in the caller's transaction lock their rows, since its isolation level may show an old snapshot.
         self.queue(query.into().into_sql(self.transaction == TransactionState::Nested))
     }
 

@@ -15,7 +15,7 @@ pub struct Handshake {
     pub answer: Option<Row>,
 }
 
-/// `query` is sent along, which saves the caller a round trip.
+/// Sets the session up and checks the server. `query` is sent along, which saves the caller a round trip.
 pub fn handshake(transport: &mut impl Transport, idle_limit: Option<Duration>, query: String) -> Result<Handshake> {
     let idle = idle_limit.map_or_default(|limit| format!(", wait_timeout = {}", limit.as_secs().max(2)));
     let statements = [
@@ -32,7 +32,7 @@ pub fn handshake(transport: &mut impl Transport, idle_limit: Option<Duration>, q
         query,
     ];
     let replies = match transport.run(&statements) {
-        // Why its query failed is for the caller to find out.
+        // The caller's query may be what failed, so retry without it. The caller finds out why.
         Err(error) if error.fault() != Some(Fault::Unavailable) => transport.run(&statements[..3])?,
         replies => replies?,
     };

@@ -7,7 +7,7 @@ use super::transport::Reply;
 /// Statements are sent once this much has gathered. It is below any `max_allowed_packet` that we accept.
 pub const BATCH_BYTES: usize = 512 << 10;
 
-/// Stands for the reply to a statement that may not have been sent yet.
+/// A handle for fetching the reply to a statement, which may not have been sent yet.
 #[derive(Clone, Copy, Debug)]
 pub struct Ticket(usize);
 
@@ -38,7 +38,7 @@ impl Pipeline {
         self.replies.extend(replies);
     }
 
-    /// `None` if its statement has not been sent.
+    /// Takes a statement's reply, or returns `None` if the statement has not been sent.
     pub fn take_reply(&mut self, ticket: Ticket) -> Option<Reply> {
         self.replies.get_mut(ticket.0).map(take)
     }

@@ -1,3 +1,5 @@
+//! Reading typed values from a result row.
+
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -28,7 +30,7 @@ impl Row {
         self.string()?.parse().ok()
     }
 
-    /// For a column that is never `NULL`.
+    /// Parses the next column, which is expected never to be `NULL`.
     pub fn get<T: FromStr + Default>(&mut self) -> T {
         self.maybe().unwrap_or_default()
     }

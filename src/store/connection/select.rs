@@ -28,6 +28,7 @@ impl From<String> for Select {
 }
 
 impl Select {
+    /// The SQL with its locking clause.
     /// With `must_be_current`, even a plain read locks, since only a locking read is sure to see the latest rows.
     pub(super) fn into_sql(self, must_be_current: bool) -> String {
         self.sql

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::invalid;
 use crate::model::Result;
 
-/// It has no `Debug`, so that the password can't reach a log.
+/// A database's address and credentials. It has no `Debug`, so that the password can't reach a log.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Server {
     pub address: Address,
@@ -24,9 +24,9 @@ pub enum Address {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tls {
     Off,
-    /// What mysqli does for `MYSQLI_CLIENT_SSL` alone.
+    /// Encrypted without checking the certificate, as mysqli does for `MYSQLI_CLIENT_SSL` alone.
     Unverified,
-    /// Against the public roots, and this file's if there is one.
+    /// The certificate is checked against the public roots, and against those in this file if one is given.
     Verified(Option<PathBuf>),
 }
 

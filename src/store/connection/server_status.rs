@@ -15,8 +15,8 @@ pub fn uptime(db: &mut Db) -> Result<Duration> {
     counter(db, "Uptime").map(Duration::from_secs)
 }
 
-/// Whether one more connection will not be missed by a handler or a page. An account with a limit of its own, as on
-/// shared hosting, has none to spare.
+/// Whether we can open one more connection without depriving a handler or a page of one.
+/// An account with its own connection limit, as on shared hosting, has none to spare.
 pub fn has_connections_to_spare(db: &mut Db) -> Result<bool> {
     let limits = db.select("SELECT @@max_user_connections, @@max_connections".to_owned())?;
     let open = counter(db, "Threads_connected")?;

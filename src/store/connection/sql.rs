@@ -22,10 +22,10 @@ impl<T: AsRef<str>> Display for Text<T> {
     }
 }
 
-/// Holds the id of a workflow that was inserted earlier in the same round trip.
+/// The session variable that holds the id of a workflow inserted earlier in the same round trip.
 pub const NEW_WORKFLOW: &str = "@queuety_workflow";
 
-/// An id, which may be that of `NEW_WORKFLOW`.
+/// An id as SQL. `UNNUMBERED` is written as the `NEW_WORKFLOW` variable.
 pub struct Id(pub u64);
 
 impl Display for Id {
@@ -42,12 +42,12 @@ impl Display for At {
     }
 }
 
-/// For a column without a fraction, which MySQL would round and MariaDB cut.
+/// A time in whole seconds, for a column without a fraction. MySQL would round the fraction, and MariaDB truncate it.
 pub fn second(time: Time) -> At {
     At(time.whole_second())
 }
 
-/// `NULL` where there is no value.
+/// An optional value, written as `NULL` if there is none.
 pub struct Opt<T>(pub Option<T>);
 
 impl<T: Display> Display for Opt<T> {

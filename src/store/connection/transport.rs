@@ -1,4 +1,4 @@
-//! The connection to the server.
+//! The transport that carries statements to the server, and its implementation with the `mysql` crate.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ pub struct Reply {
     pub changed: u64,
 }
 
-/// Whatever can run statements in order, and stop at the first error.
+/// Runs statements in order, and stops at the first error.
 pub trait Transport: Send {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>>;
 }
@@ -24,8 +24,8 @@ pub trait Transport: Send {
 pub struct Timeouts {
     /// How long the server may be silent before it is given up on.
     pub reply: Duration,
-    /// Has the server drop the connection, with its locks, after so much silence from us. A worker sets it, so that
-    /// others can recover its jobs if it freezes inside a transaction.
+    /// How long we may be silent before the server drops the connection and its locks.
+    /// A worker sets it, so that others can recover its jobs if it freezes inside a transaction.
     pub idle: Option<Duration>,
 }
 
@@ -42,7 +42,7 @@ pub fn connect(server: &Server, timeout: Duration) -> Result<Conn> {
         .user(Some(&server.user))
         .pass(Some(&server.password))
         .prefer_socket(false)
-        // Spares a round trip. The server's own limit is read with the clock.
+        // Setting this saves a round trip. The handshake reads the server's real limit.
         .max_allowed_packet(Some(1 << 30))
         .tcp_connect_timeout(Some(timeout.min(Duration::from_secs(5))))
         .tcp_user_timeout_ms(Some(10_000))
@@ -71,7 +71,7 @@ impl Transport for Conn {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
         let mut sets = self.query_iter(statements.join(";")).map_err(convert)?;
         let mut replies = Vec::with_capacity(statements.len());
-        // An error after the first statement shows only to one who reads every result set.
+        // Read every result set, or an error after the first statement goes unnoticed.
         while let Some(set) = sets.iter() {
             let (insert_id, changed) = (set.last_insert_id().unwrap_or(0), set.affected_rows());
             let rows = set.map(|row| row.map(cells)).collect::<Result<_, _>>().map_err(convert)?;
@@ -108,7 +108,7 @@ fn convert(error: mysql::Error) -> Error {
     Error::Database(fault, describe(&error))
 }
 
-/// By the numbers in MySQL's and MariaDB's error references.
+/// Classifies a server error by its number in MySQL's and MariaDB's error references.
 pub fn fault_of(code: u16) -> Fault {
     match code {
         // Record changed since read; lock wait timeout; deadlock; table definition changed.

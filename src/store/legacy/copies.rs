@@ -9,7 +9,7 @@ use crate::model::Result;
 use crate::store::Store;
 use crate::store::tables::keys::Key;
 
-/// `values` are read from the old table.
+/// Copies the slice's rows into `columns` of `target`. `values` are expressions on the old table's columns.
 fn copy(store: &mut Store, slice: &Slice, target: &str, columns: &str, values: &str) -> Result<()> {
     store.db.send(format!("INSERT INTO {target} ({columns}) SELECT {values} FROM {}", slice.rows()))
 }
@@ -52,7 +52,7 @@ pub fn chunks(store: &mut Store, slice: &Slice) -> Result<()> {
     copy(store, slice, &store.tables.chunks.clone(), same, same)
 }
 
-/// With no `kind`, a row stands for itself alone, as it did.
+/// Copies log rows. They get no `kind`, so each reads back as one entry, as in 0.22, and implies no others.
 pub fn logs(store: &mut Store, slice: &Slice) -> Result<()> {
     let same = "id, workflow_id, step_index, job_id, handler, queue, attempt, duration_ms, memory_peak_kb, \
         error_message, error_class, error_trace, context";
@@ -72,7 +72,7 @@ pub fn workflow_keys(store: &mut Store, slice: &Slice) -> Result<()> {
     give_keys(store, hashed)
 }
 
-/// Of two owners of one key, the first keeps it.
+/// Stores idempotency and uniqueness keys with their owners. If two owners have the same key, the first keeps it.
 pub fn give_keys(store: &mut Store, owners: impl IntoIterator<Item = (Key, u64)>) -> Result<()> {
     let head = format!("INSERT INTO {}", store.tables.workflow_dispatch_keys);
     store.db.insert(&head, "ON DUPLICATE KEY UPDATE owner_id = owner_id", owners, |out, (key, owner)| {
@@ -80,7 +80,8 @@ pub fn give_keys(store: &mut Store, owners: impl IntoIterator<Item = (Key, u64)>
     })
 }
 
-/// The one table without ids. It has a row for each queue that was ever paused.
+/// Copies the paused queues.
+/// Their old table is the only one without ids, and has a row for each queue that was ever paused.
 pub fn paused_queues(store: &mut Store, old: &Found) -> Result<()> {
     let Some(states) = old.get("queue_states") else { return Ok(()) };
     store.db.send(format!(

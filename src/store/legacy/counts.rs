@@ -28,7 +28,7 @@ pub fn up_to_id(store: &mut Store, old: &Found, table: &str, id: u64) -> Result<
     count(store, old, table, &format!("id <= {id}"))
 }
 
-/// The rows of all tables, of each of which it reads no more than `most`.
+/// Counts the rows of all old tables, reading no more than `most` from each.
 pub fn bounded(store: &mut Store, old: &Found, most: u64) -> Result<u64> {
     let query = |table| format!("SELECT COUNT(*) FROM (SELECT 1 FROM {table} LIMIT {most}) AS part");
     old.values().map(|table| Ok(store.db.row(query(table))?.unwrap_or_default().get::<u64>())).sum()

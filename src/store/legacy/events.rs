@@ -1,4 +1,4 @@
-//! The two old tables of history.
+//! Reads 0.22's two event tables: that of workflows and that of state machines.
 
 use serde_json::value::RawValue;
 
@@ -17,9 +17,9 @@ struct Columns {
 }
 
 pub struct OldEvent {
-    /// Its workflow or its machine.
+    /// The id of the event's workflow or machine.
     pub subject_id: u64,
-    /// As an export spells an event.
+    /// The event's fields, under the keys that an export uses.
     pub fields: State,
     pub at: Time,
 }
@@ -40,7 +40,7 @@ fn load(store: &mut Store, slice: &Slice, Columns { subject, numbers, texts }: C
         let subject_id = row.get();
         let fields = numbers.split(' ').fold(State::default(), |fields, key| fields.with(key, &row.maybe::<u64>()));
         let fields = texts.split(' ').fold(fields, |fields, key| fields.with(key, &row.string()));
-        // 0.22 too shows a value that is not JSON as null.
+        // A value that is not valid JSON becomes null, which is how 0.22 shows it too.
         let fields = JSON.split(' ').fold(fields, |fields, key| fields.with(key, &row.json::<Box<RawValue>>()));
         OldEvent { subject_id, fields, at: row.time().unwrap_or_default() }
     })

@@ -1,4 +1,4 @@
-//! Jobs, on their way from the old table into ours.
+//! Reads jobs from 0.22's table, and inserts them into ours.
 
 use std::fmt::Write;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::store::connection::sql::{At, Opt, Text, text_or_null};
 use crate::store::tables::jobs;
 use crate::store::{Row, Store};
 
-/// A job with the columns that only its row has.
+/// A job from the old table, with the columns that `Job` has no field for.
 pub struct OldJob {
     pub job: Job,
     pub status: JobStatus,

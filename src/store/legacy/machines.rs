@@ -8,10 +8,10 @@ use crate::model::{Machine, Result};
 use crate::store::Store;
 
 pub struct OldMachine {
-    /// Without its chart and its state, and with the hash that 0.22 gave it, if any.
+    /// The machine without its definition and its state. Its hash is the one that 0.22 gave it, if any.
     pub machine: Machine,
     pub name: Arc<str>,
-    /// JSON, as is `state`.
+    /// The machine definition as JSON. `state` is JSON too.
     pub definition: Arc<str>,
     pub state: Arc<str>,
 }

@@ -1,4 +1,4 @@
-//! The SQL of a takeover: reading the tables of Queuety 0.22, and storing their rows under the ids they had.
+//! The SQL of the conversion: reading the tables of Queuety 0.22, and storing their rows under the ids they had.
 
 pub mod copies;
 pub mod counts;
@@ -17,7 +17,8 @@ pub mod workflows;
 pub use self::slice::{Slice, next_ids};
 pub use self::tables::{Found, OldTables};
 
-/// 0.22 has no visits. This one holds every job from before the current round of a workflow's current step.
+/// The visit given to every converted job that predates the current round of its workflow's current step.
+/// 0.22 has no visits of its own.
 pub const PAST_VISIT: u64 = 1;
-/// The one in which a converted workflow or machine goes on.
+/// The visit in which a converted workflow or machine continues.
 pub const VISIT: u64 = 2;

@@ -26,7 +26,7 @@ pub fn add(store: &mut Store, tables: &OldTables, problems: &[Problem]) -> Resul
     })
 }
 
-/// The oldest first. There are none before a conversion, or once the old tables have been dropped.
+/// Lists the problems, oldest first. There are none before a conversion, or once the old tables have been dropped.
 pub fn list(store: &mut Store, tables: &OldTables, most: usize) -> Result<Vec<Problem>> {
     let query = format!("SELECT source, id, message FROM {} ORDER BY position LIMIT {most}", tables.problems_table());
     match store.db.rows(query, |mut row| Problem { table: row.get(), id: row.get(), message: row.get() }) {

@@ -1,4 +1,4 @@
-//! Schedules, on their way from the old table into ours.
+//! Reads schedules from 0.22's table, and inserts them into ours.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use crate::store::Store;
 use crate::store::connection::sql::{At, Opt, Text};
 
 pub struct OldSchedule {
-    /// Its terms have no timing, attempts or extras yet.
+    /// The schedule, whose terms have no timing, attempts or extras yet.
     pub schedule: Schedule,
     pub is_cron: bool,
 }

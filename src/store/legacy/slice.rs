@@ -1,4 +1,4 @@
-//! Going through an old table in runs of ids.
+//! Reading an old table one range of ids at a time.
 
 use std::ops::RangeInclusive;
 
@@ -9,7 +9,7 @@ use crate::store::Store;
 const MOST_ROWS: usize = 2000;
 const MOST_BYTES: u64 = 4 << 20;
 
-/// A run of one old table's rows.
+/// A range of ids in one old table.
 pub struct Slice<'a> {
     pub old: &'a Found,
     pub table: &'static str,
@@ -17,12 +17,12 @@ pub struct Slice<'a> {
 }
 
 impl Slice<'_> {
-    /// The condition that `column` is one of its ids.
+    /// The SQL condition that `column` lies in the slice's range.
     pub(super) fn holds(&self, column: &str) -> String {
         format!("{column} BETWEEN {} AND {}", self.ids.start(), self.ids.end())
     }
 
-    /// What follows `FROM` to select its rows.
+    /// The SQL that follows `FROM` to select the slice's rows.
     pub(super) fn rows(&self) -> String {
         format!("{} WHERE {} ORDER BY id", self.old[self.table], self.holds("id"))
     }
@@ -57,7 +57,7 @@ fn row_bytes(table: &str) -> &'static str {
     }
 }
 
-/// For a time that the server filled in, and so is in its zone.
+/// SQL that converts a column to UTC. It is for times that the server filled in, which are in the server's time zone.
 pub(super) fn utc(column: &str) -> String {
     format!("COALESCE(CONVERT_TZ({column}, @@time_zone, '+00:00'), {column})")
 }

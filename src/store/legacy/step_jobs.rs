@@ -1,4 +1,4 @@
-//! The jobs of workflows, which are in our table by now, but belong to a past visit.
+//! Moves workflows' converted jobs from the past visit, where they are first stored, into the current one.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -55,8 +55,8 @@ pub fn current(store: &mut Store, slice: &Slice) -> Result<HashMap<WorkflowId, V
     Ok(current.sorted_by_key(|(_, job)| job.id).into_group_map())
 }
 
-/// Moves these jobs into the current visit, and buries what else the workflows have queued: that would run a step
-/// twice, or one that its workflow has left.
+/// Moves these jobs into the current visit, and buries the workflows' other queued jobs, which would run a step twice
+/// or run one that the workflow has left.
 pub fn take_up(store: &mut Store, slice: &Slice, taken_up: Vec<StepJob>) -> Result<()> {
     let table = &store.tables.jobs;
     let rows = taken_up.into_iter().map(|job| {

@@ -10,7 +10,7 @@ use crate::refuse;
 use crate::store::schema::install;
 use crate::store::{Site, Store};
 
-/// Each with a column that its format in 0.22 has.
+/// The old tables, each with columns that identify its 0.22 format.
 const TABLES: [(&str, &str); 16] = [
     ("artifacts", "artifact_key"),
     ("batches", "failed_job_ids"),
@@ -31,14 +31,14 @@ const TABLES: [(&str, &str); 16] = [
 ];
 pub(super) const SUFFIX: &str = "_v022";
 
-/// Those of the old tables that exist, quoted, under their own names such as `jobs`.
+/// The quoted names of the old tables that exist, keyed by short names such as `jobs`.
 pub type Found = BTreeMap<&'static str, String>;
 
 /// What a site calls the old tables.
 pub struct OldTables {
     pub site: Site,
     pub(super) live: BTreeMap<&'static str, String>,
-    /// A table of ours that lasts as long as the old ones.
+    /// The name of our table of conversion problems, which is kept as long as the old tables are.
     pub(super) problems: String,
 }
 
@@ -54,13 +54,13 @@ pub(super) fn quote(name: &str) -> String {
 }
 
 impl OldTables {
-    /// `full_name` is given each table's own name, such as `jobs`.
+    /// `full_name` turns a table's short name, such as `jobs`, into the site's name for it.
     pub fn new<E>(site: Site, full_name: impl Fn(&str) -> Result<String, E>) -> Result<Self, E> {
         let live = TABLES.iter().map(|(table, _)| Ok((*table, full_name(table)?))).collect::<Result<_, E>>()?;
         Ok(Self { site, live, problems: kept_name(&full_name("problems")?) })
     }
 
-    /// Every name that they and their conversion may leave behind.
+    /// Every table name that 0.22 or the conversion may leave behind.
     pub fn names(&self) -> Vec<String> {
         let names = self.live.values().flat_map(|live| [live.clone(), kept_name(live)]);
         names.chain([self.problems.clone()]).collect()
@@ -77,12 +77,12 @@ impl OldTables {
         Ok(names.into_iter().filter(|(_, name)| is_old(name)).map(|(table, name)| (table, quote(&name))).collect())
     }
 
-    /// Those that have been set aside.
+    /// The old tables that the conversion has renamed and kept.
     pub fn kept(&self, store: &mut Store) -> Result<Found> {
         self.find(store, kept_name)
     }
 
-    /// Those that still have their names. It refuses what it could not convert.
+    /// The old tables that still have their original names. Returns an error if they could not be converted.
     pub fn in_place(&self, store: &mut Store) -> Result<Option<Found>> {
         let ours = store.tables.clone();
         let owners = install::owners(&mut store.db, &ours.names())?;

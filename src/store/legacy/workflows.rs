@@ -1,4 +1,4 @@
-//! The old table of workflows, and what the other tables say of where each one stands.
+//! Reads 0.22's workflows, and what the other tables show of each one's progress.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub struct OldWorkflow {
     pub failed_at: Option<Time>,
     pub deadline: Option<Time>,
     pub error: Option<String>,
-    /// JSON, with its definition and its bookkeeping.
+    /// The state as JSON, including the definition and 0.22's bookkeeping.
     pub state: Arc<str>,
 }
 
@@ -44,7 +44,8 @@ pub fn load(store: &mut Store, slice: &Slice) -> Result<Vec<OldWorkflow>> {
     })
 }
 
-/// Zero if it was never rewound. The log knows the jobs that had run by then, and the rewind has marked the others.
+/// The id of the last job from before the workflow's latest rewind, or zero if it was never rewound.
+/// The log names the jobs that had run by then, and the rewind marked the others as superseded.
 pub fn last_job_before_rewind(store: &mut Store, slice: &Slice, flow: &Workflow) -> Result<JobId> {
     let mut queries = vec![format!(
         "SELECT MAX(id) FROM {} FORCE INDEX (by_owner) WHERE workflow_id = {} AND error_message = 'Superseded by workflow rewind'",
@@ -59,7 +60,7 @@ pub fn last_job_before_rewind(store: &mut Store, slice: &Slice, flow: &Workflow)
     Ok(store.db.rows(queries.join(" UNION ALL "), |mut row| row.get())?.into_iter().max().unwrap_or(0))
 }
 
-/// Of those that its current step has run.
+/// The newest child workflow that the current step has started, with its status.
 pub fn newest_child(store: &mut Store, slice: &Slice, flow: &Workflow) -> Result<Option<(WorkflowId, Status)>> {
     let query = format!(
         "SELECT id, status FROM {} WHERE parent_workflow_id = {} AND parent_step_index = {} ORDER BY id DESC LIMIT 1",
@@ -68,7 +69,7 @@ pub fn newest_child(store: &mut Store, slice: &Slice, flow: &Workflow) -> Result
     Ok(store.db.row(query)?.map(|mut row| (row.get(), row.get())))
 }
 
-/// The workflows that its current step may have started since `job` was queued, each with its stored state.
+/// The workflows that the current step of `flow` may have started since `job` was queued, each with its stored state.
 pub fn started_since(
     store: &mut Store,
     slice: &Slice,
@@ -84,7 +85,7 @@ pub fn started_since(
     store.db.rows(query, |mut row| (row.get(), State::parse(&row.name()).unwrap_or_default()))
 }
 
-/// The steps at which it went on after a wait, in order. `None` if it has no history.
+/// The steps at which the workflow resumed after a wait, in order. `None` if it has no history.
 pub fn resumed_at(store: &mut Store, slice: &Slice, id: WorkflowId) -> Result<Option<Vec<u32>>> {
     let Some(events) = slice.old.get("workflow_events") else { return Ok(None) };
     let query =
@@ -94,14 +95,14 @@ pub fn resumed_at(store: &mut Store, slice: &Slice, id: WorkflowId) -> Result<Op
     Ok((!events.is_empty()).then(|| resumed.collect()))
 }
 
-/// Those that have signals in our table.
+/// The slice's workflows that have signals in our table.
 pub fn signalled(store: &mut Store, slice: &Slice) -> Result<Vec<WorkflowId>> {
     let query =
         format!("SELECT DISTINCT workflow_id FROM {} WHERE {}", store.tables.signals, slice.holds("workflow_id"));
     store.db.rows(query, |mut row| row.get())
 }
 
-/// Those in our table that have not ended, and need more than a signal to go on.
+/// The slice's converted workflows that have not ended, and need more than a signal to continue.
 pub fn to_reopen(store: &mut Store, slice: &Slice) -> Result<Vec<WorkflowId>> {
     let query = format!(
         "SELECT id FROM {} WHERE {} AND status IN ('running', 'paused', 'waiting_for_workflows')",

@@ -8,10 +8,11 @@ use crate::model::{Entry, Failure, Result, State, Time, WorkflowId};
 use crate::store::Store;
 use crate::store::connection::sql::At;
 
-/// A delay is a job too, but runs no handler.
+/// Matches the log rows that end an attempt. Delays are left out: they are jobs too, but run no handler.
 const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND NOT (kind <=> 'delay')";
 
-/// For each time, the id of the first entry from then on, and last the id that the next entry will have.
+/// For each time, the id of the first log entry from then on.
+/// One more id follows: that of the next entry to be written.
 pub fn ids_at(store: &mut Store, times: &[Time]) -> Result<Vec<u64>> {
     let logs = &store.tables.logs;
     let firsts = times.iter().map(|time| {
@@ -41,7 +42,7 @@ pub fn outcomes(store: &mut Store, sets: &[Vec<Range<u64>>], since: Time) -> Res
     Ok(store.db.all_rows(tickets)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
 }
 
-/// So many attempts of one handler ended alike.
+/// A count of one handler's attempts that had the same outcome and, if they completed, the same duration.
 pub struct Alike {
     pub handler: String,
     /// How long they took, if they completed.
@@ -59,8 +60,8 @@ pub fn attempts_since(store: &mut Store, since: Time) -> Result<Vec<Alike>> {
     store.db.rows(query, |mut row| Alike { handler: row.get(), completed_in_ms: row.maybe(), count: row.get() })
 }
 
-/// A workflow's latest entries, the oldest first, without their data. Attempts from a migrated log have no kind,
-/// and are left out since `told` entries repeat them.
+/// A workflow's latest entries, oldest first, without their data.
+/// Attempts from a converted log have no kind, and are left out since `told` entries repeat them.
 pub fn history(store: &mut Store, id: WorkflowId, most: usize) -> Result<Vec<Entry>> {
     let query = format!(
         "SELECT event, step_index, job_id, kind, handler, attempt, duration_ms, created_at, LEFT(error_message, 1000), \

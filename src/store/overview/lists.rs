@@ -1,4 +1,4 @@
-//! The rows of lists. They leave out states and payloads, which can be huge.
+//! The rows of the admin page's lists. They leave out states and payloads, which can be huge.
 
 use std::sync::Arc;
 
@@ -202,7 +202,7 @@ pub fn earliest_deadlines(store: &mut Store, most: usize) -> Result<Vec<Workflow
     store.db.rows(query, |mut row| row.get())
 }
 
-/// How many workflows still run though their deadline was in a second before that of `time`.
+/// Counts the running workflows whose deadline lies in an earlier second than `time`.
 pub fn count_overdue(store: &mut Store, time: Time, most: Option<u64>) -> Result<u64> {
     let source = format!(
         "{} FORCE INDEX (by_deadline) WHERE status = 'running' AND deadline_at < {}",

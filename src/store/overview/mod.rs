@@ -1,5 +1,5 @@
-//! What operators read. These queries have no indexes of their own, since each would slow every write. So they
-//! count only up to a bound, and walk ranges of ids, which rise with time.
+//! Queries for the admin page, the health checks and the metrics. They have no indexes of their own, since each would
+//! slow every write. So they count only up to a bound, and walk ranges of ids, which rise with time.
 
 pub mod activity;
 pub mod lists;
@@ -27,7 +27,7 @@ fn numbers(store: &mut Store, expressions: &[String]) -> Result<Vec<u64>> {
     Ok(expressions.iter().map(|_| row.get()).collect())
 }
 
-/// By the server's own estimate.
+/// A table's size, by the server's own estimate.
 #[derive(Serialize)]
 pub struct TableSize {
     name: String,

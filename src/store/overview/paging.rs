@@ -9,7 +9,7 @@ use crate::store::connection::sql::Text;
 
 /// How many ids the first round of a search looks through.
 const FIRST_WINDOW: u64 = 8000;
-/// How many times as far each further round looks.
+/// The factor by which each further round widens its window.
 const GROWTH: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +21,7 @@ pub enum Listed {
     Schedules,
 }
 
-/// Every condition that is given must hold. The last three apply to jobs alone.
+/// A list's filter. Every condition that is given must hold. The last three apply only to jobs.
 #[derive(Default, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
@@ -36,7 +36,7 @@ pub struct Filter {
 
 pub struct Found {
     pub ids: Vec<u64>,
-    /// The `before` of the next page, unless this is the last. A page can have one though it is not full.
+    /// The `before` of the next page, unless this is the last. A page that is not full can still have a next page.
     pub older: Option<u64>,
 }
 
@@ -98,7 +98,8 @@ impl Listed {
     }
 }
 
-/// Gives up after a while, unless the rows belong to one workflow or batch.
+/// Finds a page of ids.
+/// It stops after a few rounds, unless it lists one workflow's or batch's jobs with no search text.
 pub fn find(store: &mut Store, listed: Listed, filter: &Filter, most: usize) -> Result<Found> {
     let rounds = match (&filter.search, filter.workflow.or(filter.batch)) {
         (Some(_), _) => 2,
@@ -108,13 +109,13 @@ pub fn find(store: &mut Store, listed: Listed, filter: &Filter, most: usize) -> 
     search(store, listed, filter, most as u64, rounds)
 }
 
-/// However far back they lie.
+/// Finds the newest matching ids, however far back they lie.
 pub fn newest(store: &mut Store, listed: Listed, filter: &Filter, most: u64) -> Result<Vec<u64>> {
     Ok(search(store, listed, filter, most, u32::MAX)?.ids)
 }
 
-/// No index gives a status's rows by id. So each round either finds them few enough to sort, or walks further back
-/// through the table. That takes about as long as the better of the two ways would.
+/// Finds ids in up to `rounds` rounds. No index orders a status's rows by id, so each round either finds them few
+/// enough to sort, or walks further back through the table. That takes about as long as the faster way alone.
 fn search(store: &mut Store, listed: Listed, filter: &Filter, most: u64, rounds: u32) -> Result<Found> {
     let (table, index, mut conditions) = (listed.table(store), listed.index(filter), listed.conditions(filter));
     let id = filter.search.as_ref().and_then(|text| text.trim_start_matches('#').parse::<u64>().ok());
@@ -129,7 +130,7 @@ fn search(store: &mut Store, listed: Listed, filter: &Filter, most: u64, rounds:
         let (key, floor) = if is_direct {
             ("PRIMARY", None)
         } else {
-            next_stretch(store, &table, index.as_ref(), window / index_cost, before, window)?
+            next_range(store, &table, index.as_ref(), window / index_cost, before, window)?
         };
         let query = format!(
             "SELECT id FROM {table} FORCE INDEX ({key}) WHERE id >= {} AND id < {before}{conditions} ORDER BY id DESC LIMIT {}",
@@ -147,9 +148,9 @@ fn search(store: &mut Store, listed: Listed, filter: &Filter, most: u64, rounds:
     Ok(Found { ids, older: Some(before) })
 }
 
-/// The index to read next, and the lowest id to read, unless all that are left can be. It is `index` if no more than
-/// `few` rows meet its condition.
-fn next_stretch(
+/// Chooses the index for the next round, and the lowest id to read (`None` to read all that are left).
+/// It picks `index` if no more than `few` rows meet its condition, and otherwise the primary key.
+fn next_range(
     store: &mut Store,
     table: &str,
     index: Option<&(&'static str, String)>,

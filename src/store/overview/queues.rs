@@ -1,3 +1,5 @@
+//! Finding the queues' names, and counting each queue's jobs.
+
 use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantNames;
@@ -15,7 +17,7 @@ const MOST_QUEUES: usize = 250;
 #[derive(Serialize)]
 pub struct Backlog {
     due: u64,
-    /// Delayed, backing off, or held by a limit, another job or a paused workflow.
+    /// Pending jobs that can't run yet: delayed, backing off, or held by a limit, another job or a paused workflow.
     later: u64,
     running: u64,
     buried: u64,
@@ -29,7 +31,7 @@ pub fn names(store: &mut Store) -> Result<Vec<String>> {
     let paused = store.db.select(format!("SELECT queue FROM {}", store.tables.queue_states))?;
     let (mut names, mut reached) =
         (Vec::new(), JobStatus::VARIANTS.iter().map(|status| (status, String::new())).collect_vec());
-    // One dive into the index for each name. DISTINCT would read every job.
+    // One index lookup for each name. DISTINCT would read every job.
     for _ in 0..MOST_QUEUES {
         let table = &store.tables.jobs;
         let dives = reached.iter().map(|(status, last)| {
@@ -47,7 +49,7 @@ pub fn names(store: &mut Store) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// One for each queue.
+/// The backlog of each queue, in the order given.
 pub fn backlogs(store: &mut Store, queues: &[String], most: Option<u64>) -> Result<Vec<Backlog>> {
     let now = store.now();
     let tickets = queues.iter().map(|queue| store.db.select(backlog_query(store, queue, now, most))).try_collect()?;

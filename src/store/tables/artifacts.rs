@@ -24,13 +24,13 @@ pub struct Artifact {
     pub updated_at: Time,
 }
 
-/// Replaces the one with the same key.
+/// Stores an artifact, replacing any that its workflow has under the same key.
 pub fn put(store: &mut Store, artifact: &Artifact) -> Result<()> {
     put_under(store, artifact.workflow, artifact)
 }
 
-/// The same, in the round trip that looks for its workflow. It fails if there is none, as the column takes no `NULL`.
-/// A subquery would lock the workflow's row, and so wait for whoever moves it.
+/// As `put`, but checks in the same round trip that the workflow exists. If not, the insert fails, since the column
+/// takes no `NULL`. A subquery would lock the workflow's row, and so wait for whoever is updating it.
 pub fn put_if_owned(store: &mut Store, artifact: &Artifact) -> Result<()> {
     store.db.send(format!(
         "SELECT MAX(id) INTO @queuety_owner FROM {} WHERE id = {}",
@@ -55,7 +55,7 @@ fn put_under(store: &mut Store, workflow: impl Display, artifact: &Artifact) -> 
     ))
 }
 
-/// In the order of their keys.
+/// A workflow's artifacts in key order, or only the one with `key`.
 pub fn find(store: &mut Store, workflow: WorkflowId, key: Option<&str>, with_content: bool) -> Result<Vec<Artifact>> {
     let query = format!(
         "SELECT id, artifact_key, kind, {}, metadata, step_index, created_at, updated_at FROM {} WHERE workflow_id = {workflow} {} \

@@ -58,7 +58,7 @@ pub fn update(store: &mut Store, batch: &Batch) -> Result<()> {
     ))
 }
 
-/// Spares a batch that has a job which is being retried.
+/// Deletes up to `most` batches that finished by `before`, except those with a job that is being retried.
 pub fn delete_finished(store: &mut Store, before: Time, most: usize) -> Result<u64> {
     let statement = format!(
         "DELETE FROM {} WHERE finished_at <= {} AND (pending_jobs = 0 OR cancelled_at IS NOT NULL) ORDER BY finished_at LIMIT {most}",

@@ -24,7 +24,7 @@ pub fn insert(store: &mut Store, results: &[(VisitId, BranchResult)]) -> Result<
     })
 }
 
-/// In the order in which they ended.
+/// A visit's item results, in the order in which the items ended.
 pub fn of_visit(store: &mut Store, at: VisitId) -> Result<Vec<BranchResult>> {
     let query = format!(
         "SELECT ended_at, branch, job_id, succeeded, result FROM {} WHERE workflow_id = {} AND visit = {} ORDER BY branch",

@@ -12,7 +12,7 @@ pub struct Chunk {
     pub content: Vec<u8>,
 }
 
-/// Given the `claimed` job, it stores nothing once another worker has taken that over. Says whether it stored it.
+/// Stores a chunk, and returns whether it did. If `claimed` is given, nothing is stored once that claim is lost.
 pub fn put(store: &mut Store, chunk: &Chunk, claimed: Option<&Job>) -> Result<bool> {
     let fence = claimed.map(|job| {
         format!(
@@ -54,7 +54,8 @@ pub fn of_job(store: &mut Store, job: JobId) -> Result<Vec<Chunk>> {
     find(store, format!("job_id = {job}"))
 }
 
-/// A retry of its workflow gives a step a new job, which goes on from the chunks of the one before.
+/// Reassigns the chunks of a step's earlier jobs to `job`.
+/// Retrying a workflow gives the step a new job, which continues from them.
 pub fn inherit(store: &mut Store, job: JobId, Place { workflow, visit, branch, .. }: Place) -> Result<()> {
     let table = &store.tables.chunks;
     store.db.send(format!(

@@ -1,4 +1,4 @@
-//! Each definition is stored once, under its hash.
+//! The definitions table. Each definition is stored once, under its hash.
 
 use std::sync::Arc;
 
@@ -6,9 +6,9 @@ use crate::model::{Plan, Result, json, limits};
 use crate::store::Store;
 use crate::store::connection::sql::Text;
 
-/// A worker that meets more than this reads some of them again.
+/// How many plans a store caches. A worker that meets more reads some of them again.
 const PLANS_KEPT: usize = 512;
-/// Above this, asking whether it is stored is cheaper than sending it.
+/// For a definition larger than this, asking whether it is stored is cheaper than sending it.
 const SMALL_BYTES: usize = 4096;
 
 pub fn save(store: &mut Store, plan: &Arc<Plan>) -> Result<()> {
@@ -24,7 +24,7 @@ pub fn save_text(store: &mut Store, hash: &str, definition: &str) -> Result<()> 
     store.db.send(format!("INSERT IGNORE INTO {table} VALUES ({hash}, {})", Text(definition)))
 }
 
-/// `None` if the row is missing or can't be read.
+/// Loads a plan, from the cache if possible. `None` if the row is missing or can't be read.
 pub fn load(store: &mut Store, hash: &str) -> Result<Option<Arc<Plan>>> {
     if let Some(plan) = store.plans.get(hash) {
         return Ok(Some(plan.clone()));

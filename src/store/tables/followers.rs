@@ -1,11 +1,11 @@
-//! Which jobs wait for which to complete.
+//! The followers table: a follower is a job that waits for another job to complete.
 
 use std::fmt::Write;
 
 use crate::model::{JobId, Result};
 use crate::store::{Store, Ticket};
 
-/// Each pair is a job, and the one that waits for it.
+/// Stores pairs of a job and a follower that waits for it.
 pub fn add(store: &mut Store, pairs: impl IntoIterator<Item = (JobId, JobId)>) -> Result<()> {
     let head = format!("INSERT INTO {}", store.tables.followers);
     store.db.insert(&head, "", pairs, |out, (job, follower)| write!(out, "{job},{follower}"))
@@ -14,7 +14,7 @@ pub fn add(store: &mut Store, pairs: impl IntoIterator<Item = (JobId, JobId)>) -
 /// The query for the followers of some jobs, which can share a round trip with others.
 pub struct Asked(Vec<Ticket>);
 
-/// The jobs must have been locked, so that none can gain a follower.
+/// Queues the query for these jobs' followers. The jobs must be locked, so that none can gain a follower.
 pub fn ask(store: &mut Store, ids: &[JobId]) -> Result<Asked> {
     let table = &store.tables.followers;
     store

@@ -1,4 +1,5 @@
-//! Gates, the places taken at them, and the jobs that wait there. A gate's row is its lock.
+//! Gates (rate limits, concurrency groups, budgets and locks), the places taken at them, and the jobs that wait there.
+//! A gate's row is its lock.
 
 use std::fmt::Write;
 
@@ -12,7 +13,7 @@ use crate::model::{Gate, Job, JobId, Result};
 use crate::store::connection::sql::{At, Opt, Text, list};
 use crate::store::{Lock, Store};
 
-/// The end of a place that only its job can free.
+/// The expiry time of a place that only its job can free.
 const NEVER: &str = "'9999-01-01'";
 
 fn id(gate: &Gate) -> String {
@@ -42,7 +43,7 @@ pub fn peek(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
     occupancy(store, &id(gate), gate.places.into())
 }
 
-/// The gate must be locked. Places that no job holds, and that end together, share a row.
+/// Takes a place at a gate, which must be locked. Places that no job holds, and that expire together, share a row.
 pub fn take_place(store: &mut Store, gate: &Gate, job: JobId) -> Result<()> {
     let until = gate.frees_at(store.now()).map_or(NEVER.into(), |time| At(time).to_string());
     let (job, weight) = (if gate.frees_with_attempt { job } else { 0 }, gate.weight);
@@ -53,7 +54,8 @@ pub fn take_place(store: &mut Store, gate: &Gate, job: JobId) -> Result<()> {
     ))
 }
 
-/// Puts jobs that the caller has taken out of their lanes in line at a gate, and has it looked at soon.
+/// Adds jobs to a gate's waiting line, and marks the gate as due for a check.
+/// The caller must have moved them to the parked lane.
 fn line_up(store: &mut Store, gate: &Gate, waiting: &[&Job]) -> Result<()> {
     let (id, places, now) = (id(gate), gate.places, At(store.now()));
     store.db.send(format!(
@@ -66,7 +68,7 @@ fn line_up(store: &mut Store, gate: &Gate, waiting: &[&Job]) -> Result<()> {
     })
 }
 
-/// Puts in line those of these jobs that came back because a gate was full.
+/// Adds the jobs that were requeued because a gate was full to that gate's waiting line.
 pub fn line_up_requeued(store: &mut Store, requeued: &[Requeue]) -> Result<()> {
     let parked = requeued.iter().filter_map(|requeue| Some((requeue.parked.as_ref()?, &requeue.job)));
     parked
@@ -75,7 +77,7 @@ pub fn line_up_requeued(store: &mut Store, requeued: &[Requeue]) -> Result<()> {
         .try_for_each(|(gate, jobs)| line_up(store, gate, &jobs.map(|(_, job)| job).collect_vec()))
 }
 
-/// For jobs that a claim has locked.
+/// Moves jobs that a claim has locked out of their queue and into a gate's waiting line.
 pub fn park(store: &mut Store, gate: &Gate, waiting: &[&Job]) -> Result<()> {
     jobs::park(store, &waiting.iter().map(|job| job.id).collect_vec())?;
     line_up(store, gate, waiting)
@@ -90,7 +92,7 @@ pub fn release(store: &mut Store, ids: &[JobId]) -> Result<()> {
              WHERE job_id IN ({ids}) AND check_at IS NOT NULL"
         ))
     })?;
-    // Only this form of the statement takes a hint. A scan would wait for other jobs' places.
+    // Only the multi-table form of `DELETE` takes an index hint. A scan would wait for other jobs' places.
     store
         .db
         .for_ids(ids, |ids| format!("DELETE {places} FROM {places} FORCE INDEX (of_job) WHERE job_id IN ({ids})"))?;
@@ -98,7 +100,7 @@ pub fn release(store: &mut Store, ids: &[JobId]) -> Result<()> {
     with_line.sorted().dedup().try_for_each(|gate| let_in(store, &Key(gate).literal()))
 }
 
-/// Looks at the gates whose time has come, and says whether there were any.
+/// Admits waiting jobs at the gates that are due for a check, and returns whether any were due.
 pub fn check_due(store: &mut Store) -> Result<bool> {
     let due = format!(
         "SELECT HEX(gate) FROM {} WHERE check_at <= {} ORDER BY check_at LIMIT 100",
@@ -133,7 +135,7 @@ fn let_in(store: &mut Store, gate: &str) -> Result<()> {
         .send(format!("UPDATE {gates} SET check_at = {} WHERE gate = {gate}", Opt(more_wait.then_some(At(check_at)))))
 }
 
-/// Lets go of those at the front of one line that fit, and says whether more wait.
+/// Requeues the jobs at the front of one waiting line that fit, and returns whether more are waiting.
 fn let_in_from(store: &mut Store, line: &str, occupancy: Occupancy) -> Result<bool> {
     let lines = store.tables.gate_lines.clone();
     loop {
@@ -149,7 +151,7 @@ fn let_in_from(store: &mut Store, line: &str, occupancy: Occupancy) -> Result<bo
                 .send(format!("DELETE FROM {lines} WHERE {line} AND lane = {lane} AND job_id IN ({})", list(ids)))?;
         }
         let more = front.len() > going.len();
-        // They may all have been cancelled or deleted as they waited.
+        // If they were all cancelled or deleted while they waited, go on with the next ones.
         if jobs::unpark(store, &going.iter().map(|(_, id)| *id).collect_vec())? > 0 || going.is_empty() || !more {
             return Ok(more);
         }

@@ -13,7 +13,7 @@ pub enum Subject {
     Machine(MachineId),
 }
 
-/// As a condition on the index `of_subject`.
+/// Formats the subject as an SQL condition on the index `of_subject`.
 impl Display for Subject {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -27,7 +27,7 @@ fn from(store: &Store, subject: Subject) -> String {
     format!("{} FORCE INDEX (of_subject) WHERE {subject}", store.tables.logs)
 }
 
-/// Naming `workflow_id` here too would make the server sort all of a machine's rows.
+/// Orders by id alone. Naming `workflow_id` too would make the server sort all of a machine's rows.
 const ORDER: &str = "ORDER BY id";
 const BACKWARDS: &str = "ORDER BY id DESC";
 
@@ -45,7 +45,7 @@ pub fn skip(store: &mut Store, subject: Subject, mut events: u64) -> Result<(u64
     Ok((after, events))
 }
 
-/// All that rebuilding a state needs.
+/// The columns that are needed to rebuild a state.
 const EFFECT: &str = "merged, pruned, output, snapshot";
 
 fn with_effect(row: &mut Row, entry: Entry) -> Entry {
@@ -76,7 +76,7 @@ impl Rows {
         let entries = store.db.reply(self.0)?.rows.into_iter().map(|mut row| {
             let entry = logs::read(&mut row);
             let (branch, notes, machine) = (row.maybe(), row.json(), row.maybe().filter(|&id| id != 0));
-            // One that has been pruned is left with a snapshot at most.
+            // A pruned row shows no event, and keeps at most a snapshot.
             let event = if row.flag() { entry.event } else { Logged::Checkpoint };
             with_effect(&mut row, Entry { event, branch, notes, machine, ..entry })
         });
@@ -84,7 +84,7 @@ impl Rows {
     }
 }
 
-/// The log of these jobs, in their order.
+/// The log entries of these jobs, job by job.
 pub fn of_jobs(store: &mut Store, ids: &[JobId]) -> Result<Vec<Entry>> {
     let table = &store.tables.logs;
     let rows = store.db.rows_for_ids(ids, |ids| {
@@ -118,7 +118,7 @@ pub fn end_of_step(store: &mut Store, workflow: WorkflowId, step: u32) -> Result
     Ok(store.db.row(query)?.map(|mut row| row.get()))
 }
 
-/// The row of a machine's event. One that was taken over has kept its own id.
+/// The id of the log row that holds a machine's event. An event converted from 0.22 keeps its old id in its notes.
 pub fn row_of_event(store: &mut Store, machine: MachineId, event: u64) -> Result<Option<u64>> {
     let rows = format!("SELECT id FROM {} AND shown > 0", from(store, Subject::Machine(machine)));
     let own = format!("{rows} AND id = {} AND JSON_EXTRACT(notes, '$.id') IS NULL", event / 2);
@@ -131,7 +131,8 @@ pub fn row_of_event(store: &mut Store, machine: MachineId, event: u64) -> Result
     Ok(found.map(|mut row| row.get()))
 }
 
-/// The first subjects beyond `after` that have events from before `cutoff`: each with the last such row, and their number.
+/// The next subjects beyond `after` that have events from before `cutoff`.
+/// Each comes with the last row of those events, and their number.
 pub fn older_than(store: &mut Store, after: Subject, cutoff: Time, most: usize) -> Result<Vec<(Subject, u64, u64)>> {
     let (column, beyond, subject): (_, _, fn(u64) -> Subject) = match after {
         Subject::Workflow(id) => ("workflow_id", format!("workflow_id > {id}"), Subject::Workflow),
@@ -146,7 +147,8 @@ pub fn older_than(store: &mut Store, after: Subject, cutoff: Time, most: usize) 
     store.db.rows(query, |mut row| (subject(row.get()), row.get(), row.get()))
 }
 
-/// Empties the history up to a row, and leaves the log. Later events go on from `state`.
+/// Erases the history up to row `id`, but keeps the rows as log entries.
+/// `state` becomes the snapshot that later events build on.
 pub fn forget_until(store: &mut Store, subject: Subject, id: u64, state: Option<&State>) -> Result<()> {
     let table = &store.tables.logs;
     store.db.send(format!(

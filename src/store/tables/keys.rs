@@ -6,7 +6,7 @@ use crate::model::Result;
 use crate::store::connection::sql::Id;
 use crate::store::{Lock, Store};
 
-/// A hash, since no collation compares exactly as these must.
+/// A key's SHA-256 hash. Keys are stored hashed, since no collation compares them in just the way they need.
 #[derive(Clone)]
 pub struct Key(pub String);
 
@@ -20,7 +20,7 @@ impl Key {
         Self::of(&format!("{owner}:{}", key.to_lowercase()))
     }
 
-    /// What a `unique()` job shares with its twins.
+    /// The key that a `unique()` job shares with its duplicates.
     pub fn unique_job(handler: &str, payload: &str) -> Self {
         Self::of(&format!("job:{handler}\0{payload}"))
     }

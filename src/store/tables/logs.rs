@@ -1,3 +1,5 @@
+//! The logs table: writing entries, and finding them by a filter.
+
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -16,7 +18,8 @@ pub const SETS_STATE: u8 = 2;
 pub const FIELDS: &str = "event, workflow_id, step_index, job_id, kind, handler, queue, attempt, duration_ms, memory_peak_kb, created_at, \
     error_message, error_class, error_trace, context";
 
-/// Even a `NULL` takes the server time, so a group of columns is named only when one of the entries uses it.
+/// Inserts log entries.
+/// Even a `NULL` takes the server time, so each set of optional columns is named only when one of the entries uses it.
 pub fn insert(store: &mut Store, entries: &[Entry]) -> Result<()> {
     let any_history = entries.iter().any(|entry| entry.workflow.is_some() || entry.machine.is_some());
     let any_rare = entries.iter().any(|entry| {
@@ -64,7 +67,7 @@ fn write_rare(out: &mut String, entry: &Entry, spare_bytes: usize) -> std::fmt::
     write!(out, "{},", text_or_null(failure.and_then(|failure| failure.trace.as_ref())))?;
     let pruned = (!entry.pruned.is_empty()).then(|| json(&entry.pruned));
     let (context, pruned) = (entry.context.as_deref().map(RawValue::get), pruned.as_deref().map(RawValue::get));
-    // Notes are no reason to lose the row.
+    // Notes that are too large are dropped, so that the row can still be stored.
     let notes = entry.notes.as_ref().filter(|notes| notes.size() < spare_bytes.max(1024));
     write!(out, "{},{},{}", text_or_null(context), text_or_null(pruned), text_or_null(notes.map(State::encode)))
 }
@@ -97,13 +100,13 @@ pub fn read(row: &mut Row) -> Entry {
     }
 }
 
-/// Every condition that is given must hold.
+/// A filter on the log. Every condition that is given must hold.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     pub job: Option<JobId>,
     pub workflow: Option<WorkflowId>,
     pub handler: Option<String>,
-    /// Any of these.
+    /// Matches any of these events, or every event if it is empty.
     pub events: Vec<Logged>,
     pub since: Option<Time>,
     pub newest_first: bool,
@@ -111,7 +114,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// Those that the jobs table can answer too.
+    /// The SQL conditions that also apply to the jobs table.
     pub fn conditions(&self, job_column: &str) -> impl Iterator<Item = String> {
         let job = self.job.map(|id| format!("{job_column} = {id}"));
         let workflow = self.workflow.map(|id| format!("workflow_id = {id}"));
@@ -120,19 +123,19 @@ impl Filter {
     }
 }
 
-/// Entries without their outputs and snapshots.
+/// Finds entries, without their outputs and snapshots.
 pub fn find(store: &mut Store, filter: &Filter) -> Result<Vec<Entry>> {
     let events = if filter.events.is_empty() { <Logged as VariantArray>::VARIANTS } else { &filter.events };
     let events = events.iter().filter(|event| !event.is_history_only()).map(|event| format!("'{event}'"));
     let mut conditions = vec![format!("event IN ({})", list(events))];
-    // A row that was imported is one line, and implies no others.
+    // An imported row has no `kind`, and implies no `started` or `retried` entry.
     if let [implied @ (Logged::Started | Logged::Retried), ..] = filter.events[..] {
         conditions.push(format!("(event = '{implied}' OR kind IS NOT NULL)"));
     }
     conditions.extend(filter.conditions("job_id"));
     conditions.extend(filter.since.map(|since| format!("created_at >= {}", At(since))));
     let direction = if filter.newest_first { "DESC" } else { "ASC" };
-    // The order of an index that the conditions can use, so that a limit ends the read.
+    // Sort in the order of an index that the conditions can use, so that a limit ends the read.
     let by_time = filter.since.is_some() && filter.job.is_none() && filter.workflow.is_none();
     let order = if by_time { format!("created_at {direction}, id {direction}") } else { format!("id {direction}") };
     let limit = filter.limit.map_or_default(|limit| format!("LIMIT {limit}"));

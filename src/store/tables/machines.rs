@@ -1,4 +1,4 @@
-//! The state machines table. Their charts are stored with the workflows' definitions.
+//! The state machines table. Machine definitions are stored in the same table as those of workflows.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ fn changing(machine: &Machine) -> Vec<(&'static str, String)> {
     ]
 }
 
-/// Returns its id, which is a new one unless it has one already.
+/// Inserts a machine and returns its id, which is a new one unless the machine has one already.
 pub fn insert(store: &mut Store, machine: &Machine) -> Result<MachineId> {
     definitions::save_text(store, &machine.hash, json(&machine.definition).get())?;
     let (names, values): (Vec<_>, Vec<_>) = changing(machine).into_iter().unzip();
@@ -51,7 +51,8 @@ fn query(store: &Store, state: &str) -> String {
     )
 }
 
-/// A machine whose chart is missing has no states, so it refuses every event. Each of `definitions` is parsed once.
+/// Reads a machine's row. `definitions` caches each definition so that it is parsed once.
+/// A machine whose definition is missing has no states, so it refuses every event.
 fn read(mut row: Row, definitions: &mut HashMap<Arc<str>, Arc<MachineDefinition>>) -> Machine {
     let machine = Machine {
         id: row.get(),
@@ -81,7 +82,7 @@ pub fn one(store: &mut Store, id: MachineId, lock: Lock) -> Result<Machine> {
     load(store, &[id], lock)?.pop().ok_or_else(|| Machine::unknown(id))
 }
 
-/// The newest first, without their states.
+/// Lists machines, newest first, without their states.
 pub fn list(store: &mut Store, status: Option<MachineStatus>, most: u64) -> Result<Vec<Machine>> {
     let filter = status.map_or_default(|status| format!("WHERE status = '{status}'"));
     let mut definitions = HashMap::new();
@@ -110,7 +111,7 @@ pub fn lock_ended(
     Ok(rows.into_iter().map(|mut row| (row.get(), row.string())).collect())
 }
 
-/// With their history.
+/// Deletes machines with their history.
 pub fn delete(store: &mut Store, ids: &[MachineId]) -> Result<()> {
     let (machines, logs) = (&store.tables.state_machines, &store.tables.logs);
     store.db.for_ids(ids, |ids| {

@@ -1,4 +1,4 @@
-//! A queue is paused for as long as it has a row here.
+//! The table of paused queues. A queue is paused for as long as it has a row here.
 
 use std::sync::Arc;
 

@@ -50,7 +50,7 @@ pub fn delete(store: &mut Store, handler: &str) -> Result<bool> {
         > 0)
 }
 
-/// Leaves those that another worker is firing.
+/// Locks the schedules that are due, skipping those that another worker is firing.
 pub fn lock_due(store: &mut Store) -> Result<Vec<Schedule>> {
     let query = format!(
         "SELECT {FIELDS} FROM {} FORCE INDEX (by_next_run) WHERE enabled = 1 AND next_run <= {} ORDER BY next_run, id",

@@ -26,7 +26,7 @@ fn read(row: &mut Row) -> Signal {
     Signal { id: row.get(), name: row.name(), payload: row.json().unwrap_or_default() }
 }
 
-/// The oldest first, each with whether a wait has used it, and when it came.
+/// A workflow's signals, oldest first, each with whether a wait has used it, and when it arrived.
 pub fn all(store: &mut Store, workflow: WorkflowId) -> Result<Vec<(Signal, bool, Time)>> {
     let query = format!(
         "SELECT {FIELDS}, used_in_visit IS NOT NULL, received_at FROM {} WHERE workflow_id = {workflow} ORDER BY id",
@@ -35,7 +35,7 @@ pub fn all(store: &mut Store, workflow: WorkflowId) -> Result<Vec<(Signal, bool,
     store.db.rows(query, |mut row| (read(&mut row), row.flag(), row.time().unwrap_or_default()))
 }
 
-/// The oldest first.
+/// A workflow's signals that no wait has used, oldest first.
 pub fn unused(store: &mut Store, workflow: WorkflowId) -> Result<Vec<Signal>> {
     Ok(unused_of(store, &[workflow])?.remove(&workflow).unwrap_or_default())
 }

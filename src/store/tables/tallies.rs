@@ -1,3 +1,5 @@
+//! The tallies table. A tally counts down the successes and failures that settle a `for_each` or a wait for workflows.
+
 use super::branches;
 use crate::engine::{Counts, Tally, VisitId};
 use crate::model::{Result, WorkflowId};
@@ -15,7 +17,8 @@ pub fn set(
     ))
 }
 
-/// Goes before a recount, so that whatever the recount can't see yet is taken off afterwards.
+/// Locks a workflow's tally.
+/// Call it before a recount, so that results the recount can't see yet are subtracted afterwards.
 pub fn lock(store: &mut Store, workflow: WorkflowId) -> Result<()> {
     store
         .db
@@ -27,7 +30,7 @@ pub fn delete(store: &mut Store, workflow: WorkflowId) -> Result<()> {
     store.db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", store.tables.tallies))
 }
 
-/// Returns the visits whose tally has run out.
+/// Subtracts results from tallies, and returns the visits whose tally has run out.
 pub fn count_down(store: &mut Store, counts: Counts) -> Result<Vec<VisitId>> {
     let table = &store.tables.tallies;
     let mut tickets = Vec::new();
@@ -42,7 +45,7 @@ pub fn count_down(store: &mut Store, counts: Counts) -> Result<Vec<VisitId>> {
     for (at, ticket) in tickets {
         match store.db.reply(ticket)?.rows.pop().map(|mut row| Tally { successes: row.get(), failures: row.get() }) {
             Some(tally) => run_out.extend(tally.has_run_out().then_some(at)),
-            // The step was settled without these results.
+            // The step has already settled without these results, so delete them.
             None => branches::forget_visit(store, at)?,
         }
     }

@@ -25,7 +25,7 @@ pub fn pop(store: &mut Store, workflow: WorkflowId) -> Result<Option<Undo>> {
     Ok(Some(Undo { step: row.get(), handler: row.name(), state: row.name() }))
 }
 
-/// The oldest first.
+/// A workflow's compensations, oldest first.
 pub fn all(store: &mut Store, workflow: WorkflowId) -> Result<Vec<Undo>> {
     let query = format!(
         "SELECT step_index, handler, state FROM {} WHERE workflow_id = {workflow} ORDER BY id",

@@ -1,4 +1,4 @@
-//! Which workflows wait for which.
+//! Watches: the rows that record which workflows wait for which.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -21,7 +21,8 @@ pub fn forget_waiter(store: &mut Store, workflow: WorkflowId) -> Result<()> {
     store.db.send(format!("DELETE FROM {} WHERE workflow_id = {workflow}", store.tables.workflow_dependencies))
 }
 
-/// Each watch on these workflows: the one watched, the visit that waits, and whether that has no time-out.
+/// The watches on these workflows, each as the watched workflow, the waiting visit, and whether the wait
+/// has no time-out.
 pub fn on(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId, bool)>> {
     let table = &store.tables.workflow_dependencies;
     let rows = store.db.rows_for_ids(ids, |ids| {
@@ -45,7 +46,7 @@ pub fn upstream(store: &mut Store, workflow: WorkflowId) -> Result<Upstream> {
     Ok(Upstream { waits: open_waits(store, &others)?, members })
 }
 
-/// One statement reads a wait's tally and its workflows, so that the two agree.
+/// Loads these workflows' open waits. One statement reads a wait's tally and its workflows, so that the two agree.
 fn open_waits(store: &mut Store, waiters: &[WorkflowId]) -> Result<Vec<OpenWait>> {
     let Tables { workflow_dependencies, tallies, workflows, .. } = &*store.tables.clone();
     let rows = store.db.rows_for_ids(waiters, |ids| {

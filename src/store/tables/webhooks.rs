@@ -1,4 +1,4 @@
-//! The URLs that hear of outcomes, and the deliveries that wait for them.
+//! The webhooks table, and the queued jobs that deliver to its URLs.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use crate::model::{CALLBACK_QUEUE, DELIVERY_PRIORITY, Result, Time, Topic, Topic
 use crate::store::Store;
 use crate::store::connection::sql::{At, Text, list, second};
 
-/// How long a worker goes by its last reading of the topics, which costs a tenth of a commit.
+/// How long a worker caches the topics that have a webhook. Reading them costs a tenth of a commit.
 pub const TRUSTED_FOR: Duration = Duration::from_millis(20);
 
 /// A worker's last reading of the topics that have a webhook.
@@ -34,13 +34,13 @@ pub struct Webhook {
     pub created_at: String,
 }
 
-/// The id is that of the transaction's last insert.
+/// Inserts a webhook. Its id is the transaction's last insert id.
 pub fn add(store: &mut Store, topic: Topic, url: &str) -> Result<()> {
     let (table, now) = (&store.tables.webhooks, second(store.now()));
     store.db.send(format!("INSERT INTO {table} (event, url, created_at) VALUES ('{topic}', {}, {now})", Text(url)))
 }
 
-/// The one with this id, or all of them.
+/// The webhook with this id, or all webhooks.
 pub fn find(store: &mut Store, id: Option<u64>) -> Result<Vec<Webhook>> {
     let filter = id.map_or_default(|id| format!("WHERE id = {id}"));
     store.db.rows(
@@ -63,7 +63,7 @@ fn waiting() -> String {
     format!("status = 'pending' AND queue = '{CALLBACK_QUEUE}' AND lane = {}", jobs::lane(DELIVERY_PRIORITY))
 }
 
-/// Puts off the deliveries of one webhook, which their handler names.
+/// Postpones one webhook's queued deliveries, which are recognized by their handler name.
 pub fn postpone(store: &mut Store, handler: &str, until: Time) -> Result<()> {
     let (table, until) = (&store.tables.jobs, At(until));
     store.db.send(format!(

@@ -1,3 +1,5 @@
+//! The workflows table: loading, inserting and updating workflows, and finding those that are due.
+
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
@@ -69,7 +71,7 @@ pub fn one(store: &mut Store, id: WorkflowId, lock: Lock) -> Result<Workflow> {
     load(store, &[id], lock)?.pop().ok_or_else(|| Error::unknown_workflow(id))
 }
 
-/// With its status, and without reading its state.
+/// A workflow's plan and status, without reading its state.
 pub fn plan(store: &mut Store, id: WorkflowId) -> Result<Option<(Arc<Plan>, Status)>> {
     let query = format!("SELECT definition_hash, status FROM {} WHERE id = {id}", store.tables.workflows);
     let Some(mut row) = store.db.row(query)? else { return Ok(None) };
@@ -90,7 +92,8 @@ fn patched(whole: &str, patch: &State) -> Result<State> {
     Ok(state)
 }
 
-/// The workflow's state is only its patch as yet. The rest comes beside it, if it was asked for.
+/// Reads a workflow's row. The returned workflow's state holds only the patch so far.
+/// The JSON of the full state is returned beside it, if the query asked for it.
 fn read(store: &mut Store, mut row: Row) -> Result<(Workflow, Option<String>)> {
     let (id, name, status, step, visit) = (row.get(), row.name(), row.get(), row.get(), row.get());
     let plan = definitions::load(store, &row.string().unwrap_or_default())?;
@@ -134,7 +137,7 @@ pub fn progress(at: &Position) -> Opt<Text<String>> {
     text_or_null((at.progress != Progress::default()).then(|| json(&at.progress).get().to_owned()))
 }
 
-/// When it completed or was cancelled, and when it failed.
+/// The values of `completed_at`, which also records a cancel, and of `failed_at`.
 fn ends(at: &Position) -> (Opt<At>, Opt<At>) {
     let ended = |failed: bool| Opt(at.ended_at.filter(|_| (at.status == Status::Failed) == failed).map(second));
     (ended(false), ended(true))
@@ -147,7 +150,7 @@ pub fn create(store: &mut Store, flows: &mut [Workflow]) -> Result<()> {
     Ok(())
 }
 
-/// Stores a workflow without waiting to hear its id. The transaction's `transact_insert` returns it.
+/// Inserts a workflow without waiting for its id, which `transact_insert` returns after the commit.
 pub fn create_unnumbered(store: &mut Store, flow: &Workflow) -> Result<()> {
     insert(store, std::slice::from_ref(flow), false)?;
     store.db.send(format!("SET {NEW_WORKFLOW} = LAST_INSERT_ID()"))
@@ -269,7 +272,7 @@ pub fn statuses(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Has
         .collect())
 }
 
-/// In the order of `ids`.
+/// The states of these workflows, in the order of `ids`.
 pub fn states(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, State)>> {
     let table = &store.tables.workflows;
     let rows = store.db.rows_for_ids(ids, |ids| format!("SELECT id, state, patch FROM {table} WHERE id IN ({ids})"))?;

@@ -44,7 +44,8 @@ pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<Wor
     database::with_store(|store, settings| use_case::one(store, settings, plan, state, key))
 }
 
-/// Stored in a caller's open transaction, a new definition would hold up every other dispatch of it.
+/// Inside `with_wpdb()`, stores the definition first on our own connection.
+/// In the caller's open transaction, a new definition would block every other dispatch of it.
 fn share_definition(plan: &Arc<Plan>) -> Res<()> {
     if wpdb::is_borrowed() { database::with_own_store(|store, _| use_case::definition(store, plan)) } else { Ok(()) }
 }

@@ -70,7 +70,8 @@ fn wait_for_decision(call: &Call) -> Res<Zval> {
     add(call, signals(call, names, Mode::Any, Some(HumanWait::Decision))?, key(call, "name")?)
 }
 
-/// A string is a key of the state, unless it is an id.
+/// Reads which workflows to wait for: their ids, or a string that names the state key that holds them.
+/// A numeric string is an id.
 fn named_in(call: &Call, parameter: &str) -> Res<WorkflowWait> {
     let value: Value = call.parsed(parameter)?;
     match (ids_in(&value), value.as_str().filter(|text| text.trim().parse::<i64>().is_err())) {

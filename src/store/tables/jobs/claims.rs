@@ -1,4 +1,4 @@
-//! Taking jobs, and proving that they are still one's own.
+//! Claiming jobs, and checking that a worker's claims still hold.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::store::connection::bulk::id_conditions;
 use crate::store::connection::sql::{At, Text, second, text_or_null};
 use crate::store::{Lock, Store, Ticket};
 
-/// The place of the first job that is due in a queue.
+/// The index position of the first job that is due in a queue.
 #[derive(Clone, Copy)]
 pub struct QueueHead {
     lane: u8,
@@ -20,20 +20,21 @@ pub struct QueueHead {
 
 impl QueueHead {
     pub fn priority(self) -> u8 {
-        // Turning it round again.
+        // `lane()` is its own inverse, so it also turns a lane into a priority.
         lane(self.lane)
     }
 }
 
 pub struct Probe<'a>(&'a str, Ticket);
 
-/// The index keeps the entries of claimed jobs until the server gets round to them. A locking read takes thirty times
-/// as long to pass those as this one does, so a claim starts where this has found the first live one.
+/// Queues a non-locking read of a queue's head, where a claim then starts. The index keeps dead entries for claimed
+/// jobs until the server purges them, and a locking read takes thirty times as long to pass those.
 pub fn probe<'a>(store: &mut Store, queue: &'a str) -> Result<Probe<'a>> {
     probe_where(store, queue, "")
 }
 
-/// It names no range if it can help it: the server passes every dead entry behind a range before it sees the end.
+/// As `probe`, with an optional condition on the lane. The query avoids a range where it can, since the server passes
+/// every dead entry behind a range before it sees the end.
 fn probe_where<'a>(store: &mut Store, queue: &'a str, lanes: &str) -> Result<Probe<'a>> {
     let query = next_in(store, "lane, available_at, id, available_at <= UTC_TIMESTAMP(6)", queue, lanes, 1);
     store.db.select(query).map(|ticket| Probe(queue, ticket))
@@ -63,7 +64,7 @@ pub fn lock_next(store: &mut Store, queue: &str, front: QueueHead, most: usize) 
     lock_next_in(store, queue, &lanes, most)
 }
 
-/// The next callback of this priority.
+/// Locks the next callback job of this priority.
 pub fn lock_callback(store: &mut Store, priority: u8) -> Result<Vec<Job>> {
     lock_next_in(store, CALLBACK_QUEUE, &format!("lane = {}", lane(priority)), 1)
 }
@@ -107,13 +108,13 @@ pub fn fence(store: &mut Store, ids: &[JobId], worker: WorkerId) -> Result<Fence
 }
 
 impl Fence {
-    /// Each job with its attempt, which tells one claim on it from the next.
+    /// The attempt number of each job that is still claimed, which tells one claim on it from the next.
     pub fn read(self, store: &mut Store) -> Result<HashMap<JobId, u32>> {
         Ok(store.db.all_rows(self.0)?.into_iter().map(|mut row| (row.get(), row.get())).collect())
     }
 }
 
-/// A worker's jobs. Its row must be locked, so that they stay as they are.
+/// The jobs that a worker has claimed. The worker's row must be locked, so that they stay as they are.
 pub fn claimed_by(store: &mut Store, worker: WorkerId) -> Result<Vec<Job>> {
     let query = format!(
         "SELECT {FIELDS}, grouped FROM {} FORCE INDEX (by_turn) WHERE status = 'processing' AND worker_id = {worker}",
@@ -125,7 +126,7 @@ pub fn claimed_by(store: &mut Store, worker: WorkerId) -> Result<Vec<Job>> {
     })
 }
 
-/// One of a group turned slow, and is now the only job its worker holds.
+/// Records that a job is no longer part of a group: it turned out slow, and is now the only job its worker holds.
 pub fn ungroup(store: &mut Store, id: JobId, worker: WorkerId) -> Result<()> {
     store.db.send(format!("UPDATE {} SET grouped = 0 WHERE id = {id} AND worker_id = {worker}", store.tables.jobs))
 }

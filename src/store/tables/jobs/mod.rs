@@ -19,11 +19,11 @@ use crate::store::connection::sql::{At, Id, Opt, Text, second, text_or_null};
 use crate::store::{Row, Store, wake};
 
 pub const OPEN_LANES: [u8; 4] = [0, 1, 2, 3];
-/// It waits for another job.
+/// The lane of jobs that wait for another job.
 pub const BLOCKED_LANE: u8 = 7;
-/// It waits at a gate.
+/// The lane of jobs that wait at a gate.
 const PARKED_LANE: u8 = 8;
-/// Its workflow is paused.
+/// The lane of jobs whose workflow is paused.
 const HELD_LANE: u8 = 9;
 const OWN_LANE: &str = "lane = 3 - priority";
 const FIELDS: &str = "id, kind, queue, handler, priority, attempts, max_attempts, available_at, alone, \
@@ -59,7 +59,7 @@ fn read(row: &mut Row) -> Job {
     }
 }
 
-/// A job that has a claim is inserted as `processing`, which spares the update of claiming it.
+/// Queues the insert of jobs. One that has a claim is inserted as `processing`, which saves the update that claims it.
 pub fn insert<'a>(
     store: &mut Store,
     jobs: impl Iterator<Item = &'a Job> + Clone,
@@ -94,7 +94,7 @@ pub fn insert<'a>(
     })
 }
 
-/// Costs no round trip of its own.
+/// Inserts jobs without reading their ids, so it needs no round trip of its own.
 pub fn add(store: &mut Store, jobs: &[Job]) -> Result<()> {
     insert(store, jobs.iter(), false).map(drop)
 }
@@ -105,7 +105,7 @@ pub fn add_for_ids(store: &mut Store, jobs: &[Job]) -> Result<Vec<JobId>> {
 }
 
 fn announce<'a>(store: &mut Store, jobs: impl Iterator<Item = &'a Job>) {
-    // A delivery would only make busy workers look for a callback.
+    // Webhook deliveries wake nobody: that would only make busy workers look for a callback.
     store.wakeups.extend(jobs.filter(|job| job.kind != Kind::Webhook).map(|job| &job.queue).dedup().cloned());
 }
 
@@ -123,7 +123,8 @@ fn update(store: &mut Store, ids: &[JobId], set: &str) -> Result<()> {
         .try_for_each(|ids| store.db.send(format!("UPDATE {table} FORCE INDEX (PRIMARY) SET {set} WHERE {ids}")))
 }
 
-/// The worker makes room for the time. A row that grows has its page rebuilt, which takes twice as long.
+/// The assignments that mark a job completed. Clearing `worker_id` makes room for `completed_at`:
+/// a row that grows has its page rebuilt, which takes twice as long.
 pub fn completion(store: &Store) -> String {
     format!("status = 'completed', worker_id = NULL, completed_at = {}", second(store.now()))
 }
@@ -170,7 +171,7 @@ pub fn bury(store: &mut Store, jobs: &[(Job, String)]) -> Result<()> {
     store.db.update_rows(table, rows)
 }
 
-/// Gives jobs that have ended all their attempts again. One that still waits for another job goes on waiting.
+/// Requeues jobs that have ended, with their attempts reset. One that still waits for another job goes on waiting.
 pub fn revive(store: &mut Store, ids: &[JobId]) -> Result<()> {
     let set = format!(
         "status = 'pending', attempts = 0, alone = 1, available_at = {}, completed_at = NULL, failed_at = NULL, error_message = NULL, \
@@ -196,7 +197,7 @@ pub fn delete(store: &mut Store, ids: &[JobId]) -> Result<()> {
     followers::forget(store, ids)
 }
 
-/// Spares one that has been retried since it was chosen.
+/// Deletes completed jobs, except any that has been retried since it was selected.
 pub fn delete_completed(store: &mut Store, ids: &[JobId]) -> Result<()> {
     let table = &store.tables.jobs;
     store.db.for_ids(ids, |ids| format!("DELETE FROM {table} WHERE id IN ({ids}) AND status = 'completed'"))?;
@@ -207,14 +208,14 @@ pub fn park(store: &mut Store, ids: &[JobId]) -> Result<()> {
     update(store, ids, &format!("lane = {PARKED_LANE}"))
 }
 
-/// Returns how many were still parked.
+/// Returns parked jobs to their lanes, and counts those that were still parked.
 pub fn unpark(store: &mut Store, ids: &[JobId]) -> Result<u64> {
     store.wakeups.extend(ids.first().map(|_| wake::USERS_QUEUES.into()));
     let tickets = update_where(store, ids, OWN_LANE, &format!(" AND status = 'pending' AND lane = {PARKED_LANE}"))?;
     tickets.into_iter().map(|ticket| Ok(store.db.reply(ticket)?.changed)).sum()
 }
 
-/// What these waited for has completed.
+/// Returns blocked jobs to their lanes, once they no longer wait for another job.
 pub fn unblock(store: &mut Store, ids: &[JobId]) -> Result<()> {
     store.wakeups.extend(ids.first().map(|_| wake::USERS_QUEUES.into()));
     update_where(store, ids, OWN_LANE, &format!(" AND lane = {BLOCKED_LANE}")).map(drop)

@@ -26,7 +26,7 @@ pub struct Record {
     pub depends_on: Option<JobId>,
 }
 
-/// The engine's callbacks are not found.
+/// Loads jobs by id. The engine's callback jobs are left out.
 fn records_with(store: &mut Store, ids: &[JobId], lock: Lock) -> Result<Vec<Record>> {
     let (jobs, followers) = (&store.tables.jobs, &store.tables.followers);
     let rows = store.db.rows_for_ids(ids, |ids| {
@@ -49,7 +49,7 @@ fn records_with(store: &mut Store, ids: &[JobId], lock: Lock) -> Result<Vec<Reco
     Ok(records.sorted_by_key(|record| std::cmp::Reverse(record.job.id)).collect())
 }
 
-/// The newest first.
+/// Loads jobs by id, newest first.
 pub fn records(store: &mut Store, ids: &[JobId]) -> Result<Vec<Record>> {
     records_with(store, ids, Lock::None)
 }
@@ -81,13 +81,14 @@ pub fn is_busy(store: &mut Store, handler: &str) -> Result<bool> {
     Ok(store.db.row(query)?.is_some())
 }
 
-/// One stretch of the table, for a purge that walks all of it.
+/// One range of the jobs table, for a purge that walks all of it.
 pub struct PurgeRange {
     /// The jobs in it that completed by the cutoff.
     pub old: Vec<JobId>,
     /// Where to go on from, unless the table ends here.
     pub last: Option<JobId>,
-    /// Whether it began before the cutoff. Ids rise with time, so if not, nothing later is old either.
+    /// Whether any job in the range was created by the cutoff.
+    /// Ids rise with time, so if not, no later job is old either.
     pub began_before: bool,
 }
 
@@ -138,7 +139,7 @@ pub fn count_by_status(store: &mut Store, queue: Option<&str>) -> Result<HashMap
     let of_queue = |queue| format!("WHERE status IN ({statuses}) AND queue = {}", Text(queue));
     let query = match queue {
         Some(queue) => count("", &format!("{} AND queue <> '{CALLBACK_QUEUE}'", of_queue(queue))),
-        // Taking the callbacks off again is quicker than comparing the queue of every row.
+        // Subtracting the callbacks is quicker than comparing the queue of every row.
         None => format!("{} UNION ALL {}", count("", ""), count("-", &of_queue(CALLBACK_QUEUE))),
     };
     let counts = store.db.rows(query, |mut row| (row.get::<String>(), row.get::<i64>()))?;
