@@ -32,7 +32,7 @@ pub fn check_version() -> Result<()> {
     slots::lasting_slot(|mismatch: &mut Mismatch| mismatch.0.clone()).map_or(Ok(()), Err)
 }
 
-/// `None` without WordPress.
+/// The host object, or `None` without WordPress.
 pub fn get() -> Option<Kept> {
     slots::lasting_slot(|attached: &mut Attached| attached.0.clone())
 }
