@@ -5,11 +5,11 @@
 		<testsuite name="queuety">
 			<directory>tests/php</directory>
 		</testsuite>
-		<!-- Tests whose SQL, query plans or locking can differ on MySQL. The * lets a folder be absent. -->
+		<!-- Tests whose SQL, query plans or locking can differ on MySQL. -->
 		<testsuite name="sql">
-			<directory>tests/php/Migrations*</directory>
+			<directory>tests/php/Migrations</directory>
 			<directory>tests/php/Storage</directory>
-			<directory>tests/php/Takeover</directory>
+			<directory>tests/php/Conversion</directory>
 			<file>tests/php/Admin/OverviewTest.php</file>
 			<file>tests/php/Admin/ScreensTest.php</file>
 			<file>tests/php/Cli/CommandsTest.php</file>

@@ -37,7 +37,7 @@ const SCENARIOS = [
 	Scenarios\Requests::class,
 	Scenarios\Commands::class,
 	Scenarios\FullTables::class,
-	Scenarios\Takeover::class,
+	Scenarios\Conversion::class,
 ];
 
 $known  = array_combine( array_map( static fn ( string $class ): string => substr( strrchr( $class, '\\' ), 1 ), SCENARIOS ), SCENARIOS );

@@ -1,4 +1,4 @@
-//! `Queuety\Internal\Takeover`, the PHP class for converting 0.22's tables, and the conversion's `Host`.
+//! `Queuety\Internal\Conversion`, the PHP class for converting 0.22's tables, and the conversion's `Host`.
 
 use std::collections::HashMap;
 

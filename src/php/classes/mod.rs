@@ -72,7 +72,7 @@ pub const ALL: &[Class] = &[
     ),
     class!("Internal/Next", middleware::NEXT),
     class!("Internal/Overview", overview::METHODS),
-    class!("Internal/Takeover", conversion::METHODS),
+    class!("Internal/Conversion", conversion::METHODS),
     class!("Middleware/RateLimited", middleware::RATE_LIMITED),
     class!("Middleware/ThrottlesExceptions", middleware::THROTTLES),
     class!("Middleware/Timeout", middleware::TIMEOUT),

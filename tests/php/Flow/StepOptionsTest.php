@@ -9,9 +9,9 @@ use Queuety\Queuety;
 use QueuetyTests\Handlers\RetriesAtOnce;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\TestCase;
-use QueuetyTests\Takeover\Handlers\Adapter;
-use QueuetyTests\Takeover\Handlers\Item;
-use QueuetyTests\Takeover\Handlers\Total;
+use QueuetyTests\Conversion\Handlers\Adapter;
+use QueuetyTests\Conversion\Handlers\Item;
+use QueuetyTests\Conversion\Handlers\Total;
 
 /** What only a serialized definition can say. */
 final class StepOptionsTest extends TestCase {

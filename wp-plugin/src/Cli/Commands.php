@@ -15,7 +15,7 @@ final class Commands {
 		self::add_group(
 			$root,
 			'Runs and manages background jobs and workflows.',
-			[ new WorkerCommands( $host ), new QueueCommands(), new JobCommands(), new LogCommands(), new TakeoverCommands(), new HealthCommands() ]
+			[ new WorkerCommands( $host ), new QueueCommands(), new JobCommands(), new LogCommands(), new MigrateCommands(), new HealthCommands() ]
 		);
 		self::add_group( "$root schedule", 'Manages recurring jobs.', [ new ScheduleCommands() ] );
 		self::add_group( "$root workflow", 'Inspects and steers workflows.', [ new WorkflowCommands(), new SignalCommands(), new HistoryCommands() ] );

@@ -4,9 +4,9 @@ declare(strict_types=1);
 
 namespace Queuety\Health;
 
+use Queuety\Internal\Conversion;
 use Queuety\Internal\Overview;
 use Queuety\Internal\Runtime;
-use Queuety\Internal\Takeover;
 use Queuety\Queuety;
 use Queuety\WordPress\Cron;
 use Queuety\WordPress\Format;
@@ -58,7 +58,7 @@ final class Checks {
 	/** @return array<string, list<Finding>> */
 	private static function in_database(): array {
 		try {
-			$pending = Takeover::is_pending();
+			$pending = Conversion::is_pending();
 			$results = [
 				'database'  => [ Finding::ok( __( 'The database is reachable, and of a supported version.', 'queuety' ) ) ],
 				'migration' => [ self::migration( $pending ) ],

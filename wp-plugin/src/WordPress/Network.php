@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Queuety\WordPress;
 
 use Queuety\Internal\Runtime;
-use Queuety\Internal\Takeover as Conversion;
+use Queuety\Internal\Conversion;
 
 /** The sites of a multisite network, each of which has tables of its own. */
 final class Network {

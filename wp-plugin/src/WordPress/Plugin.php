@@ -8,6 +8,7 @@ use Queuety\Admin\Page;
 use Queuety\Cli\Commands;
 use Queuety\Health\Extension;
 use Queuety\Health\SiteHealth;
+use Queuety\Internal\Conversion;
 use Queuety\Internal\Runtime;
 use Queuety\Queuety;
 
@@ -26,7 +27,7 @@ final class Plugin {
 		$host = new Host();
 		Runtime::attach( $host );
 		Cron::hook();
-		Takeover::hook();
+		Switching::hook();
 		Network::hook( $host );
 		if ( is_admin() ) {
 			Page::hook( $file );
@@ -53,8 +54,8 @@ final class Plugin {
 	/** The other sites of a network get their tables on first use. */
 	private static function activate( ?bool $network_wide ): void {
 		try {
-			Takeover::on_activation( true === $network_wide );
-			if ( ! \Queuety\Internal\Takeover::is_pending() ) {
+			Switching::on_activation( true === $network_wide );
+			if ( ! Conversion::is_pending() ) {
 				Queuety::ensure_schema();
 			}
 		} catch ( \RuntimeException $error ) {

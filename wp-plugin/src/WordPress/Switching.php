@@ -5,11 +5,11 @@ declare(strict_types=1);
 namespace Queuety\WordPress;
 
 use Queuety\Internal\Runtime;
-use Queuety\Internal\Takeover as Conversion;
+use Queuety\Internal\Conversion;
 use Queuety\Queuety;
 
-/** Takes a site over from the PHP plugin Queuety 0.22. */
-final class Takeover {
+/** Switches a site over from the PHP plugin Queuety 0.22. */
+final class Switching {
 	/** The most rows that an activation converts by itself. */
 	private const SMALL_ROWS = 20_000;
 

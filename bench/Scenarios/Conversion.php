@@ -10,10 +10,10 @@ use QueuetyBench\Row;
 use QueuetyBench\Scenario;
 use QueuetyTests\Support\Database;
 use QueuetyTests\Support\Pid;
-use QueuetyTests\Takeover\OldTables;
+use QueuetyTests\Conversion\OldTables;
 
 /** `wp queuety migrate`, with WordPress's boot. SCALE=10 makes it a million rows. */
-final class Takeover implements Scenario {
+final class Conversion implements Scenario {
 	/** A running workflow has two jobs, three log entries and two events. */
 	private const ROWS_EACH = 8;
 

@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover;
+namespace QueuetyTests\Conversion;
 
 use Queuety\Config;
 use Queuety\Enums\ForEachMode;
@@ -11,20 +11,20 @@ use Queuety\Enums\Priority;
 use Queuety\Enums\StateMachineStatus;
 use Queuety\Queuety;
 use Queuety\WorkflowBuilder;
-use QueuetyTests\Takeover\Handlers\A;
-use QueuetyTests\Takeover\Handlers\Action;
-use QueuetyTests\Takeover\Handlers\Adapter;
-use QueuetyTests\Takeover\Handlers\B;
-use QueuetyTests\Takeover\Handlers\C;
-use QueuetyTests\Takeover\Handlers\Callback;
-use QueuetyTests\Takeover\Handlers\Enough;
-use QueuetyTests\Takeover\Handlers\Flaky;
-use QueuetyTests\Takeover\Handlers\Item;
-use QueuetyTests\Takeover\Handlers\Mail;
-use QueuetyTests\Takeover\Handlers\Stream;
-use QueuetyTests\Takeover\Handlers\Task;
-use QueuetyTests\Takeover\Handlers\Total;
-use QueuetyTests\Takeover\Handlers\Undo;
+use QueuetyTests\Conversion\Handlers\A;
+use QueuetyTests\Conversion\Handlers\Action;
+use QueuetyTests\Conversion\Handlers\Adapter;
+use QueuetyTests\Conversion\Handlers\B;
+use QueuetyTests\Conversion\Handlers\C;
+use QueuetyTests\Conversion\Handlers\Callback;
+use QueuetyTests\Conversion\Handlers\Enough;
+use QueuetyTests\Conversion\Handlers\Flaky;
+use QueuetyTests\Conversion\Handlers\Item;
+use QueuetyTests\Conversion\Handlers\Mail;
+use QueuetyTests\Conversion\Handlers\Stream;
+use QueuetyTests\Conversion\Handlers\Task;
+use QueuetyTests\Conversion\Handlers\Total;
+use QueuetyTests\Conversion\Handlers\Undo;
 
 /** Leaves work of every kind half done. It runs on Queuety 0.22, and each scene has a queue of its own name. */
 final class Scenes {

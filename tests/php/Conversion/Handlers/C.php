@@ -2,6 +2,6 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover\Handlers;
+namespace QueuetyTests\Conversion\Handlers;
 
 final class C extends Traced {}

@@ -2,10 +2,10 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover;
+namespace QueuetyTests\Conversion;
 
 use Queuety\Enums\LogEvent;
-use Queuety\Internal\Takeover;
+use Queuety\Internal\Conversion;
 use Queuety\Queuety;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\Snippet;
@@ -92,22 +92,22 @@ final class MigrateTest extends TestCase {
 	public function test_a_conversion_that_is_killed_in_each_stage_converts_each_row_once(): void {
 		$this->add_jobs( 4096 );
 		$kills = 0;
-		$die   = new Snippet( '\Queuety\Internal\Takeover::convert( static fn () => posix_kill( getmypid(), SIGKILL ) );' );
+		$die   = new Snippet( '\Queuety\Internal\Conversion::convert( static fn () => posix_kill( getmypid(), SIGKILL ) );' );
 
 		while ( 0 !== $this->site->start( 'eval-file', $die->file, '--use-include' )->exit_code() && ++$kills < 30 ) {
 			$this->assert_throws( RuntimeException::class, 'being converted.*migrate', static fn () => Queuety::dispatch( 'early' )->id() );
 		}
 
-		$this->assertFalse( Takeover::is_pending() );
+		$this->assertFalse( Conversion::is_pending() );
 		$this->assertGreaterThan( 10, $kills );
-		$this->assertSame( [], Takeover::problems() );
+		$this->assertSame( [], Conversion::problems() );
 		$this->assertSame( 4096, Queuety::stats( 'bulk' )['pending'] );
 		$this->site->wp( 'queuety', 'migrate' );
 		$this->assert_each_scene_goes_on( $this->ids );
 	}
 
 	public function test_only_one_process_converts_and_nothing_is_dropped_meanwhile(): void {
-		$slow = new Snippet( '\Queuety\Internal\Takeover::convert( static function () { Support\Journal::record( "chunk" ); Support\Gate::pass(); } );' );
+		$slow = new Snippet( '\Queuety\Internal\Conversion::convert( static function () { Support\Journal::record( "chunk" ); Support\Gate::pass(); } );' );
 		$first = $this->site->start( 'eval-file', $slow->file, '--use-include' );
 		Journal::await( 'chunk' );
 

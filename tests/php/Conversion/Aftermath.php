@@ -2,16 +2,16 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover;
+namespace QueuetyTests\Conversion;
 
 use Queuety\Enums\OverlapPolicy;
 use Queuety\Enums\Priority;
 use Queuety\Queuety;
 use QueuetyTests\Support\Gate;
 use QueuetyTests\Support\Journal;
-use QueuetyTests\Takeover\Handlers\A;
-use QueuetyTests\Takeover\Handlers\Mail;
-use QueuetyTests\Takeover\Handlers\Task;
+use QueuetyTests\Conversion\Handlers\A;
+use QueuetyTests\Conversion\Handlers\Mail;
+use QueuetyTests\Conversion\Handlers\Task;
 use RuntimeException;
 
 /** What must become of the `Scenes` once their tables are converted. */

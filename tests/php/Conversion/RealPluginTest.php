@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover;
+namespace QueuetyTests\Conversion;
 
 use Queuety\Queuety;
 use QueuetyTests\Support\Site;
@@ -27,8 +27,8 @@ final class RealPluginTest extends TestCase {
 		$old = $this->site->using( Stack::without_extension() );
 		symlink( Stack::project( 'wp-plugin' ), "$old->folder/wp-content/plugins/native" );
 		$this->db->drop_tables();
-		$ids    = $old->evaluate( 'Queuety::ensure_schema(); return QueuetyTests\Takeover\Scenes::play();' );
-		$ask    = 'return QueuetyTests\Takeover\Answers::about( $ids );';
+		$ids    = $old->evaluate( 'Queuety::ensure_schema(); return QueuetyTests\Conversion\Scenes::play();' );
+		$ask    = 'return QueuetyTests\Conversion\Answers::about( $ids );';
 		$before = $old->evaluate( $ask, [ 'ids' => $ids ] );
 		if ( getenv( 'RECORD' ) ) {
 			OldTables::record( $this->db, $ids );

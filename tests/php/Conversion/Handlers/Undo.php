@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover\Handlers;
+namespace QueuetyTests\Conversion\Handlers;
 
 use Queuety\Contracts\Compensation;
 use QueuetyTests\Support\Journal;

@@ -9,7 +9,7 @@ namespace Queuety\Internal;
  *
  * @phpstan-type Problem array{table: string, id: int, message: string}
  */
-final class Takeover {
+final class Conversion {
 	/** Whether the current site has tables of Queuety 0.22, or their conversion is half done. */
 	public static function is_pending(): bool {}
 

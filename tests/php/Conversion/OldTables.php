@@ -2,7 +2,7 @@
 
 declare(strict_types=1);
 
-namespace QueuetyTests\Takeover;
+namespace QueuetyTests\Conversion;
 
 use QueuetyTests\Support\Database;
 

@@ -4,12 +4,12 @@ declare(strict_types=1);
 
 namespace Queuety\Cli;
 
-use Queuety\Internal\Takeover as Conversion;
+use Queuety\Internal\Conversion;
 use Queuety\WordPress\Network;
-use Queuety\WordPress\Takeover;
+use Queuety\WordPress\Switching;
 
 /** Switching from Queuety 0.22, and back. */
-final class TakeoverCommands {
+final class MigrateCommands {
 	private const NOTHING_TO_DO = 'There are no tables of Queuety 0.22 to convert.';
 
 	/**
@@ -73,7 +73,7 @@ final class TakeoverCommands {
 
 	private static function convert(): void {
 		$pending = Conversion::is_pending();
-		Takeover::convert( static fn (): bool => true );
+		Switching::convert( static fn (): bool => true );
 		$problems = Conversion::problems();
 		self::list_problems( $problems );
 		$remark = [] === $problems ? '' : ' Rows that need a look: ' . count( $problems ) . '.';
