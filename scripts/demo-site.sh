@@ -22,7 +22,7 @@ wp --quiet user update admin --user_pass="$password" --skip-email
 wp eval 'Shop\open();'
 
 wp queuety work --queue=orders,default --workers=2 >>"$log" 2>&1 &
-wp queuety work --queue=mail,imports >>"$log" 2>&1 &
+wp queuety work --queue=mail,catalog >>"$log" 2>&1 &
 PHP_CLI_SERVER_WORKERS=3 php -d opcache.enable_cli=1 -q -S "$address" -t "$QUEUETY_SITE" >>"$log" 2>&1 &
 wait_until 30 is_listening || die "the web server did not start: $(<"$log")"
 

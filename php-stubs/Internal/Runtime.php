@@ -12,11 +12,8 @@ namespace Queuety\Internal;
 final class Runtime {
 	private function __construct() {}
 
-	/**
-	 * Lasts until the request ends. If the plugin's version does not fit, every use of the tables is then refused.
-	 * Version 0.1.0 of the plugin does not say which it is.
-	 */
-	public static function attach( Host $host, string $plugin_version = '0.1.0' ): void {}
+	/** Lasts until the request ends. */
+	public static function attach( Host $host ): void {}
 
 	/** Throws the `InvalidArgumentException` with which a worker would refuse the `QUEUETY_*` constants. */
 	public static function check_settings(): void {}
@@ -55,8 +52,8 @@ final class Runtime {
 	/** Whether steps of a migration to the current format are left. No job starts until they are done. */
 	public static function is_migrating(): bool {}
 
-	/** Runs those steps, however long that takes. */
-	public static function migrate(): void {}
+	/** Runs those steps, however long that takes. Returns whether there were any. */
+	public static function migrate(): bool {}
 
 	/**
 	 * The newest first.

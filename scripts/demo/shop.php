@@ -1,7 +1,7 @@
 <?php
 /**
  * Plugin Name: Queuety demo shop
- * Description: Makes up orders, refunds, imports and mail, so that the admin page has something to show.
+ * Description: Makes up orders, refunds, catalog updates and mail, so that the admin page has something to show.
  */
 
 declare(strict_types=1);
@@ -38,7 +38,7 @@ final class ReleaseStock implements Compensation {
 	}
 }
 
-final class ChargeCard {
+final class TakePayment {
 	public function handle( array $state ): array {
 		pretend( 300, 22, 'The payment gateway did not answer within 5 seconds.' );
 		return [ 'charge' => 'ch_' . bin2hex( random_bytes( 6 ) ) ];
@@ -129,7 +129,7 @@ function order(): void {
 	$order = random_int( 10000, 99999 );
 	Queuety::workflow( 'fulfil_order' )
 		->then( ReserveStock::class )->compensate_with( ReleaseStock::class )
-		->then( ChargeCard::class )
+		->then( TakePayment::class )
 		->delay( seconds: 5 )
 		->parallel( [ WriteInvoice::class, BookShipment::class ] )
 		->compensate_on_failure()
@@ -150,11 +150,11 @@ function refund(): void {
 }
 
 function import(): void {
-	Queuety::workflow( 'import_products' )
+	Queuety::workflow( 'sync_catalog' )
 		->then( ReadFeed::class )
 		->for_each( 'products', SaveProduct::class, 'saved' )
 		->must_complete_within( minutes: 2 )
-		->on_queue( 'imports' )
+		->on_queue( 'catalog' )
 		->dispatch( [ 'feed' => 'supplier.csv' ] );
 }
 

@@ -6,9 +6,8 @@ use itertools::Itertools;
 use crate::engine::Ledger;
 use crate::engine::jobs::batch;
 use crate::model::{BatchId, Entry, Job, JobStatus, Result};
-use crate::store::SqlRecords;
-use crate::store::tables::keys::{self, Key};
-use crate::store::tables::{batches, jobs};
+use crate::store::tables::{batches, jobs, keys};
+use crate::store::{Key, SqlRecords};
 
 /// Writes the ledger's decisions, and all that follows from them. Returns the log entries of the failures
 /// among them, for a worker to report once they are committed.

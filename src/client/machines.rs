@@ -10,9 +10,9 @@ use crate::model::{
     ActionPayload, GuardResult, JobStatus, Machine, MachineDefinition, MachineEvent, MachineId, MachineStatus, Report,
     Result, State, Time, limits,
 };
-use crate::store::tables::keys::{self, Key};
+use crate::store::tables::keys::Idempotency;
 use crate::store::tables::{jobs, logs, machines};
-use crate::store::{Lock, Store};
+use crate::store::{Keyed, Lock, Store};
 
 /// Starts a state machine and returns its id. If a machine already has the idempotency key, returns that one's id.
 pub fn dispatch(
@@ -21,9 +21,10 @@ pub fn dispatch(
     state: &State,
     key: Option<&Arc<str>>,
 ) -> Result<MachineId> {
-    let (hash, key_hash) = (definition.hash(), key.map(|key| Key::idempotent("machine", key)));
+    let hash = definition.hash();
     store.transact(|store| {
-        if let Some(existing) = key_hash.as_ref().map(|key| keys::lock(store, key)).transpose()?.flatten() {
+        let idempotency = Idempotency::lock(store, Keyed::Machine, key.map(|key| &**key), &definition.name)?;
+        if let Some(existing) = idempotency.owner {
             return Ok(existing);
         }
         // Half the limit, since the machine's first event stores the state twice.
@@ -42,8 +43,7 @@ pub fn dispatch(
         let (id, mut first) = (machine.id, MachineUpdate::new(machine, store.now()));
         first.start();
         save(store, vec![first])?;
-        key_hash.as_ref().map(|key| keys::give(store, key, id)).transpose()?;
-        Ok(id)
+        idempotency.give(store, id).map(|()| id)
     })
 }
 

@@ -13,11 +13,10 @@ use crate::model::{
     ActionPayload, BATCH_CANCELLED, BULKY_BYTES, Extras, JobStatus, Kind, Machine, MachineId, MachineStatus, Result,
     SUPERSEDED, State, json, limits,
 };
-use crate::store::Lock;
 use crate::store::legacy::jobs::{self as old_jobs, OldJob};
 use crate::store::legacy::{PAST_VISIT, copies};
-use crate::store::tables::keys::Key;
 use crate::store::tables::{followers, machines};
+use crate::store::{Key, Lock};
 
 /// The key under which 0.22 keeps a step's options in its job's payload, beside the step's own payload.
 const RUNTIME_KEY: &str = "__queuety_runtime";

@@ -9,8 +9,8 @@ use crate::client::history::Subject;
 use crate::model::{Error, Machine, MachineDefinition, MachineStatus, Result, json, limits};
 use crate::store::legacy::copies;
 use crate::store::legacy::machines::{self as old_machines, OldMachine};
-use crate::store::tables::keys::Key;
 use crate::store::tables::machines;
+use crate::store::{Key, Keyed};
 
 fn converted(chunk: &mut Chunk, old: OldMachine) -> Result<Machine> {
     let damaged = |error| Error::Invalid(format!("Its definition is damaged: {error}."));
@@ -39,7 +39,8 @@ pub fn convert(chunk: &mut Chunk) -> Result<()> {
         }
         machines::insert(chunk.store, machine)?;
     }
-    let key = |machine: &Machine| Some((Key::idempotent("machine", machine.idempotency_key.as_ref()?), machine.id));
+    let key =
+        |machine: &Machine| Some((Key::idempotent(Keyed::Machine, machine.idempotency_key.as_ref()?), machine.id));
     copies::give_keys(chunk.store, all.iter().filter_map(key))?;
     let open =
         all.iter().filter(|machine| !matches!(machine.status, MachineStatus::Completed | MachineStatus::Cancelled));

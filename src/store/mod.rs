@@ -1,6 +1,7 @@
 //! All SQL. It reads and writes rows, and leaves every decision to the engine.
 
 pub mod connection;
+mod key;
 pub mod legacy;
 mod migrator;
 pub mod next_due;
@@ -21,6 +22,7 @@ pub use self::connection::row::Row;
 pub use self::connection::select::Lock;
 pub use self::connection::server::{Address, Server, Tls};
 pub use self::connection::transport::{Reply, Timeouts, Transport, fault_of};
+pub use self::key::{Key, Keyed};
 pub use self::migrator::Migrator;
 pub use self::optimistic_commit::OptimisticCommit;
 pub use self::records::SqlRecords;

@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::connection::sql::{At, Text, list, second};
 use super::tables::jobs;
-use super::tables::keys::Key;
-use super::{Lock, Store, Tables};
+use super::{Key, Lock, Store, Tables};
 use crate::model::{BatchId, CALLBACK_QUEUE, Extras, JobId, Progress, Result, Status, Time, WorkflowId};
 
 const LIVE: &str = "status IN ('pending', 'processing')";

@@ -2,9 +2,8 @@
 
 use crate::model::{Error, Job, JobId, JobStatus, Kind, Result, limits};
 use crate::refuse;
-use crate::store::tables::keys::{self, Key};
-use crate::store::tables::{followers, jobs};
-use crate::store::{NewId, Store};
+use crate::store::tables::{followers, jobs, keys};
+use crate::store::{Key, NewId, Store};
 
 /// A job as its caller describes it.
 #[derive(Clone, Debug, Default)]

@@ -13,9 +13,8 @@ use crate::model::{Error, Failure, JobId, JobStatus, Outcome, Report, Result, Se
 use crate::refuse;
 use crate::store::overview::paging;
 use crate::store::tables::jobs::{self, Record};
-use crate::store::tables::keys::{self, Key};
-use crate::store::tables::{batches, followers, workflows};
-use crate::store::{Lock, SqlRecords, Store};
+use crate::store::tables::{batches, followers, keys, workflows};
+use crate::store::{Key, Lock, SqlRecords, Store};
 
 /// Locks a job's workflow and then the job, which is the lock order everywhere.
 fn lock(store: &mut Store, id: JobId) -> Result<(Record, Option<Workflow>)> {

@@ -12,9 +12,8 @@ use super::CHUNK;
 use super::jobs::manage;
 use crate::model::{Error, Fault, Result, Settings, Status, Time, WorkflowId};
 use crate::store::retention::{self as rows, Ended, LogPlace};
-use crate::store::tables::keys::{self, Key};
-use crate::store::tables::{gates, machines, webhooks};
-use crate::store::{Store, receipts};
+use crate::store::tables::{gates, keys, machines, webhooks};
+use crate::store::{Key, Keyed, Store, receipts};
 
 /// How long a webhook delivery may wait before it is dropped, as happens where no worker has WordPress.
 const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);
@@ -112,7 +111,7 @@ fn old_machines(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u6
     store.db.begin()?;
     let old = machines::lock_ended(store, after, cutoff, CHUNK / 10)?;
     for (id, key) in &old {
-        key.iter().try_for_each(|key| keys::free(store, &Key::idempotent("machine", key), *id))?;
+        key.iter().try_for_each(|key| keys::free(store, &Key::idempotent(Keyed::Machine, key), *id))?;
     }
     machines::delete(store, &old.iter().map(|(id, _)| *id).collect_vec())?;
     store.db.commit().map(|()| old.last().map(|(id, _)| *id))
@@ -226,7 +225,7 @@ fn old_workflows(
     with_locked(store, part, cutoff, |store, flows| {
         for flow in &flows {
             if let Some(key) = &flow.idempotency_key {
-                keys::free(store, &Key::idempotent("workflow", key), flow.id)?;
+                keys::free(store, &Key::idempotent(Keyed::Workflow, key), flow.id)?;
             }
         }
         rows::delete_workflows(store, &ids_of(&flows))

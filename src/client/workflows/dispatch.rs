@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crate::engine::{Ledger, check_start};
 use crate::model::{Plan, Result, Settings, State, UNNUMBERED, Workflow, WorkflowId, limits};
-use crate::store::tables::keys::{self, Key};
+use crate::store::tables::keys::Idempotency;
 use crate::store::tables::{definitions, jobs, logs, workflows};
-use crate::store::{NewId, SqlRecords, Store};
+use crate::store::{Keyed, NewId, SqlRecords, Store};
 
 /// Dispatches a workflow and returns its id. If a workflow already has the idempotency key, returns that one's id.
 pub fn one(
@@ -16,16 +16,15 @@ pub fn one(
     state: &State,
     key: Option<&Arc<str>>,
 ) -> Result<WorkflowId> {
-    let hash = key.map(|key| Key::idempotent("workflow", key));
     let (id, inserted) = store.transact_insert(NewId::Workflow, |store| {
-        if let Some(existing) = hash.as_ref().map(|hash| keys::lock(store, hash)).transpose()?.flatten() {
+        let idempotency = Idempotency::lock(store, Keyed::Workflow, key.map(|key| &**key), &plan.name)?;
+        if let Some(existing) = idempotency.owner {
             return Ok(existing);
         }
         let ledger = crate::client::ledger(store, settings);
         let flow = Workflow { idempotency_key: key.cloned(), ..checked(&ledger, plan, state)? };
         let id = start_one(store, ledger, flow)?;
-        hash.as_ref().map(|hash| keys::give(store, hash, id)).transpose()?;
-        Ok(id)
+        idempotency.give(store, id).map(|()| id)
     })?;
     Ok(if id == UNNUMBERED { inserted } else { id })
 }

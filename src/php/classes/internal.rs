@@ -18,7 +18,7 @@ pub const METHODS: Methods =
     methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed, is_migrating, migrate];
 
 fn attach(call: &Call) -> Res<Zval> {
-    host::attach(call.value("host"), call.text("plugin_version")?);
+    host::attach(call.value("host"));
     Ok(Zval::null())
 }
 
@@ -66,6 +66,7 @@ fn is_migrating(_: &Call) -> Res<Zval> {
     database::with_own_store(|store, _| store.retry_idempotent(|store| Ok(store.is_migrating()))).map(invoke::value)
 }
 
-fn migrate(_: &Call) -> Res<Zval> {
-    database::with_own_store(|store, _| client::migrate::finish(store, None)).map(|_| Zval::null())
+fn migrate(call: &Call) -> Res<Zval> {
+    let had_steps = is_migrating(call)?;
+    database::with_own_store(|store, _| client::migrate::finish(store, None)).map(|_| had_steps)
 }

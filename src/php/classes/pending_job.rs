@@ -12,7 +12,7 @@ use crate::php::handlers::registry;
 use crate::php::request::database;
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
-use crate::store::tables::keys::Key;
+use crate::store::Key;
 
 pub const FACADE: Methods = methods![dispatch, dispatch_sync, batch];
 pub const METHODS: Methods =

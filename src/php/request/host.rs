@@ -4,32 +4,37 @@ use ext_php_rs::types::Zval;
 use strum::VariantNames;
 
 use super::slots;
-use crate::model::{Error, Result, Topic, Topics, VERSION};
+use crate::model::{Error, Topic, Topics, VERSION};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 
 #[derive(Default)]
 struct Attached(Option<Kept>);
 
+/// Set once the plugin's version has been found to fit.
 #[derive(Default)]
-struct Mismatch(Option<Error>);
+struct Fits(bool);
 
-/// It does not throw for a plugin of another version, since that would take the whole site down.
-pub fn attach(host: &Zval, plugin_version: &str) {
+pub fn attach(host: &Zval) {
     drop(slots::lasting_slot(|attached: &mut Attached| attached.0.replace(Kept::of(host))));
-    let fits = plugin_version.split('.').take(2).eq(VERSION.split('.').take(2));
-    let message = || {
-        format!(
-            "Queuety's plugin is version {plugin_version}, which does not fit version {VERSION} of its extension. \
-             Install the same version of both, then restart PHP-FPM and the workers."
-        )
-    };
-    slots::lasting_slot(|mismatch: &mut Mismatch| mismatch.0 = (!fits).then(|| Error::Incompatible(message())));
 }
 
 /// Refuses a plugin whose major or minor version differs from the extension's.
-pub fn check_version() -> Result<()> {
-    slots::lasting_slot(|mismatch: &mut Mismatch| mismatch.0.clone()).map_or(Ok(()), Err)
+pub fn check_version() -> Res<()> {
+    let Some(host) = get().filter(|_| !slots::lasting_slot(|fits: &mut Fits| fits.0)) else { return Ok(()) };
+    // Version 0.1.0 of the plugin does not say which it is.
+    let says = invoke::class_of(&host.0).is_some_and(|class| invoke::has_public_method(class, "version"));
+    let version = says.then(|| invoke::method(&host.0, "version", [])).transpose()?;
+    let version = version.as_ref().and_then(Zval::str).unwrap_or("0.1.0");
+    if !version.split('.').take(2).eq(VERSION.split('.').take(2)) {
+        return Err(Error::Incompatible(format!(
+            "Queuety's plugin is version {version}, which does not fit version {VERSION} of its extension. \
+             Install the same version of both, then restart PHP-FPM and the workers."
+        ))
+        .into());
+    }
+    slots::lasting_slot(|fits: &mut Fits| fits.0 = true);
+    Ok(())
 }
 
 /// The host object, or `None` without WordPress.

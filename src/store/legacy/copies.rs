@@ -6,8 +6,7 @@ use std::sync::Arc;
 use super::slice::utc;
 use super::{Found, Slice};
 use crate::model::Result;
-use crate::store::Store;
-use crate::store::tables::keys::Key;
+use crate::store::{Key, Keyed, Store};
 
 /// Copies the slice's rows into `columns` of `target`. `values` are expressions on the old table's columns.
 fn copy(store: &mut Store, slice: &Slice, target: &str, columns: &str, values: &str) -> Result<()> {
@@ -68,7 +67,8 @@ pub fn logs(store: &mut Store, slice: &Slice) -> Result<()> {
 pub fn workflow_keys(store: &mut Store, slice: &Slice) -> Result<()> {
     let query = format!("SELECT dispatch_key, workflow_id FROM {}", slice.rows());
     let owners = store.db.rows(query, |mut row| (row.name(), row.get()))?;
-    let hashed = owners.into_iter().map(|(key, owner): (Arc<str>, u64)| (Key::idempotent("workflow", &key), owner));
+    let hashed =
+        owners.into_iter().map(|(key, owner): (Arc<str>, u64)| (Key::idempotent(Keyed::Workflow, &key), owner));
     give_keys(store, hashed)
 }
 

@@ -1,3 +1,5 @@
+//! The workers that are alive, for the admin page and the health checks.
+
 use serde::Serialize;
 
 use crate::model::{JobId, Result, Time, WorkerId, WorkflowId};

@@ -2,6 +2,7 @@
 
 use crate::invalid;
 use crate::model::Result;
+use crate::store::Keyed;
 
 macro_rules! tables {
     ($($name:ident),* $(,)?) => {
@@ -53,6 +54,15 @@ tables!(
     workflow_dispatch_keys,
     workflows,
 );
+
+impl Tables {
+    pub fn of(&self, kind: Keyed) -> &str {
+        match kind {
+            Keyed::Workflow => &self.workflows,
+            Keyed::Machine => &self.state_machines,
+        }
+    }
+}
 
 fn quote(name: &str) -> Result<String> {
     if name.chars().count() > 64 {

@@ -6,12 +6,11 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::jobs;
-use super::keys::Key;
 use crate::engine::Requeue;
 use crate::engine::jobs::gates::Occupancy;
 use crate::model::{Gate, Job, JobId, Result};
 use crate::store::connection::sql::{At, Opt, Text, list};
-use crate::store::{Lock, Store};
+use crate::store::{Key, Lock, Store};
 
 /// The expiry time of a place that only its job can free.
 const NEVER: &str = "'9999-01-01'";

@@ -1,34 +1,9 @@
 //! Keys that only one workflow, job or machine can have at a time.
 
-use sha2::{Digest, Sha256};
-
 use crate::model::Result;
+use crate::refuse;
 use crate::store::connection::sql::Id;
-use crate::store::{Lock, Store};
-
-/// A key's SHA-256 hash. Keys are stored hashed, since no collation compares them in just the way they need.
-#[derive(Clone)]
-pub struct Key(pub String);
-
-impl Key {
-    pub fn of(text: &str) -> Self {
-        Self(hex::encode(Sha256::digest(text)))
-    }
-
-    /// Idempotency keys ignore letter case, and nothing else.
-    pub fn idempotent(owner: &str, key: &str) -> Self {
-        Self::of(&format!("{owner}:{}", key.to_lowercase()))
-    }
-
-    /// The key that a `unique()` job shares with its duplicates.
-    pub fn unique_job(handler: &str, payload: &str) -> Self {
-        Self::of(&format!("job:{handler}\0{payload}"))
-    }
-
-    pub fn literal(&self) -> String {
-        format!("X'{}'", hex::encode(hex::decode(&self.0).unwrap_or_default()))
-    }
-}
+use crate::store::{Key, Keyed, Lock, Store};
 
 /// Returns the id of the key's owner. If it has none, the key stays locked until the caller has given it one.
 pub fn lock(store: &mut Store, key: &Key) -> Result<Option<u64>> {
@@ -56,4 +31,41 @@ pub fn free(store: &mut Store, key: &Key, owner: u64) -> Result<()> {
         store.tables.workflow_dispatch_keys,
         key.literal()
     ))
+}
+
+/// An idempotency key, locked until the transaction ends.
+pub struct Idempotency {
+    /// The workflow or machine that has it already.
+    pub owner: Option<u64>,
+    free: Vec<Key>,
+}
+
+impl Idempotency {
+    /// Locks the key, if there is one. Refuses it if a workflow or machine that is not called `name` has it.
+    pub fn lock(store: &mut Store, kind: Keyed, key: Option<&str>, name: &str) -> Result<Self> {
+        let mut found = Self { owner: None, free: Vec::new() };
+        let Some(key) = key else { return Ok(found) };
+        // Until the migration is done, a key may be under its old hash, where old processes also look for it.
+        let old = store.is_migrating().then(|| Key::idempotent_in_format_1(kind, key));
+        for hash in [Key::idempotent(kind, key)].into_iter().chain(old) {
+            let Some(id) = lock(store, &hash)? else {
+                found.free.push(hash);
+                continue;
+            };
+            let query = format!("SELECT name, idempotency_key FROM {} WHERE id = {id}", store.tables.of(kind));
+            match store.db.row(query)?.map(|mut row| (row.name(), row.name())) {
+                Some((_, theirs)) if *theirs != *key => {}
+                Some((theirs, _)) if *theirs != *name => refuse!(
+                    "The idempotency key '{key}' belongs to {kind} {id}, '{theirs}', so '{name}' was not dispatched. \
+                     Give '{name}' a key of its own."
+                ),
+                _ => return found.give(store, id).map(|()| Self { owner: Some(id), free: Vec::new() }),
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn give(self, store: &mut Store, owner: u64) -> Result<()> {
+        self.free.iter().try_for_each(|key| give(store, key, owner))
+    }
 }

@@ -74,15 +74,25 @@ final class GuardrailTest extends TestCase {
 		$this->assertSame( [ 50, 6, 2 ], [ $one->budget['max_cost_units'], $one->budget['cost_units'], $one->budget['transitions'] ] );
 	}
 
-	public function test_an_idempotency_key_ignores_the_name_the_letter_case_and_the_outcome(): void {
-		$id = $this->workflow( First::class )->idempotency_key( 'Order:7' )->dispatch();
+	public function test_an_idempotency_key_outlasts_its_workflow_and_compares_exactly(): void {
+		$id = $this->workflow( First::class )->idempotency_key( 'aB3' )->dispatch();
 		$this->flush();
 
-		$again = Queuety::workflow( 'other' )->then( Second::class )->idempotency_key( 'order:7' )->dispatch();
+		$again = $this->workflow( Second::class )->idempotency_key( 'aB3' )->dispatch();
 
 		$this->assertSame( [ $id, 1 ], [ $again, $this->count_workflows() ] );
-		$this->assertSame( 'Order:7', Queuety::workflow_status( $id )->idempotency_key );
-		$this->assertNotSame( $id, $this->workflow( First::class )->idempotency_key( 'order:8' )->dispatch() );
+		$this->assertSame( 'aB3', Queuety::workflow_status( $id )->idempotency_key );
+		array_map( fn ( string $key ) => $this->workflow( First::class )->idempotency_key( $key )->dispatch(), [ 'Ab3', 'ab3', 'áB3' ] );
+		$this->assertSame( 4, $this->count_workflows() );
+	}
+
+	public function test_the_idempotency_key_of_a_workflow_with_another_name_is_refused(): void {
+		$id     = Queuety::workflow( 'fulfil' )->then( First::class )->idempotency_key( 'order:7' )->dispatch();
+		$refund = Queuety::workflow( 'refund' )->then( Second::class )->idempotency_key( 'order:7' );
+
+		$this->assert_throws( \RuntimeException::class, "'order:7' belongs to workflow $id, 'fulfil', so 'refund'", $refund->dispatch( ... ) );
+
+		$this->assertSame( 1, $this->count_workflows() );
 	}
 
 	public function test_pruning_keeps_the_payload_and_what_recent_steps_wrote(): void {

@@ -7,7 +7,6 @@ namespace QueuetyTests\Health;
 use Queuety\Queuety;
 use QueuetyTests\Support\Fpm;
 use QueuetyTests\Support\Journal;
-use QueuetyTests\Support\Process;
 use QueuetyTests\Support\Scratch;
 use QueuetyTests\Support\Stack;
 use QueuetyTests\Support\TestCase;
@@ -107,10 +106,7 @@ final class DoctorTest extends TestCase {
 	}
 
 	public function test_an_extension_of_another_version_is_a_fault(): void {
-		$plugin = Scratch::path( 'plugin' );
-		( new Process( [ 'cp', '-r', Stack::project( 'wp-plugin' ), $plugin ] ) )->finish();
-		file_put_contents( "$plugin/queuety.php", preg_replace( '/Version: +\K\S+/', '99.0.0', file_get_contents( "$plugin/queuety.php" ), 1 ) );
-		$this->site->load( "$plugin/queuety.php" );
+		$this->site->load_plugin_as( '99.0.0' );
 
 		$this->assert_fault( 'has version ' . phpversion( 'queuety' ) . ' of the queuety extension, but the plugin is version 99.0.0', '--skip-plugins' );
 	}

@@ -86,9 +86,11 @@ final class DefinitionTest extends MachineTestCase {
 		$id         = $this->session()->idempotency_key( 'chat-1' )->dispatch();
 		$definition = $this->session()->build_runtime_definition();
 
-		$this->assertSame( $id, $this->session()->idempotency_key( 'CHAT-1' )->dispatch() );
+		$other = Queuety::machine( 'other' )->state( 'new' )->idempotency_key( 'chat-1' );
+		$this->assert_throws( \RuntimeException::class, "belongs to machine $id.*'other'", $other->dispatch( ... ) );
 		$this->assertSame( $id, Queuety::dispatch_state_machine_definition( $definition, [], [ 'idempotency_key' => 'chat-1' ] ) );
 		$this->assertSame( [ 'chat-1' ], array_column( Queuety::list_machines(), 'idempotency_key' ) );
+		$this->assertNotSame( $id, $this->session()->idempotency_key( 'CHAT-1' )->dispatch() );
 	}
 
 	public function test_a_number_counts_as_an_idempotency_key(): void {

@@ -184,10 +184,10 @@ final class FormatOneTest extends FormatOneTestCase {
 	}
 
 	private function assert_keys_are_still_taken(): void {
-		$this->assertSame( $this->id( 'queued' ), $this->workflow( Ship::class )->idempotency_key( 'order:7' )->dispatch() );
+		$this->assertSame( $this->id( 'queued' ), Queuety::workflow( 'queued' )->then( Ship::class )->idempotency_key( 'Order:7' )->dispatch() );
 		$twin = Queuety::dispatch( Task::class, [ 'case' => 'unique', 'n' => 1 ] )->on_queue( 'unique' )->unique();
 		$this->assertSame( $this->job( 'unique' ), $twin->id() );
-		$machine = Queuety::machine( 'twin' )->state( 'new' )->idempotency_key( 'machine_waiting' );
+		$machine = Queuety::machine( 'machine_waiting' )->state( 'new' )->idempotency_key( 'machine_waiting' );
 		$this->assertSame( $this->id( 'machine_waiting', '{state_machines}' ), $machine->dispatch() );
 	}
 

@@ -52,6 +52,14 @@ final class Site {
 		return $this->add( sprintf( 'mu-plugins/%03d-%s', count( $this->added ), uniqid() . '.php' ), $file );
 	}
 
+	/** Loads a copy of the plugin that claims that version. Commands then need `--skip-plugins`. */
+	public function load_plugin_as( string $version ): void {
+		$plugin = Scratch::path( 'plugin' );
+		( new Process( [ 'cp', '-r', Stack::project( 'wp-plugin' ), $plugin ] ) )->finish();
+		file_put_contents( "$plugin/queuety.php", preg_replace( '/Version: +\K\S+/', $version, file_get_contents( "$plugin/queuety.php" ), 1 ) );
+		$this->load( "$plugin/queuety.php" );
+	}
+
 	/** Adds a file to wp-content that loads another, and returns its path. */
 	public function add( string $name, string $file ): string {
 		$path = "$this->folder/wp-content/$name";

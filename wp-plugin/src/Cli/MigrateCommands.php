@@ -5,17 +5,18 @@ declare(strict_types=1);
 namespace Queuety\Cli;
 
 use Queuety\Internal\Conversion;
+use Queuety\Internal\Runtime;
 use Queuety\WordPress\Network;
 use Queuety\WordPress\Switching;
 
-/** Switching from Queuety 0.22, and back. */
+/** Bringing the tables to the current format, and going back to Queuety 0.22. */
 final class MigrateCommands {
 	private const NOTHING_TO_DO = 'There are no tables of Queuety 0.22 to convert.';
 
 	/**
-	 * Converts the tables of the PHP plugin Queuety 0.22.
+	 * Migrates the tables of an earlier version, or converts those of the PHP plugin Queuety 0.22.
 	 *
-	 * The old tables are kept, with `_v022` added to their names. A conversion that was interrupted goes on from where it stopped.
+	 * A conversion keeps the old tables, with `_v022` added to their names. After an interruption, either goes on from where it stopped.
 	 *
 	 * ## OPTIONS
 	 *
@@ -74,10 +75,16 @@ final class MigrateCommands {
 	private static function convert(): void {
 		$pending = Conversion::is_pending();
 		Switching::convert( static fn (): bool => true );
+		$migrated = Runtime::is_installed() && Runtime::migrate();
 		$problems = Conversion::problems();
 		self::list_problems( $problems );
 		$remark = [] === $problems ? '' : ' Rows that need a look: ' . count( $problems ) . '.';
-		\WP_CLI::success( ( $pending ? 'Converted. The old tables are kept until `migrate --drop-old`.' : self::NOTHING_TO_DO ) . $remark );
+		$done   = match ( true ) {
+			$pending  => 'Converted. The old tables are kept until `migrate --drop-old`.',
+			$migrated => 'Migrated the tables to the current format.',
+			default   => self::NOTHING_TO_DO,
+		};
+		\WP_CLI::success( $done . $remark );
 	}
 
 	private static function survey(): void {

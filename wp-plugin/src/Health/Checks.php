@@ -74,6 +74,13 @@ final class Checks {
 	}
 
 	private static function migration( bool $pending ): Finding {
+		if ( ! $pending && Runtime::is_migrating() ) {
+			return Finding::warning(
+				__( 'The tables are being migrated to a new format. Work is accepted, but no job starts until that is done.', 'queuety' ),
+				/* translators: %s: a command. */
+				sprintf( __( 'Restart the workers, or run "%s".', 'queuety' ), self::command( 'migrate' ) )
+			);
+		}
 		if ( ! $pending ) {
 			return Finding::ok( __( 'No migration is pending.', 'queuety' ) );
 		}

@@ -33,6 +33,11 @@ final class Extension {
 		return self::judge( self::side(), self::note()['extension'], PHP_VERSION );
 	}
 
+	/** Whether the loaded extension has the plugin's major and minor version. */
+	public static function fits(): bool {
+		return array_slice( explode( '.', self::note()['extension'] ), 0, 2 ) === array_slice( explode( '.', self::plugin_version() ), 0, 2 );
+	}
+
 	public static function plugin_version(): string {
 		return get_file_data( dirname( __DIR__, 2 ) . '/queuety.php', [ 'version' => 'Version' ] )['version'];
 	}

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Queuety\WordPress;
 
 use Queuety\Connection;
+use Queuety\Health\Extension;
 
 /** WordPress, as the extension sees it. */
 final class Host implements \Queuety\Internal\Host {
@@ -30,6 +31,12 @@ final class Host implements \Queuety\Internal\Host {
 		return $GLOBALS['wpdb'];
 	}
 
+	/** The extension refuses a plugin whose version does not fit its own. */
+	public function version(): string {
+		return Extension::plugin_version();
+	}
+
+	/** The connection of the current site. It is asked for on every call. */
 	public function connection(): Connection {
 		return $this->connection_with( self::wpdb()->prefix );
 	}
@@ -39,6 +46,10 @@ final class Host implements \Queuety\Internal\Host {
 	}
 
 	private function connection_with( string $prefix ): Connection {
+		// That version alone does not ask for ours.
+		if ( ! isset( $this->connections[ $prefix ] ) && '0.1.0' === phpversion( 'queuety' ) ) {
+			throw new \RuntimeException( ExtensionNotice::message() );
+		}
 		$setting = static fn ( string $name ): string => defined( $name ) ? (string) constant( $name ) : '';
 
 		return $this->connections[ $prefix ] ??= new Connection(
@@ -51,25 +62,33 @@ final class Host implements \Queuety\Internal\Host {
 		);
 	}
 
+	/** A worker is about to run jobs in this process. */
 	public function before_work(): void {
 		$this->baseline = new Baseline( self::wpdb() );
 	}
 
+	/** A job is about to run. */
 	public function before_job(): void {
 		$this->baseline?->refresh();
 	}
 
+	/** A job has ended, in whatever way. */
 	public function after_job(): void {
 		$this->baseline?->restore();
 	}
 
-	/** Asked on every call, so it does without seven calls of has_action(). */
+	/**
+	 * The outcome actions that have a listener. It is asked on every call, so it does without has_action().
+	 *
+	 * @return list<string>
+	 */
 	public function listened(): array {
 		/** @var array<string, \WP_Hook> $hooks */
 		$hooks = $GLOBALS['wp_filter'];
 		return array_keys( array_intersect_key( self::ACTIONS, $hooks ) );
 	}
 
+	/** Posts to a webhook. Returns why that failed, if it did. */
 	public function deliver( string $url, string $event, int $delivery_id, string $body ): ?string {
 		$response = wp_safe_remote_post(
 			$url,
@@ -90,10 +109,12 @@ final class Host implements \Queuety\Internal\Host {
 		return $status >= 200 && $status < 300 ? null : "The endpoint answered with status $status.";
 	}
 
+	/** A pool is about to fork, and its children must share no socket. */
 	public function before_fork(): void {
 		self::wpdb()->close();
 	}
 
+	/** Called in each child, and in the parent when the pool ends. */
 	public function after_fork(): void {
 		self::wpdb()->db_connect();
 		// A persistent object cache opens a connection of its own.

@@ -19,13 +19,23 @@ final class Plugin {
 		register_deactivation_hook( $file, Cron::unschedule( ... ) );
 		Extension::hook();
 		SiteHealth::hook();
+		ExtensionNotice::hook();
 		if ( ! extension_loaded( 'queuety' ) ) {
-			MissingExtension::explain();
+			if ( class_exists( \WP_CLI::class, false ) ) {
+				ExtensionNotice::replace_commands();
+			}
 			return;
 		}
 
 		$host = new Host();
 		Runtime::attach( $host );
+		if ( class_exists( \WP_CLI::class, false ) ) {
+			Commands::register( $host );
+		}
+		// The rest may need classes and methods that another version of the extension lacks.
+		if ( ! Extension::fits() ) {
+			return;
+		}
 		Cron::hook();
 		Switching::hook();
 		Network::hook( $host );
@@ -33,9 +43,6 @@ final class Plugin {
 			Page::hook( $file );
 		}
 		register_activation_hook( $file, self::activate( ... ) );
-		if ( class_exists( \WP_CLI::class, false ) ) {
-			Commands::register( $host );
-		}
 	}
 
 	/** WordPress loads plugins by the alphabet, and one that came earlier could not even declare a `Dispatchable` job. */

@@ -4,10 +4,16 @@
 //! transactions writes, and the one column that its workers and supervisors poll. When the old ones are dropped, a
 //! process that is still connected fails, connects again, and is refused.
 
+use std::fmt::Write;
+
 use super::step::{Advance, Migration, Step, unless_done};
 use crate::model::{Fault, Result};
+use crate::store::connection::sql::list;
 use crate::store::schema::create::create_table;
-use crate::store::{Db, Tables};
+use crate::store::{Db, Key, Keyed, Tables};
+
+/// How many rows one transaction works on, so that it holds no lock for long.
+const ROWS: usize = 1000;
 
 pub const MIGRATION: Migration = Migration {
     format: 2,
@@ -16,6 +22,14 @@ pub const MIGRATION: Migration = Migration {
     steps: &[
         Step { name: "waiting for the old workers to finish their jobs", run: await_old_workers },
         Step { name: "shutting out processes of the old version", run: shut_out_old_processes },
+        Step {
+            name: "rehashing the idempotency keys of workflows",
+            run: |db, tables, after| rehash_keys(db, tables, Keyed::Workflow, after),
+        },
+        Step {
+            name: "rehashing the idempotency keys of machines",
+            run: |db, tables, after| rehash_keys(db, tables, Keyed::Machine, after),
+        },
     ],
 };
 
@@ -44,4 +58,26 @@ fn shut_out_old_processes(db: &mut Db, Tables { workers, receipts, .. }: &Tables
     unless_done(db, format!("UPDATE {workers} SET lease_ends_at = expires_at WHERE expires_at IS NOT NULL"))?;
     unless_done(db, format!("ALTER TABLE {workers} DROP expires_at"))?;
     db.execute(format!("DROP TABLE IF EXISTS {receipts}")).map(|_| Advance::Done)
+}
+
+/// Keys now compare exactly, so each is stored under the hash of its own spelling.
+fn rehash_keys(db: &mut Db, tables: &Tables, kind: Keyed, after: i64) -> Result<Advance> {
+    let (owners, keys) = (tables.of(kind), &tables.workflow_dispatch_keys);
+    let query = format!("SELECT id, idempotency_key FROM {owners} WHERE id > {after} ORDER BY id LIMIT {ROWS}");
+    let rows = db.rows(query, |mut row| (row.get::<i64>(), row.string()))?;
+    let Some(&(cursor, _)) = rows.last() else { return Ok(Advance::Done) };
+    let keyed: Vec<_> = rows.into_iter().filter_map(|(id, key)| Some((id, key?))).collect();
+    if !keyed.is_empty() {
+        // New hashes first, which is the order in which a dispatch locks the two.
+        db.insert(
+            &format!("INSERT INTO {keys}"),
+            "ON DUPLICATE KEY UPDATE owner_id = owner_id",
+            &keyed,
+            |out, (id, key)| write!(out, "{},{id}", Key::idempotent(kind, key).literal()),
+        )?;
+        let old = keyed.iter().map(|(_, key)| Key::idempotent_in_format_1(kind, key).literal());
+        db.send(format!("DELETE k FROM {keys} k FORCE INDEX (PRIMARY) WHERE key_hash IN ({})", list(old)))?;
+    }
+    let end = db.row(format!("SELECT MAX(id) FROM {owners}"))?.and_then(|mut row| row.maybe());
+    Ok(Advance::Partly { cursor, end: end.unwrap_or(cursor) })
 }
