@@ -5,12 +5,13 @@
 		<testsuite name="queuety">
 			<directory>tests/php</directory>
 		</testsuite>
-		<!-- Tests whose SQL, query plans or locking can differ on MySQL. The * lets a folder be absent. -->
+		<!-- Tests whose SQL, query plans or locking can differ on MySQL. -->
 		<testsuite name="sql">
-			<directory>tests/php/Migrations*</directory>
+			<directory>tests/php/Migrations</directory>
 			<directory>tests/php/Storage</directory>
 			<file>tests/php/Admin/OverviewTest.php</file>
 			<file>tests/php/Admin/ScreensTest.php</file>
+			<file>tests/php/Conversion/MigrateTest.php</file>
 			<file>tests/php/Deadlines/ExpiryTest.php</file>
 			<file>tests/php/Flow/BadDefinitionTest.php</file>
 			<file>tests/php/Flow/ChildTest.php</file>
@@ -40,7 +41,6 @@
 			<file>tests/php/Jobs/WithWpdbTest.php</file>
 			<file>tests/php/Machines/InspectionTest.php</file>
 			<file>tests/php/Operations/RetentionTest.php</file>
-			<file>tests/php/Takeover/MigrateTest.php</file>
 			<file>tests/php/Workers/HeartbeatTest.php</file>
 			<file>tests/php/Workers/PoolTest.php</file>
 			<file>tests/php/Workflows/DependencyTest.php</file>

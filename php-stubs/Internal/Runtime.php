@@ -49,6 +49,12 @@ final class Runtime {
 	/** Whether the current site has its tables. */
 	public static function is_installed(): bool {}
 
+	/** Whether steps of a migration to the current format are left. No job starts until they are done. */
+	public static function is_migrating(): bool {}
+
+	/** Runs those steps, however long that takes. Returns whether there were any. */
+	public static function migrate(): bool {}
+
 	/**
 	 * The newest first.
 	 *

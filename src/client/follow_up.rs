@@ -1,13 +1,13 @@
-//! What follows from outcomes: who is told of them, and what the end of a job outside any workflow sets off.
+//! The follow-up to outcomes, in their transaction:
+//! moving machines, queuing notifications, freeing unique keys and counting batches.
 
 use itertools::Itertools;
 
 use crate::engine::Ledger;
 use crate::engine::jobs::batch;
 use crate::model::{BatchId, Entry, Job, JobStatus, Result};
-use crate::store::SqlRecords;
-use crate::store::tables::keys::{self, Key};
-use crate::store::tables::{batches, jobs};
+use crate::store::tables::{batches, jobs, keys};
+use crate::store::{Key, SqlRecords};
 
 /// Writes the ledger's decisions, and all that follows from them. Returns the log entries of the failures
 /// among them, for a worker to report once they are committed.
@@ -22,7 +22,7 @@ pub fn settle(ledger: &mut Ledger, records: &mut SqlRecords) -> Result<Vec<Entry
         job.extras().unique.clone().map(|key| keys::free(records.store, &Key(key), job.id)).transpose()?;
     }
 
-    // Last, since every worker of a batch needs its row.
+    // Batches come last, since every worker that runs a batch's jobs needs the lock on its row.
     let by_batch = settled.iter().filter_map(|settled| Some((settled.0.batch?, settled))).into_group_map();
     by_batch
         .into_iter()

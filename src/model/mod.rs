@@ -1,4 +1,4 @@
-//! The records and values that every other layer speaks in. It imports none of them.
+//! The records and values that all other layers share. This layer imports none of the others.
 
 mod jobs;
 mod log;
@@ -36,6 +36,9 @@ pub use self::workflows::plan::*;
 pub use self::workflows::progress::*;
 pub use self::workflows::step_options::*;
 pub use self::workflows::workflow::*;
+
+/// The extension's version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub type WorkflowId = u64;
 pub type JobId = u64;

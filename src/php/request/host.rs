@@ -4,18 +4,40 @@ use ext_php_rs::types::Zval;
 use strum::VariantNames;
 
 use super::slots;
-use crate::model::{Topic, Topics};
+use crate::model::{Error, Topic, Topics, VERSION};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 
 #[derive(Default)]
 struct Attached(Option<Kept>);
 
+/// Set once the plugin's version has been found to fit.
+#[derive(Default)]
+struct Fits(bool);
+
 pub fn attach(host: &Zval) {
     drop(slots::lasting_slot(|attached: &mut Attached| attached.0.replace(Kept::of(host))));
 }
 
-/// `None` without WordPress.
+/// Refuses a plugin whose major or minor version differs from the extension's.
+pub fn check_version() -> Res<()> {
+    let Some(host) = get().filter(|_| !slots::lasting_slot(|fits: &mut Fits| fits.0)) else { return Ok(()) };
+    // Version 0.1.0 of the plugin does not say which it is.
+    let says = invoke::class_of(&host.0).is_some_and(|class| invoke::has_public_method(class, "version"));
+    let version = says.then(|| invoke::method(&host.0, "version", [])).transpose()?;
+    let version = version.as_ref().and_then(Zval::str).unwrap_or("0.1.0");
+    if !version.split('.').take(2).eq(VERSION.split('.').take(2)) {
+        return Err(Error::Incompatible(format!(
+            "Queuety's plugin is version {version}, which does not fit version {VERSION} of its extension. \
+             Install the same version of both, then restart PHP-FPM and the workers."
+        ))
+        .into());
+    }
+    slots::lasting_slot(|fits: &mut Fits| fits.0 = true);
+    Ok(())
+}
+
+/// The host object, or `None` without WordPress.
 pub fn get() -> Option<Kept> {
     slots::lasting_slot(|attached: &mut Attached| attached.0.clone())
 }

@@ -2,6 +2,7 @@
 
 use crate::invalid;
 use crate::model::Result;
+use crate::store::Keyed;
 
 macro_rules! tables {
     ($($name:ident),* $(,)?) => {
@@ -30,6 +31,7 @@ tables!(
     batches,
     branches,
     chunks,
+    commit_receipts,
     definitions,
     followers,
     gate_lines,
@@ -39,6 +41,7 @@ tables!(
     logs,
     meta,
     queue_states,
+    // Only format 1 has this table.
     receipts,
     schedules,
     signals,
@@ -51,6 +54,15 @@ tables!(
     workflow_dispatch_keys,
     workflows,
 );
+
+impl Tables {
+    pub fn of(&self, kind: Keyed) -> &str {
+        match kind {
+            Keyed::Workflow => &self.workflows,
+            Keyed::Machine => &self.state_machines,
+        }
+    }
+}
 
 fn quote(name: &str) -> Result<String> {
     if name.chars().count() > 64 {

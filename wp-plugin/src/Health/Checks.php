@@ -4,9 +4,9 @@ declare(strict_types=1);
 
 namespace Queuety\Health;
 
+use Queuety\Internal\Conversion;
 use Queuety\Internal\Overview;
 use Queuety\Internal\Runtime;
-use Queuety\Internal\Takeover;
 use Queuety\Queuety;
 use Queuety\WordPress\Cron;
 use Queuety\WordPress\Format;
@@ -58,7 +58,7 @@ final class Checks {
 	/** @return array<string, list<Finding>> */
 	private static function in_database(): array {
 		try {
-			$pending = Takeover::is_pending();
+			$pending = Conversion::is_pending();
 			$results = [
 				'database'  => [ Finding::ok( __( 'The database is reachable, and of a supported version.', 'queuety' ) ) ],
 				'migration' => [ self::migration( $pending ) ],
@@ -74,6 +74,13 @@ final class Checks {
 	}
 
 	private static function migration( bool $pending ): Finding {
+		if ( ! $pending && Runtime::is_migrating() ) {
+			return Finding::warning(
+				__( 'The tables are being migrated to a new format. Work is accepted, but no job starts until that is done.', 'queuety' ),
+				/* translators: %s: a command. */
+				sprintf( __( 'Restart the workers, or run "%s".', 'queuety' ), self::command( 'migrate' ) )
+			);
+		}
 		if ( ! $pending ) {
 			return Finding::ok( __( 'No migration is pending.', 'queuety' ) );
 		}

@@ -8,6 +8,7 @@ use Queuety\Admin\Page;
 use Queuety\Cli\Commands;
 use Queuety\Health\Extension;
 use Queuety\Health\SiteHealth;
+use Queuety\Internal\Conversion;
 use Queuety\Internal\Runtime;
 use Queuety\Queuety;
 
@@ -18,23 +19,30 @@ final class Plugin {
 		register_deactivation_hook( $file, Cron::unschedule( ... ) );
 		Extension::hook();
 		SiteHealth::hook();
+		ExtensionNotice::hook();
 		if ( ! extension_loaded( 'queuety' ) ) {
-			MissingExtension::explain();
+			if ( class_exists( \WP_CLI::class, false ) ) {
+				ExtensionNotice::replace_commands();
+			}
 			return;
 		}
 
 		$host = new Host();
 		Runtime::attach( $host );
+		if ( class_exists( \WP_CLI::class, false ) ) {
+			Commands::register( $host );
+		}
+		// The rest may need classes and methods that another version of the extension lacks.
+		if ( ! Extension::fits() ) {
+			return;
+		}
 		Cron::hook();
-		Takeover::hook();
+		Switching::hook();
 		Network::hook( $host );
 		if ( is_admin() ) {
 			Page::hook( $file );
 		}
 		register_activation_hook( $file, self::activate( ... ) );
-		if ( class_exists( \WP_CLI::class, false ) ) {
-			Commands::register( $host );
-		}
 	}
 
 	/** WordPress loads plugins by the alphabet, and one that came earlier could not even declare a `Dispatchable` job. */
@@ -53,8 +61,8 @@ final class Plugin {
 	/** The other sites of a network get their tables on first use. */
 	private static function activate( ?bool $network_wide ): void {
 		try {
-			Takeover::on_activation( true === $network_wide );
-			if ( ! \Queuety\Internal\Takeover::is_pending() ) {
+			Switching::on_activation( true === $network_wide );
+			if ( ! Conversion::is_pending() ) {
 				Queuety::ensure_schema();
 			}
 		} catch ( \RuntimeException $error ) {

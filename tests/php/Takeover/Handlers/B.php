@@ -1,7 +1,0 @@
-<?php
-
-declare(strict_types=1);
-
-namespace QueuetyTests\Takeover\Handlers;
-
-final class B extends Traced {}
