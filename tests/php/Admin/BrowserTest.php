@@ -8,6 +8,11 @@ use Queuety\Queuety;
 use QueuetyTests\Health\Chore;
 use QueuetyTests\Support\Journal;
 
+/**
+ * Beside other shards, Chromium takes five times as long.
+ *
+ * @group alone
+ */
 final class BrowserTest extends AdminTestCase {
 	public function test_an_operator_finds_and_steers_workflows_by_mouse_and_by_keyboard(): void {
 		$refund = Queuety::workflow( 'refund' )->wait_for_decision()->must_complete_within( hours: 1 )->dispatch();
