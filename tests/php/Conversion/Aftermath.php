@@ -141,7 +141,8 @@ trait Aftermath {
 
 	private function assert_keys_and_ids_hold( array $flows, array $others ): void {
 		$this->assertSame( $flows['plain'], Queuety::workflow( 'plain' )->then( A::class )->idempotency_key( 'Order/1' )->dispatch() );
-		$this->assertSame( $others['machine'], Queuety::machine( Queuety::machine_status( $others['machine'] )->name )->state( 'a' )->idempotency_key( 'machine' )->dispatch() );
+		$name = Queuety::machine_status( $others['machine'] )->name;
+		$this->assertSame( $others['machine'], Queuety::machine( $name )->state( 'a' )->idempotency_key( 'machine' )->dispatch() );
 		$this->assertSame( $others['unique'], Queuety::dispatch( Task::class, [ 'scene' => 'unique', 'name' => 'a/é' ] )->unique()->id() );
 		$this->assertSame( $others['class'], Queuety::dispatch( new Mail( 1.5, Priority::High ) )->unique()->id() );
 		$this->assertGreaterThan( $others['deleted'], Queuety::dispatch( 'new' )->on_queue( 'unserved' )->id() );

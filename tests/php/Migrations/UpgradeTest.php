@@ -41,7 +41,8 @@ final class UpgradeTest extends FormatOneTestCase {
 
 	public function test_a_web_request_dispatches_and_leaves_the_long_steps(): void {
 		$this->store_keyed_workflows();
-		$dispatch = 'return array_map( fn ( $key ) => Queuety::workflow( "order" )->then( Handlers\First::class )->idempotency_key( $key )->dispatch(), $keys );';
+		$dispatch = '$flow = Queuety::workflow( "order" )->then( Handlers\First::class );
+			return array_map( fn ( $key ) => $flow->idempotency_key( $key )->dispatch(), $keys );';
 
 		$ids = $this->fpm->evaluate( $dispatch, [ 'keys' => [ 'Order:4321', 'order:4321', 'Fresh', 'Fresh' ] ] );
 
@@ -134,7 +135,8 @@ final class UpgradeTest extends FormatOneTestCase {
 
 	private function assert_migrated( int $new_keys = 0 ): void {
 		$this->assertSame( [], $this->cursors() );
-		$owned = "SELECT COUNT(*) FROM {workflows} JOIN {workflow_dispatch_keys} ON key_hash = UNHEX( SHA2( CONCAT( 'workflow=', idempotency_key ), 256 ) ) AND owner_id = id";
+		$owned = "SELECT COUNT(*) FROM {workflows} JOIN {workflow_dispatch_keys}
+			ON key_hash = UNHEX( SHA2( CONCAT( 'workflow=', idempotency_key ), 256 ) ) AND owner_id = id";
 		$this->assertSame( self::ROWS + $new_keys, $this->db->value( $owned ) );
 		$this->assertSame( self::ROWS + $new_keys, $this->db->value( 'SELECT COUNT(*) FROM {workflow_dispatch_keys}' ) );
 		$this->assertSame( $this->layout_of_a_fresh_install(), Layout::of( $this->db ) );
