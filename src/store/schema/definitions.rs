@@ -29,7 +29,7 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
         ),
         (
             &tables.queue_states,
-            "queue VARCHAR(64) COLLATE utf8mb4_general_ci NOT NULL PRIMARY KEY,
+            "queue VARCHAR(64) COLLATE utf8mb4_bin NOT NULL PRIMARY KEY,
             paused_at DATETIME NOT NULL",
         ),
         (
@@ -137,13 +137,16 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
         (
             &tables.schedules,
             "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
-            handler VARCHAR(255) COLLATE utf8mb4_bin NOT NULL UNIQUE,
+            handler VARCHAR(255) COLLATE utf8mb4_bin NOT NULL,
             terms LONGTEXT NOT NULL,
             last_run DATETIME,
             next_run DATETIME(6) NOT NULL,
             held_since DATETIME(6),
             enabled BOOL NOT NULL,
             created_at DATETIME NOT NULL,
+            name VARCHAR(191) COLLATE utf8mb4_bin NOT NULL DEFAULT '',
+            day_of_month TINYINT UNSIGNED,
+            UNIQUE of_handler (handler, name),
             INDEX by_next_run (enabled, next_run)",
         ),
         (
@@ -176,6 +179,14 @@ pub fn definitions(tables: &Tables) -> Vec<(&str, String)> {
             "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
             event VARCHAR(64) NOT NULL,
             url TEXT NOT NULL,
+            created_at DATETIME NOT NULL,
+            secret VARCHAR(128) CHARACTER SET ascii NOT NULL DEFAULT ''",
+        ),
+        (
+            &tables.pending_actions,
+            "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY,
+            topic VARCHAR(64) NOT NULL,
+            arguments MEDIUMTEXT NOT NULL,
             created_at DATETIME NOT NULL",
         ),
         (&tables.meta, META),
@@ -253,7 +264,8 @@ fn workflows() -> String {
         patch LONGTEXT,
         state LONGTEXT NOT NULL,
         INDEX by_deadline (status, deadline_at, deadline_us),
-        INDEX by_alarm (alarm_at)",
+        INDEX by_alarm (alarm_at),
+        INDEX by_definition (definition_hash(8))",
         one_of(Status::VARIANTS)
     )
 }
@@ -311,7 +323,8 @@ fn machines() -> String {
         ended_at DATETIME,
         error_message TEXT,
         state LONGTEXT NOT NULL,
-        INDEX by_status (status)",
+        INDEX by_status (status),
+        INDEX by_definition (definition_hash(8))",
         one_of(MachineStatus::VARIANTS)
     )
 }

@@ -40,6 +40,7 @@ tables!(
     jobs,
     logs,
     meta,
+    pending_actions,
     queue_states,
     // Only format 1 has this table.
     receipts,

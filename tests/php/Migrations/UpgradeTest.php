@@ -46,7 +46,7 @@ final class UpgradeTest extends FormatOneTestCase {
 		$ids = $this->fpm->evaluate( $dispatch, [ 'keys' => [ 'Order:4321', 'order:4321', 'Fresh', 'Fresh' ] ] );
 
 		$this->assertSame( [ 4321, self::ROWS + 1, self::ROWS + 2, self::ROWS + 2 ], $ids );
-		$this->assertSame( [ 0, 0, 0, 0 ], $this->cursors() );
+		$this->assertSame( [ 0, 0, 0, 0, 0 ], $this->cursors() );
 		$old_hash = "SELECT owner_id FROM {workflow_dispatch_keys} WHERE key_hash = UNHEX( SHA2( 'workflow:fresh', 256 ) )";
 		$this->assertSame( self::ROWS + 2, $this->db->value( $old_hash ), 'An old process would start it a second time.' );
 		$doctor = $this->site->start( 'queuety', 'doctor' );
@@ -64,14 +64,14 @@ final class UpgradeTest extends FormatOneTestCase {
 		$this->store_keyed_workflows();
 		$obstacle = $this->hold_key( 3500 );
 		$command  = $this->site->start( 'queuety', 'migrate' );
-		Wait::until( fn () => [ 3000, 0 ] === $this->cursors(), 'three pieces' );
+		Wait::until( fn () => [ 3000, 0, 0 ] === $this->cursors(), 'three pieces' );
 		Wait::until( static fn () => str_contains( $command->stderr(), 'Migrating the tables' ), 'progress' );
 		$this->assertSame( self::ROWS + 1, $this->workflow( First::class )->dispatch() );
 
 		$command->kill();
 		$obstacle->close();
 
-		$this->assertSame( [ 3000, 0 ], $this->cursors() );
+		$this->assertSame( [ 3000, 0, 0 ], $this->cursors() );
 		$this->assertStringContainsString( 'Migrated the tables', $this->site->wp( 'queuety', 'migrate' ) );
 		$this->assert_migrated();
 	}

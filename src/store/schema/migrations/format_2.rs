@@ -30,10 +30,21 @@ pub const MIGRATION: Migration = Migration {
             name: "rehashing the idempotency keys of machines",
             run: |db, tables, after| rehash_keys(db, tables, Keyed::Machine, after),
         },
+        Step { name: "indexing workflows and machines by definition", run: index_by_definition },
     ],
 };
 
-fn prepare(db: &mut Db, Tables { commit_receipts, workers, .. }: &Tables) -> Result<()> {
+fn prepare(db: &mut Db, tables: &Tables) -> Result<()> {
+    let Tables { commit_receipts, pending_actions, queue_states, schedules, webhooks, workers, .. } = tables;
+    let columns = "id BIGINT UNSIGNED AUTO_INCREMENT PRIMARY KEY, topic VARCHAR(64) NOT NULL, \
+        arguments MEDIUMTEXT NOT NULL, created_at DATETIME NOT NULL";
+    create_table(db, pending_actions, columns)?;
+    db.send(format!("ALTER TABLE {queue_states} MODIFY queue VARCHAR(64) COLLATE utf8mb4_bin NOT NULL"))?;
+    let add = "ADD name VARCHAR(191) COLLATE utf8mb4_bin NOT NULL DEFAULT '', ADD day_of_month TINYINT UNSIGNED, \
+        DROP INDEX handler, ADD UNIQUE of_handler (handler, name)";
+    unless_done(db, format!("ALTER TABLE {schedules} {add}"))?;
+    unless_done(db, format!("ALTER TABLE {webhooks} ADD secret VARCHAR(128) CHARACTER SET ascii NOT NULL DEFAULT ''"))?;
+
     let columns = "issued_at BIGINT NOT NULL, nonce INT UNSIGNED NOT NULL, inserted_id BIGINT UNSIGNED, \
         PRIMARY KEY (issued_at, nonce)";
     create_table(db, commit_receipts, columns)?;
@@ -80,4 +91,13 @@ fn rehash_keys(db: &mut Db, tables: &Tables, kind: Keyed, after: i64) -> Result<
     }
     let end = db.row(format!("SELECT MAX(id) FROM {owners}"))?.and_then(|mut row| row.maybe());
     Ok(Advance::Partly { cursor, end: end.unwrap_or(cursor) })
+}
+
+fn index_by_definition(db: &mut Db, Tables { workflows, state_machines, .. }: &Tables, _: i64) -> Result<Advance> {
+    for table in [workflows, state_machines] {
+        // Dispatches go on while the index is built.
+        let add = "ADD INDEX by_definition (definition_hash(8)), ALGORITHM = INPLACE, LOCK = NONE";
+        unless_done(db, format!("ALTER TABLE {table} {add}"))?;
+    }
+    Ok(Advance::Done)
 }
