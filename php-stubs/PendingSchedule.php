@@ -8,6 +8,9 @@ namespace Queuety;
 final class PendingSchedule {
 	private function __construct() {}
 
+	/** Tells it apart from the handler's other schedules. */
+	public function named( string $name ): self {}
+
 	/** Such as `20 minutes` or `2 days`. */
 	public function every( string $interval ): self {}
 

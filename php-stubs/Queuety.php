@@ -259,7 +259,7 @@ final class Queuety {
 	public static function rate_limiter(): RateLimiter {}
 
 	/**
-	 * Registers the handler's one schedule. Doing so again changes only what differs.
+	 * Registers a schedule. Doing so in a later request changes only what differs. For several of one handler, see `named()`.
 	 *
 	 * @param array<array-key, mixed> $payload
 	 */

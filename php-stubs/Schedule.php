@@ -10,6 +10,9 @@ final class Schedule {
 
 	public readonly string $handler;
 
+	/** What `named()` was given, if it was called. */
+	public readonly ?string $name;
+
 	/** @var array<array-key, mixed> */
 	public readonly array $payload;
 

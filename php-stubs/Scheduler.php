@@ -11,8 +11,8 @@ final class Scheduler {
 	/** @return list<Schedule> */
 	public function list(): array {}
 
-	/** Says whether the handler had one. */
-	public function remove( string $handler ): bool {}
+	/** Removes the handler's schedule of that name, or else its unnamed one. Says whether there was one. */
+	public function remove( string $handler, ?string $name = null ): bool {}
 
 	/** Dispatches the jobs of schedules that are due, and returns how many. Workers do this by themselves. */
 	public function tick(): int {}

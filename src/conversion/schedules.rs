@@ -8,8 +8,11 @@ use crate::store::legacy::schedules::{self, OldSchedule};
 fn converted(chunk: &mut Chunk, OldSchedule { mut schedule, is_cron }: OldSchedule) -> Result<Schedule> {
     let terms = &mut schedule.terms;
     parse("payload", &terms.payload)?;
-    terms.timing =
-        if is_cron { Timing::cron(&terms.expression, None) } else { chunk.host.interval(&terms.expression) }?;
+    terms.timing = if is_cron {
+        Timing::cron(&terms.expression, None).map(Timing::with_both_days)
+    } else {
+        chunk.host.interval(&terms.expression)
+    }?;
     terms.max_attempts = DEFAULT_ATTEMPTS;
     if let Some(fresh) = chunk.host.describe(&schedule.handler, &terms.payload) {
         (terms.max_attempts, terms.extras) = (fresh.max_attempts, fresh.extras().clone());

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::engine::jobs::schedule;
 use crate::invalid;
-use crate::model::{Overlap, Result, Schedule, ScheduleSpec, State, Time, Timing, json, limits};
+use crate::model::{Job, Overlap, Result, Schedule, ScheduleSpec, State, Time, Timing, json, limits};
 use crate::store::Store;
 use crate::store::tables::{jobs, schedules};
 
@@ -16,6 +16,7 @@ use crate::store::tables::{jobs, schedules};
 pub struct ScheduleView {
     id: u64,
     handler: Arc<str>,
+    name: Option<Arc<str>>,
     payload: State,
     queue: Arc<str>,
     expression: String,
@@ -29,7 +30,7 @@ pub struct ScheduleView {
 }
 
 impl From<Schedule> for ScheduleView {
-    fn from(Schedule { id, handler, terms, last_run, next_run, enabled, created_at, .. }: Schedule) -> Self {
+    fn from(Schedule { id, handler, name, terms, last_run, next_run, enabled, created_at, .. }: Schedule) -> Self {
         let (expression_type, timezone) = match terms.timing {
             Timing::Interval { .. } => ("interval", None),
             Timing::Cron { zone, .. } => ("cron", zone),
@@ -39,6 +40,7 @@ impl From<Schedule> for ScheduleView {
         Self {
             id,
             handler,
+            name: Some(name).filter(|name| !name.is_empty()),
             payload,
             queue,
             expression,
@@ -57,47 +59,47 @@ pub fn list(store: &mut Store) -> Result<Vec<ScheduleView>> {
     Ok(store.retry_idempotent(schedules::all)?.into_iter().map(ScheduleView::from).collect())
 }
 
-/// Creates or updates a handler's schedule. It is meant to be called in every request:
+/// Creates or updates a schedule. It is meant to be called in every request:
 /// it writes nothing if nothing changed, and moves the next run only if the timing changed.
-pub fn register(store: &mut Store, handler: &str, terms: &ScheduleSpec) -> Result<u64> {
+pub fn register(store: &mut Store, handler: &str, name: &str, terms: &ScheduleSpec) -> Result<u64> {
     store.retry_idempotent(|store| {
-        let existing = schedules::find(store, handler)?;
-        if let Some(schedule) = existing.as_ref().filter(|schedule| schedule.terms == *terms) {
-            return Ok(schedule.id);
+        let (mut terms, mut moves) = (terms.clone(), false);
+        if let Some(stored) = schedules::find(store, handler, name)? {
+            terms.timing = terms.timing.replacing(&stored.terms.timing);
+            if stored.terms == terms {
+                return Ok(stored.id);
+            }
+            moves = stored.terms.timing != terms.timing;
         }
-        limits::data("schedule's payload", json(terms).get(), store.data_bytes())?;
-        let Some(next_run) = terms.timing.next_after(store.now(), store.now()) else {
+        limits::data("schedule's payload", json(&terms).get(), store.data_bytes())?;
+        let Some(next) = terms.timing.next_after(store.now().into(), store.now()) else {
             invalid!("The schedule '{}' never comes due.", terms.expression)
         };
-        schedules::put(
-            store,
-            handler,
-            terms,
-            next_run,
-            existing.is_some_and(|schedule| schedule.terms.timing != terms.timing),
-        )
+        schedules::put(store, handler, name, &terms, next, moves)
     })
 }
 
 /// Makes the schedules whose handlers start with `prefix` exactly these, next runs included.
 pub fn mirror(store: &mut Store, prefix: &str, wanted: &[(Arc<str>, ScheduleSpec, Time)]) -> Result<()> {
     store.retry_idempotent(|store| {
-        let ours = schedules::all(store)?.into_iter().filter(|schedule| schedule.handler.starts_with(prefix));
+        let ours = schedules::all(store)?
+            .into_iter()
+            .filter(|schedule| schedule.handler.starts_with(prefix) && schedule.name.is_empty());
         let mut existing: HashMap<_, _> = ours.map(|schedule| (schedule.handler.clone(), schedule)).collect();
         for (handler, terms, next_run) in wanted {
             if existing
                 .remove(handler)
                 .is_none_or(|schedule| schedule.terms != *terms || schedule.next_run != *next_run)
             {
-                schedules::put(store, handler, terms, *next_run, true)?;
+                schedules::put(store, handler, "", terms, (*next_run).into(), true)?;
             }
         }
-        existing.keys().try_for_each(|handler| schedules::delete(store, handler).map(drop))
+        existing.keys().try_for_each(|handler| schedules::delete(store, handler, "").map(drop))
     })
 }
 
-pub fn remove(store: &mut Store, handler: &str) -> Result<bool> {
-    store.transact(|store| schedules::delete(store, handler))
+pub fn remove(store: &mut Store, handler: &str, name: &str) -> Result<bool> {
+    store.transact(|store| schedules::delete(store, handler, name))
 }
 
 /// Fires the schedules that are due, and returns how many jobs were dispatched.
@@ -109,9 +111,17 @@ pub fn tick(store: &mut Store) -> Result<usize> {
 pub fn fire_due(store: &mut Store) -> Result<usize> {
     let mut fired = Vec::new();
     for mut due in schedules::lock_due(store)? {
-        let busy = due.terms.overlap != Overlap::Allow && jobs::is_busy(store, &due.handler)?;
+        let busy = due.terms.overlap != Overlap::Allow && is_busy(store, &due, &fired)?;
         fired.extend(schedule::fire(&mut due, busy, store.now()));
         schedules::move_on(store, &due)?;
     }
     jobs::add(store, &fired).map(|()| fired.len())
+}
+
+/// Whether a job that the schedule must not overlap is queued, running, or among those just `fired`.
+/// The schedules of one handler tell their jobs apart by payload, so that one does not starve another.
+fn is_busy(store: &mut Store, schedule: &Schedule, fired: &[Job]) -> Result<bool> {
+    let payload = schedules::has_sibling(store, schedule)?.then_some(&*schedule.terms.payload);
+    let is_same = |job: &Job| job.handler == schedule.handler && job.payload.as_deref() == payload;
+    Ok(fired.iter().any(is_same) || jobs::is_busy(store, &schedule.handler, payload)?)
 }

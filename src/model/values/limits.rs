@@ -59,6 +59,10 @@ pub fn artifact(key: &str, kind: &str) -> Result<(Arc<str>, Arc<str>)> {
     Ok((text("artifact key", key.trim(), 191)?, text("artifact kind", kind.trim(), 32)?))
 }
 
+pub fn schedule_name(value: &str) -> Result<Arc<str>> {
+    text("schedule's name", value.trim(), 191)
+}
+
 pub fn count(what: &str, value: i64, most: u32) -> Result<u32> {
     match u32::try_from(value) {
         Ok(count) if (1..=most).contains(&count) => Ok(count),

@@ -22,6 +22,7 @@ pub struct Recurrence {
     pub timing: Option<(String, Timing)>,
     pub zone: Option<String>,
     pub overlap: Overlap,
+    pub name: std::sync::Arc<str>,
 }
 
 pub struct Unsent {

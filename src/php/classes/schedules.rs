@@ -1,5 +1,8 @@
 //! `Queuety\PendingSchedule` and `Queuety\Scheduler`.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use ext_php_rs::types::Zval;
 use serde_json::Value;
 
@@ -7,16 +10,48 @@ use super::job_spec::JobSpec;
 use super::pending::{self, Unsent, change};
 use super::pending_job::on_queue;
 use crate::client::jobs::schedules;
-use crate::model::{DEFAULT_QUEUE, ScheduleSpec, Span, Timing, limits, parse_zone};
+use crate::model::{DEFAULT_QUEUE, JobId, ScheduleSpec, Span, Timing, limits, parse_zone};
 use crate::php::binding::{Call, Methods, methods, new_object, value_objects};
-use crate::php::request::database;
+use crate::php::request::{database, running, site, slots};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
+use crate::store::{Server, Site, Tables};
 use crate::{invalid, refuse};
 
 pub const FACADE: Methods = methods![schedule, scheduler];
-pub const PENDING: Methods = methods![every, cron, timezone, overlap, on_queue];
+pub const PENDING: Methods = methods![named, every, cron, timezone, overlap, on_queue];
 pub const SCHEDULER: Methods = methods![list, remove, tick];
+
+/// A schedule's site, handler and name.
+type Key = (Arc<Server>, Arc<Tables>, Arc<str>, Arc<str>);
+
+fn key(site: &Site, handler: &Arc<str>, name: &Arc<str>) -> Key {
+    (site.server.clone(), site.tables.clone(), handler.clone(), name.clone())
+}
+
+/// The schedules that have been registered so far. A second registration with other terms is most likely meant as a
+/// second schedule, and would silently replace the first.
+#[derive(Default)]
+struct Registered {
+    by_request: HashMap<Key, ScheduleSpec>,
+    /// Each attempt of a job counts as a request of its own, since a worker's request has no end.
+    by_attempt: HashMap<Key, ScheduleSpec>,
+    attempt: Option<(JobId, u32)>,
+}
+
+/// Works on what this request has registered, or the running job if there is one.
+fn registered<R>(work: impl FnOnce(&mut HashMap<Key, ScheduleSpec>) -> R) -> R {
+    let attempt = running::current().map(|(job, _)| (job.id, job.attempts));
+    slots::slot(|registered: &mut Registered| {
+        if attempt.is_none() {
+            return work(&mut registered.by_request);
+        }
+        if registered.attempt != attempt {
+            (registered.attempt, registered.by_attempt) = (attempt, HashMap::new());
+        }
+        work(&mut registered.by_attempt)
+    })
+}
 
 fn schedule(call: &Call) -> Res<Zval> {
     let mut job = JobSpec::new(call.value("handler"), call.value("payload"))?;
@@ -44,9 +79,21 @@ fn send(Unsent { job, recurrence, site, .. }: Unsent) -> Res<u64> {
         max_attempts: job.max_attempts,
         extras,
     };
-    site.map_or(Ok(0), |site| {
-        database::with_store_of(&site, |store, _| schedules::register(store, &job.handler, &terms))
-    })
+    site.map_or(Ok(0), |site| register(&site, &job.handler, &recurrence.name, terms))
+}
+
+fn register(site: &Site, handler: &Arc<str>, name: &Arc<str>, terms: ScheduleSpec) -> Res<u64> {
+    let key = key(site, handler, name);
+    if registered(|known| known.get(&key).is_some_and(|earlier| *earlier != terms)) {
+        let named = if name.is_empty() { String::new() } else { format!(" named '{name}'") };
+        refuse!(
+            "This request has already registered a schedule{named} for '{handler}', with other terms. \
+             To keep both, give each its own name with ->named(). To replace the first, remove it."
+        );
+    }
+    let id = database::with_store_of(site, |store, _| schedules::register(store, handler, name, &terms))?;
+    registered(|known| known.insert(key, terms));
+    Ok(id)
 }
 
 /// Parses an interval as `DateTimeImmutable::modify()` would, with PHP's own parser.
@@ -75,6 +122,11 @@ fn set_timing(call: &Call, expression: &str, timing: Timing) -> Res<Zval> {
         draft.recurrence.timing = Some((expression.to_owned(), timing));
         Ok(())
     })
+}
+
+fn named(call: &Call) -> Res<Zval> {
+    let name = call.text("name")?;
+    change(call, |draft| limits::schedule_name(name).map(|name| draft.recurrence.name = name))
 }
 
 fn every(call: &Call) -> Res<Zval> {
@@ -110,7 +162,14 @@ fn list(_: &Call) -> Res<Zval> {
 
 fn remove(call: &Call) -> Res<Zval> {
     let handler = limits::class(call.text("handler")?)?;
-    database::with_store(|store, _| schedules::remove(store, &handler)).map(invoke::value)
+    let name = call.maybe_checked("name", limits::schedule_name)?.unwrap_or_default();
+    let removed = database::with_store(|store, _| schedules::remove(store, &handler, &name))?;
+    let key = key(&site::current()?, &handler, &name);
+    slots::slot(|registered: &mut Registered| {
+        registered.by_request.remove(&key);
+        registered.by_attempt.remove(&key);
+    });
+    Ok(invoke::value(removed))
 }
 
 fn tick(_: &Call) -> Res<Zval> {

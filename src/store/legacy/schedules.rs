@@ -35,7 +35,7 @@ pub fn load(store: &mut Store, slice: &Slice) -> Result<Vec<OldSchedule>> {
             next_run: row.time().unwrap_or_default(),
             enabled: row.flag(),
             created_at: row.time().unwrap_or_default(),
-            held_since: None,
+            ..Schedule::default()
         };
         OldSchedule { schedule, is_cron: row.flag() }
     })

@@ -78,7 +78,8 @@ final class ScreensTest extends AdminTestCase {
 		$this->flush( $text );
 		Queuety::put_artifact( $id, $text, $text, 'text' );
 		Queuety::create_batch( [ [ 'handler' => $text, 'queue' => $text ] ] )->name( $text )->dispatch();
-		Queuety::schedule( $text )->every( '1 hour' )->id();
+		Queuety::schedule( $text )->named( "Named $text" )->every( '1 hour' )->id();
+		$this->assertStringContainsString( "Named $text", self::texts( $this->request( [ 'tab' => 'schedules' ] )[1], '' )[0] );
 		$machine = Queuety::machine( $text )->state( $text )->on( $text, $text )->dispatch();
 
 		$screens = [

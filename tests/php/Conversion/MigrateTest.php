@@ -47,6 +47,17 @@ final class MigrateTest extends TestCase {
 		$this->assertMatchesRegularExpression( '/logs: (\d+) of \1 rows converted/', $command->stderr() );
 	}
 
+	public function test_a_cron_schedule_still_needs_both_its_day_fields_when_it_is_registered_again(): void {
+		$this->db->run( "UPDATE {schedules} SET expression = '0 9 1 * 1' WHERE handler = 'yearly'" );
+		$this->migrate();
+		$id = Queuety::schedule( 'yearly' )->cron( '0 9 1 * 1' )->id();
+
+		$this->db->run( 'UPDATE {schedules} SET next_run = UTC_TIMESTAMP() - INTERVAL 1 SECOND' );
+		Queuety::scheduler()->tick();
+
+		$this->assertSame( '1 Mon', array_column( Queuety::scheduler()->list(), 'next_run', 'id' )[ $id ]->format( 'j D' ) );
+	}
+
 	public function test_history_and_logs_read_as_they_were_stored(): void {
 		$this->migrate();
 

@@ -50,7 +50,7 @@ final class RealPluginTest extends TestCase {
 	/** Without what differs on purpose, such as the status of a failed child's parent. */
 	private static function comparable( array $answers ): array {
 		unset( $answers['nested_failed status']['status'], $answers['nested_failed log'], $answers['items status']['budget']['cost_units'] );
-		unset( $answers['buried'][0]['reserved_at'], $answers['schedule']['timezone'] );
+		unset( $answers['buried'][0]['reserved_at'], $answers['schedule']['timezone'], $answers['schedule']['name'] );
 		// 0.22 goes on showing the wait that a rewind has left, and never ends a workflow that is rewound to its last step.
 		unset( $answers['rewound_wait status'], $answers['rewound_to_end status']['status'], $answers['rewound_to_end log'] );
 		unset( $answers['options status']['definition_hash'], $answers['options status']['current_step_name'] );

@@ -76,6 +76,17 @@ final class CommandsTest extends JobsTestCase {
 		}
 	}
 
+	public function test_schedules_of_one_handler_are_added_listed_and_removed_by_name(): void {
+		$this->wp( 'schedule', 'add', 'a', '--every=1 hour' );
+		$this->wp( 'schedule', 'add', 'a', '--every=1 day', '--name=shop-2' );
+		$names = fn () => array_column( $this->site->json( 'queuety', 'schedule', 'list' ), 'Name' );
+		$this->assertSame( [ '', 'shop-2' ], $names() );
+
+		$this->assert_command_fails( "no schedule named 'shop-3'", $this->site->start( 'queuety', 'schedule', 'remove', 'a', '--name=shop-3' ) );
+		$this->wp( 'schedule', 'remove', 'a', '--name=shop-2' );
+		$this->assertSame( [ '' ], $names() );
+	}
+
 	public function test_schedule_add_list_run_and_remove(): void {
 		$this->wp( 'schedule', 'add', 'a', '--every=1 hour', '--payload={"n":1}', '--queue=q' );
 		$this->wp( 'schedule', 'add', 'b', '--cron=0 3 * * *' );

@@ -26,8 +26,9 @@ final class ScheduleCommands {
 			'Enabled'    => $schedule->enabled ? 'yes' : 'no',
 			'Last Run'   => Output::time( $schedule->last_run ) ?? '—',
 			'Next Run'   => Output::time( $schedule->next_run ),
+			'Name'       => $schedule->name ?? '',
 		];
-		$columns = [ 'ID', 'Handler', 'Expression', 'Type', 'Queue', 'Enabled', 'Last Run', 'Next Run' ];
+		$columns = [ 'ID', 'Handler', 'Expression', 'Type', 'Queue', 'Enabled', 'Last Run', 'Next Run', 'Name' ];
 		Output::rows( $input->format(), array_map( $row, Queuety::scheduler()->list() ), $columns );
 	}
 
@@ -38,6 +39,9 @@ final class ScheduleCommands {
 	 *
 	 * <handler>
 	 * : What to run: a registered name, or a class.
+	 *
+	 * [--name=<name>]
+	 * : Tells it apart from the handler's other schedules.
 	 *
 	 * [--every=<interval>]
 	 * : Such as "20 minutes".
@@ -55,12 +59,13 @@ final class ScheduleCommands {
 	 * : By default `default`.
 	 */
 	public function add( Input $input ): void {
-		[ $every, $cron, $zone, $queue ] = array_map( $input->text( ... ), [ 'every', 'cron', 'timezone', 'queue' ] );
+		[ $every, $cron, $zone, $queue, $name ] = array_map( $input->text( ... ), [ 'every', 'cron', 'timezone', 'queue', 'name' ] );
 		if ( ( null === $every ) === ( null === $cron ) ) {
 			throw new \InvalidArgumentException( 'Say when it runs, with exactly one of --every and --cron.' );
 		}
 		$schedule = Queuety::schedule( $input->required( 0 ), $input->json( 'payload' ) )->on_queue( $queue ?? 'default' );
 		$schedule = null === $every ? $schedule->cron( (string) $cron ) : $schedule->every( $every );
+		$schedule = null === $name ? $schedule : $schedule->named( $name );
 		$id       = ( null === $zone ? $schedule : $schedule->timezone( $zone ) )->id();
 		\WP_CLI::success( "'{$input->required( 0 )}' now runs on schedule #$id. `wp queuety schedule list` shows when." );
 	}
@@ -72,12 +77,17 @@ final class ScheduleCommands {
 	 *
 	 * <handler>
 	 * : The name or class that it was added with.
+	 *
+	 * [--name=<name>]
+	 * : The schedule's name. Without it, the handler's unnamed schedule is removed.
 	 */
 	public function remove( Input $input ): void {
-		if ( ! Queuety::scheduler()->remove( $input->required( 0 ) ) ) {
-			throw new \RuntimeException( "'{$input->required( 0 )}' has no schedule. See `wp queuety schedule list`." );
+		$name  = $input->text( 'name' );
+		$which = null === $name ? 'unnamed schedule' : "schedule named '$name'";
+		if ( ! Queuety::scheduler()->remove( $input->required( 0 ), $name ) ) {
+			throw new \RuntimeException( "'{$input->required( 0 )}' has no $which. See `wp queuety schedule list`." );
 		}
-		\WP_CLI::success( "'{$input->required( 0 )}' no longer runs on a schedule." );
+		\WP_CLI::success( "'{$input->required( 0 )}' no longer runs on its $which." );
 	}
 
 	/**

@@ -71,10 +71,12 @@ pub fn failed_in(store: &mut Store, batch: BatchId) -> Result<Vec<JobId>> {
     store.db.rows(query, |mut row| row.get())
 }
 
-/// Whether a handler has a job that is queued or running.
-pub fn is_busy(store: &mut Store, handler: &str) -> Result<bool> {
+/// Whether a handler has a job that is queued or running, with exactly this payload if one is given.
+pub fn is_busy(store: &mut Store, handler: &str, payload: Option<&str>) -> Result<bool> {
+    let same =
+        payload.map_or_default(|payload| format!("AND CAST(payload AS BINARY) = CAST({} AS BINARY)", Text(payload)));
     let query = format!(
-        "SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND handler = {} AND kind = 'job' LIMIT 1",
+        "SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND handler = {} AND kind = 'job' {same} LIMIT 1",
         store.tables.jobs,
         Text(handler)
     );

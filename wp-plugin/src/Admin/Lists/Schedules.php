@@ -39,8 +39,9 @@ final class Schedules extends Table {
 
 	/** @return array<string, Html|string> */
 	private static function cells( Schedule $schedule, int $now ): array {
+		$jobs = Widgets::link( [ 'tab' => 'jobs', 's' => $schedule->handler ], Widgets::name( $schedule->handler, $schedule->id ) );
 		return [
-			'name'  => Widgets::link( [ 'tab' => 'jobs', 's' => $schedule->handler ], Widgets::name( $schedule->handler, $schedule->id ) ),
+			'name'  => Html::join( $jobs, Widgets::detail( $schedule->name ) ),
 			'state' => $schedule->enabled ? Widgets::badge( 'ok', __( 'Enabled', 'queuety' ) ) : Widgets::badge( 'paused', __( 'Disabled', 'queuety' ) ),
 			'rule'  => Html::join( Html::tag( 'code', [], $schedule->expression ), Widgets::detail( $schedule->timezone ) ),
 			'queue' => $schedule->queue,
