@@ -16,6 +16,9 @@ final class WebhookNotifier {
 	 */
 	public function list(): array {}
 
+	/** The `whsec_` secret that signs its deliveries. An unknown id is a `RuntimeException`. */
+	public function secret( int $id ): string {}
+
 	/** What has not been delivered to it yet never is. An unknown id is ignored. */
 	public function remove( int $id ): void {}
 }

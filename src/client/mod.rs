@@ -11,6 +11,7 @@ mod notify;
 pub mod overview;
 pub mod recover;
 pub mod retention;
+pub mod signing;
 pub mod sweep;
 pub mod webhooks;
 pub mod workflows;

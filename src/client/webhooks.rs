@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use strum::VariantNames;
 
+use super::signing::{self, Headers};
 use crate::invalid;
-use crate::model::{Job, Result, Topic};
+use crate::model::{Error, Job, Result, Topic};
 use crate::store::tables::webhooks::{self, Webhook};
 use crate::store::{NewId, Store};
 
@@ -27,7 +28,8 @@ pub fn register(store: &mut Store, event: &str, url: &str) -> Result<u64> {
     if !plain || !url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
         invalid!("The webhook's URL must be a valid http:// or https:// URL.");
     }
-    let ((), id) = store.transact_insert(NewId::LastInsert, |store| webhooks::add(store, topic, url))?;
+    let secret = signing::new_secret()?;
+    let ((), id) = store.transact_insert(NewId::LastInsert, |store| webhooks::add(store, topic, url, &secret))?;
     // Wait until workers' cached topics have expired, so that no outcome after this call is missed.
     std::thread::sleep(webhooks::TRUSTED_FOR);
     Ok(id)
@@ -42,9 +44,27 @@ pub fn remove(store: &mut Store, id: u64) -> Result<()> {
     store.retry_idempotent(|store| webhooks::delete(store, id))
 }
 
-/// The webhook that a delivery is for, unless it has been removed.
-pub fn target(store: &mut Store, delivery: &Job) -> Result<Option<Webhook>> {
-    store.retry_idempotent(|store| Ok(webhooks::find(store, Some(delivery.extras().about.unwrap_or(0)))?.pop()))
+pub fn secret(store: &mut Store, id: u64) -> Result<String> {
+    let webhook = with_secret(store, id)?;
+    webhook.map(|webhook| webhook.secret).ok_or_else(|| Error::Refused(format!("No webhook has the id {id}.")))
+}
+
+/// Finds a webhook. One from before version 0.2 gets its secret now.
+fn with_secret(store: &mut Store, id: u64) -> Result<Option<Webhook>> {
+    store.retry_idempotent(|store| match webhooks::find(store, Some(id))?.pop() {
+        Some(webhook) if webhook.secret.is_empty() => {
+            let secret = webhooks::offer_secret(store, id, &signing::new_secret()?)?;
+            Ok(secret.map(|secret| Webhook { secret, ..webhook }))
+        }
+        found => Ok(found),
+    })
+}
+
+/// The webhook that a delivery is for, unless it has been removed, and the headers that sign this attempt.
+pub fn target(store: &mut Store, delivery: &Job) -> Result<Option<(Webhook, Headers)>> {
+    let Some(webhook) = with_secret(store, delivery.extras().about.unwrap_or(0))? else { return Ok(None) };
+    let body = delivery.payload.as_deref().unwrap_or_default();
+    signing::sign(&webhook.secret, delivery.id, store.now(), body).map(|headers| Some((webhook, headers)))
 }
 
 /// Postpones the other deliveries to an endpoint that has hung, so that they don't each hold up all the rest.

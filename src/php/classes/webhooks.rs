@@ -9,7 +9,7 @@ use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
 pub const FACADE: Methods = methods![webhook_notifier];
-pub const METHODS: Methods = methods![register, list, remove];
+pub const METHODS: Methods = methods![register, list, secret, remove];
 
 fn webhook_notifier(_: &Call) -> Res<Zval> {
     new_object("Queuety\\WebhookNotifier", ())
@@ -22,6 +22,10 @@ fn register(call: &Call) -> Res<Zval> {
 
 fn list(_: &Call) -> Res<Zval> {
     json::to_php(&database::with_store(|store, _| webhooks::list(store))?)
+}
+
+fn secret(call: &Call) -> Res<Zval> {
+    database::with_store(|store, _| webhooks::secret(store, call.natural("id"))).map(invoke::value)
 }
 
 fn remove(call: &Call) -> Res<Zval> {

@@ -21,10 +21,17 @@ pub fn delivery_policy() -> Arc<Policy> {
 
 pub fn deliver(job: &Job) -> Res<()> {
     let Some(host) = host::get() else { refuse!("Webhooks need WordPress.") };
-    let Some(webhook) = database::with_own_store(|store, _| webhooks::target(store, job))? else { return Ok(()) };
+    let Some((webhook, headers)) = database::with_own_store(|store, _| webhooks::target(store, job))? else {
+        return Ok(());
+    };
     let (started, body) = (Instant::now(), job.payload.as_deref().unwrap_or_default());
-    let arguments =
-        [invoke::value(webhook.url), invoke::value(webhook.event), invoke::value(job.id), invoke::value(body)];
+    let arguments = [
+        invoke::value(webhook.url),
+        invoke::value(webhook.event),
+        invoke::value(job.id),
+        invoke::value(body),
+        json::to_php(&headers)?,
+    ];
     let Some(problem) = invoke::method(&host.0, "deliver", arguments)?.string() else { return Ok(()) };
     if started.elapsed() >= HUNG {
         // Ignore an error here: postponing only saves time, and the endpoint's failure is the one to record.

@@ -32,20 +32,35 @@ pub struct Webhook {
     pub event: String,
     pub url: String,
     pub created_at: String,
+    /// Empty until it is first needed, in a webhook from before version 0.2.
+    #[serde(skip)]
+    pub secret: String,
 }
 
 /// Inserts a webhook. Its id is the transaction's last insert id.
-pub fn add(store: &mut Store, topic: Topic, url: &str) -> Result<()> {
+pub fn add(store: &mut Store, topic: Topic, url: &str, secret: &str) -> Result<()> {
     let (table, now) = (&store.tables.webhooks, second(store.now()));
-    store.db.send(format!("INSERT INTO {table} (event, url, created_at) VALUES ('{topic}', {}, {now})", Text(url)))
+    store.db.send(format!(
+        "INSERT INTO {table} (event, url, created_at, secret) VALUES ('{topic}', {}, {now}, {})",
+        Text(url),
+        Text(secret)
+    ))
+}
+
+/// Gives a webhook this secret unless it has one, and returns the one that it has now.
+pub fn offer_secret(store: &mut Store, id: u64, secret: &str) -> Result<Option<String>> {
+    let table = &store.tables.webhooks;
+    store.db.send(format!("UPDATE {table} SET secret = {} WHERE id = {id} AND secret = ''", Text(secret)))?;
+    // A locking read, since a caller's snapshot would not show the secret of a process that came first.
+    Ok(store.db.row(format!("SELECT secret FROM {table} WHERE id = {id} FOR UPDATE"))?.and_then(|mut row| row.string()))
 }
 
 /// The webhook with this id, or all webhooks.
 pub fn find(store: &mut Store, id: Option<u64>) -> Result<Vec<Webhook>> {
     let filter = id.map_or_default(|id| format!("WHERE id = {id}"));
     store.db.rows(
-        format!("SELECT id, event, url, created_at FROM {} {filter} ORDER BY id", store.tables.webhooks),
-        |mut row| Webhook { id: row.get(), event: row.get(), url: row.get(), created_at: row.get() },
+        format!("SELECT id, event, url, created_at, secret FROM {} {filter} ORDER BY id", store.tables.webhooks),
+        |mut row| Webhook { id: row.get(), event: row.get(), url: row.get(), created_at: row.get(), secret: row.get() },
     )
 }
 

@@ -6,19 +6,26 @@ namespace QueuetyTests\Operations;
 
 use InvalidArgumentException;
 use Queuety\Queuety;
+use QueuetyTests\Docs\Page;
 use QueuetyTests\Handlers\RetriesAtOnce;
 use QueuetyTests\Handlers\Second;
 use QueuetyTests\Handlers\Sleeps;
 use QueuetyTests\Support\Gate;
 use QueuetyTests\Support\Journal;
+use QueuetyTests\Support\Scratch;
+use QueuetyTests\Support\Stack;
 use QueuetyTests\Support\TestCase;
 use QueuetyTests\Support\Wait;
 
 final class WebhookTest extends TestCase {
 	public function test_the_commands_add_list_and_remove(): void {
 		$this->assertSame( "This site has no webhooks. Add one with `wp queuety webhook add`.\n", $this->site->wp( 'queuety', 'webhook', 'list' ) );
-		$added = $this->site->wp( 'queuety', 'webhook', 'add', 'job.buried', "https://hooks.invalid/a?b='c'" );
-		$this->assertSame( "Success: Each 'job.buried' will be posted to that URL, as webhook #1.\n", $added );
+		$added  = $this->site->wp( 'queuety', 'webhook', 'add', 'job.buried', "https://hooks.invalid/a?b='c'" );
+		$secret = Queuety::webhook_notifier()->secret( 1 );
+		$this->assertStringStartsWith( "Success: Each 'job.buried' will be posted to that URL, as webhook #1.\n", $added );
+		$this->assertStringEndsWith( "signed with this secret: $secret\n", $added );
+		$this->assertSame( "$secret\n", $this->site->wp( 'queuety', 'webhook', 'secret', 1 ) );
+		$this->assert_command_fails( 'No webhook has the id 2', $this->site->start( 'queuety', 'webhook', 'secret', 2 ) );
 
 		$rows = $this->site->json( 'queuety', 'webhook', 'list' );
 		$this->assertSame( [ 'id', 'event', 'url', 'created_at' ], array_keys( $rows[0] ) );
@@ -96,6 +103,8 @@ final class WebhookTest extends TestCase {
 		$ids = array_column( array_column( Journal::data( '/broken' ), 'headers' ), 'X-Queuety-Delivery' );
 		$this->assertGreaterThan( 1, count( $ids ) );
 		$this->assertCount( 1, array_unique( $ids ) );
+		$signed_ids = array_column( array_column( Journal::data( '/broken' ), 'headers' ), 'webhook-id' );
+		$this->assertSame( array_fill( 0, count( $ids ), $signed_ids[0] ), $signed_ids );
 		$this->assertSame( [ 0, 0 ], [ $this->waiting(), $this->count_jobs( 'buried' ) ] );
 	}
 
@@ -151,6 +160,37 @@ final class WebhookTest extends TestCase {
 		$this->site->wp( 'queuety', 'flush' );
 
 		$this->assertSame( [ [ 'Chore' ], 0 ], [ Journal::names(), $this->waiting() ] );
+	}
+
+	public function test_the_manuals_receiver_accepts_a_delivery_only_with_its_secret_and_body(): void {
+		preg_match_all( Page::BLOCK, file_get_contents( Stack::project( 'docs/webhooks-and-actions.md' ) ), $blocks );
+		require_once Scratch::file( '<?php ' . current( preg_grep( '/function is_from_queuety/', $blocks[1] ) ), '.php' );
+		$this->hook( '/ok', 'job.completed', 'job.buried' );
+		// As a webhook from before version 0.2.
+		$this->db->run( "UPDATE {webhooks} SET secret = '' WHERE id = 1" );
+		Queuety::dispatch( Chore::class )->id();
+
+		$this->site->wp( 'queuety', 'flush' );
+
+		[ 'headers' => $headers, 'body' => $body ] = Journal::data( '/ok' )[0];
+		[ $secret, $other ] = array_map( Queuety::webhook_notifier()->secret( ... ), [ 1, 2 ] );
+		$this->assertTrue( is_from_queuety( $secret, $headers, $body ) );
+		$this->assertFalse( is_from_queuety( $other, $headers, $body ) );
+		$this->assertFalse( is_from_queuety( $secret, $headers, "$body " ) );
+		$this->assertFalse( is_from_queuety( $secret, [], $body ) );
+	}
+
+	public function test_processes_that_need_a_missing_secret_at_once_agree_on_it(): void {
+		Queuety::webhook_notifier()->register( 'job.buried', 'https://hooks.invalid' );
+		$this->db->run( "UPDATE {webhooks} SET secret = ''", 'BEGIN', 'SELECT id FROM {webhooks} FOR UPDATE' );
+		$askers  = array_map( fn () => $this->standalone( 'echo Queuety::webhook_notifier()->secret( 1 );' ), [ 1, 2 ] );
+		$blocked = "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'UPDATE % SET secret%'";
+		Wait::until( fn () => 2 === $this->db->value( $blocked ), 'both to offer a secret' );
+		$this->db->run( 'COMMIT' );
+
+		$secrets = array_map( static fn ( $asker ) => $asker->finish(), $askers );
+		$this->assertMatchesRegularExpression( '~^whsec_[A-Za-z0-9+/]{43}=$~', $secrets[0] );
+		$this->assertSame( array_fill( 0, 2, $this->db->value( 'SELECT secret FROM {webhooks}' ) ), $secrets );
 	}
 
 	private function hook( string $path, string ...$events ): void {

@@ -21,6 +21,19 @@ final class WebhookCommands {
 	public function add( Input $input ): void {
 		$id = Queuety::webhook_notifier()->register( $input->required( 0 ), $input->required( 1 ) );
 		\WP_CLI::success( "Each '{$input->required( 0 )}' will be posted to that URL, as webhook #$id." );
+		\WP_CLI::log( 'Its deliveries are signed with this secret: ' . Queuety::webhook_notifier()->secret( $id ) );
+	}
+
+	/**
+	 * Prints the secret that signs a webhook's deliveries.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <id>
+	 * : The webhook's id.
+	 */
+	public function secret( Input $input ): void {
+		\WP_CLI::line( Queuety::webhook_notifier()->secret( $input->id() ) );
 	}
 
 	/**

@@ -88,13 +88,18 @@ final class Host implements \Queuety\Internal\Host {
 		return array_keys( array_intersect_key( self::ACTIONS, $hooks ) );
 	}
 
-	/** Posts to a webhook. Returns why that failed, if it did. */
-	public function deliver( string $url, string $event, int $delivery_id, string $body ): ?string {
+	/**
+	 * Posts to a webhook. Returns why that failed, if it did.
+	 *
+	 * @param array<string, string> $headers Those that sign the delivery.
+	 */
+	public function deliver( string $url, string $event, int $delivery_id, string $body, array $headers = [] ): ?string {
+		$headers += [ 'Content-Type' => 'application/json', 'X-Queuety-Event' => $event, 'X-Queuety-Delivery' => (string) $delivery_id ];
 		$response = wp_safe_remote_post(
 			$url,
 			[
 				'body'                => $body,
-				'headers'             => [ 'Content-Type' => 'application/json', 'X-Queuety-Event' => $event, 'X-Queuety-Delivery' => (string) $delivery_id ],
+				'headers'             => $headers,
 				'timeout'             => self::WEBHOOK_SECONDS,
 				// A redirect would turn the POST into a GET, and lose the body.
 				'redirection'         => 0,

@@ -11,7 +11,8 @@ use QueuetyTests\Support\Journal;
 require __DIR__ . '/../../autoload.php';
 
 $path = $_SERVER['REQUEST_URI'];
-Journal::record( $path, [ 'method' => $_SERVER['REQUEST_METHOD'], 'headers' => getallheaders() ] + json_decode( file_get_contents( 'php://input' ), true ) );
+$body = file_get_contents( 'php://input' );
+Journal::record( $path, [ 'method' => $_SERVER['REQUEST_METHOD'], 'headers' => getallheaders(), 'body' => $body ] + json_decode( $body, true ) );
 if ( '/hangs' === $path ) {
 	Gate::pass( 'endpoint' );
 }
