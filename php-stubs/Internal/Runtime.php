@@ -78,4 +78,7 @@ final class Runtime {
 
 	/** Replays the bytes of an exported file, and returns the new workflow's id. */
 	public static function replay_file( string $contents ): int {}
+
+	/** Tells the tables given to `Queuety::init()` from all others. It is empty if there are none. */
+	public static function site_key(): string {}
 }

@@ -3,11 +3,12 @@
 use ext_php_rs::types::Zval;
 
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::request::slots;
+use crate::php::request::{site, slots};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 
 pub const FACADE: Methods = methods![cache, set_cache];
+pub const INTERNAL: Methods = methods![site_key];
 
 #[derive(Default)]
 struct Cache(Option<Kept>);
@@ -25,4 +26,12 @@ fn cache(_: &Call) -> Res<Zval> {
     let made = invoke::function("Queuety\\Cache\\CacheFactory::create", [])?;
     slots::slot(|cache: &mut Cache| cache.0.get_or_insert_with(|| Kept::of(&made)).0.shallow_clone());
     Ok(made)
+}
+
+fn site_key(_: &Call) -> Res<Zval> {
+    if slots::slot(|initialized: &mut site::Initialized| initialized.0.is_none()) {
+        return Ok(invoke::value(""));
+    }
+    let site = site::current()?;
+    Ok(invoke::value(format!("{:?}", (&site.server.address, &site.server.database, &site.tables.jobs))))
 }

@@ -68,6 +68,7 @@ pub const ALL: &[Class] = &[
         discovery::INTERNAL,
         jobs::INTERNAL,
         wp_cron::INTERNAL,
+        cache::INTERNAL,
         history::INTERNAL
     ),
     class!("Internal/Next", middleware::NEXT),

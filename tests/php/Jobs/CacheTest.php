@@ -7,6 +7,8 @@ namespace QueuetyTests\Jobs;
 use Queuety\Cache\ApcuCache;
 use Queuety\Cache\MemoryCache;
 use Queuety\Queuety;
+use QueuetyTests\Support\Scratch;
+use QueuetyTests\Support\Stack;
 
 final class CacheTest extends JobsTestCase {
 	public static function caches(): array {
@@ -56,6 +58,28 @@ final class CacheTest extends JobsTestCase {
 		$this->assertSame( 'ours', $this->fpm->evaluate( 'return Queuety::cache()->get( "token" );' ) );
 		$this->fpm->evaluate( 'Queuety::cache()->flush();' );
 		$this->assertSame( [ null, 'theirs' ], $this->fpm->evaluate( 'return [ Queuety::cache()->get( "token" ), apcu_fetch( "token" ) ];' ) );
+	}
+
+	public function test_installs_on_one_fpm_have_their_own_keys_and_their_own_flush(): void {
+		$install = function ( string $database, string $call ): mixed {
+			// All that the cache sees of an install.
+			$code = "<?php require '" . Stack::project( 'wp-plugin/autoload.php' ) . "'; class wpdb { public \$prefix = 'wp_'; } \$wpdb = new wpdb();
+				define( 'DB_NAME', '$database' ); echo json_encode( Queuety\\Queuety::cache()->$call );";
+			$page = $this->fpm->get( '/', [ 'SCRIPT_FILENAME' => Scratch::file( $code, '.php' ) ] );
+			return json_decode( strstr( $page, "\r\n\r\n" ), flags: JSON_THROW_ON_ERROR );
+		};
+		$install( 'one', 'set( "token", 1 )' );
+		$this->assertNull( $install( 'two', 'get( "token" )' ) );
+		$install( 'two', 'flush()' );
+		$this->assertSame( 1, $install( 'one', 'get( "token" )' ) );
+	}
+
+	public function test_without_wordpress_each_connection_is_a_site(): void {
+		Queuety::cache()->set( 'token', 'ours' );
+		Queuety::init( $this->connection( dbname: 'other' ) );
+		$this->assertNull( Queuety::cache()->get( 'token' ) );
+		Queuety::init( $this->connection() );
+		$this->assertSame( 'ours', Queuety::cache()->get( 'token' ) );
 	}
 
 	public function test_a_cache_can_be_replaced(): void {

@@ -39,6 +39,30 @@ final class MultisiteTest extends TestCase {
 		$this->assertSame( [ $blog, $blog ], Journal::await( 'site', 2 )->data );
 	}
 
+	/**
+	 * @testWith ["ApcuCache"]
+	 *           ["MemoryCache"]
+	 */
+	public function test_each_site_has_its_own_cache( string $class ): void {
+		[ $blog ] = $this->create_blog();
+
+		$seen = $this->site->using( php_flags: [ '-d', 'apc.enable_cli=1' ] )->evaluate(
+			<<<'PHP'
+			$cache = new $class();
+			$cache->set( 'token', 'main' );
+			switch_to_blog( $blog );
+			$seen = [ $cache->get( 'token' ), $cache->add( 'token', 'other' ), $cache->get( 'token' ) ];
+			$cache->flush();
+			$seen[] = $cache->get( 'token' );
+			restore_current_blog();
+			return [ ...$seen, $cache->get( 'token' ) ];
+			PHP,
+			[ 'class' => "Queuety\\Cache\\$class", 'blog' => $blog ]
+		);
+
+		$this->assertSame( [ null, true, 'other', null, 'main' ], $seen );
+	}
+
 	public function test_a_site_that_a_handler_switched_to_does_not_reach_the_next_job(): void {
 		[ $blog ] = $this->create_blog();
 		$id       = $this->workflow( Runs::class )->dispatch( [ 'code' => "switch_to_blog( $blog ); switch_to_blog( $blog );" ] );
