@@ -37,6 +37,22 @@ final class ConnectionTest extends TestCase {
 		$this->assert_status( 'completed', $id );
 	}
 
+	public function test_an_account_may_use_ed25519(): void {
+		if ( ! str_contains( $this->db->value( 'SELECT VERSION()' ), 'MariaDB' ) ) {
+			$this->markTestSkipped( 'Only MariaDB has ed25519.' );
+		}
+		$this->create_user( 'edwards' );
+		$this->db->run( "INSTALL SONAME 'auth_ed25519'", "ALTER USER edwards IDENTIFIED VIA ed25519 USING PASSWORD( 'curve' )" );
+
+		Queuety::init( $this->connection( user: 'edwards', password: 'curve' ) );
+		$id = $this->workflow( First::class )->dispatch();
+		$this->flush();
+		$this->assert_status( 'completed', $id );
+
+		Queuety::init( $this->connection( user: 'edwards', password: 'wrong' ) );
+		$this->assert_throws( RuntimeException::class, 'Access denied', Queuety::stats( ... ) );
+	}
+
 	public function test_client_flags_turn_on_tls_with_a_self_signed_certificate(): void {
 		$this->create_user( 'encrypted', 'REQUIRE SSL' );
 		$this->site->define(
