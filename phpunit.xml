@@ -61,6 +61,8 @@
 			<file>tests/php/Input/BadHandlerTest.php</file>
 			<file>tests/php/Input/BadStateTest.php</file>
 			<file>tests/php/Input/DefinitionTest.php</file>
+			<file>tests/php/Input/NestingTest.php</file>
+			<file>tests/php/Jobs/FiberTest.php</file>
 			<file>tests/php/Packages/StandaloneTest.php</file>
 			<file>tests/php/Workers/PoolTest.php</file>
 			<file>tests/php/Workflows/CancelTest.php</file>

@@ -74,6 +74,11 @@ impl PhpHandlers {
         forked::end_with_handler();
         let timed_out = desk.lift_limit().filter(|limit| limit.passed);
         let torn = interrupt::settle();
+        if exception::pending_is_fiber_drop() {
+            // The caller has given up its flush, which is no fault of the job's.
+            self.death = Some(Fail::Pending);
+            return (Outcome::NotRun, false);
+        }
         if exception::pending_is_exit() && !torn {
             return (self.die(Fail::Pending), false);
         }

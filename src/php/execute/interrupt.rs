@@ -9,6 +9,7 @@ use ext_php_rs::zend::{ExecuteData, ExecutorGlobals};
 use parking_lot::Mutex;
 
 use crate::model::{Failure, TIMEOUT_EXCEPTION};
+use crate::php::request::running;
 use crate::php::zend::fail::Fail;
 use crate::php::zend::{exception, ffi};
 use crate::worker::{Interrupt, Interrupter};
@@ -53,6 +54,8 @@ unsafe extern "C" fn on_interrupt(frame: *mut ExecuteData) {
         let wanted = mailbox.wanted.lock().take();
         match wanted {
             _ if exception::pending_is_exit() => {}
+            // The handler is in a suspended Fiber, and the code that runs meanwhile is not at fault.
+            Some(_) if running::desk().is_none() => {}
             Some(Interrupt::Throw { seconds }) => {
                 Fail::Throw(TIMEOUT_EXCEPTION, Failure::timeout(seconds).message).raise()
             }

@@ -1,6 +1,5 @@
 //! The gates that a job meets as it runs: those of its middleware, and those that only the worker's code knows.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
@@ -23,18 +22,16 @@ pub struct RuntimeGates {
 #[derive(Default)]
 struct Full(HashMap<String, Instant>);
 
-thread_local! {
-    static CURRENT: RefCell<RuntimeGates> = RefCell::default();
-}
-
 /// Sets the running job's gates, and returns the previous ones.
 pub fn swap(gates: RuntimeGates) -> RuntimeGates {
-    CURRENT.replace(gates)
+    running::slot(|current| std::mem::replace(current, gates))
 }
 
 /// Takes a place at each gate, unless one is full, which it returns.
 pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
-    CURRENT.with_borrow(|current| wanted.retain(|gate| holder.claim.is_none() || !current.passed.contains(gate)));
+    running::slot(|current: &mut RuntimeGates| {
+        wanted.retain(|gate| holder.claim.is_none() || !current.passed.contains(gate))
+    });
     if wanted.is_empty() {
         return Ok(None);
     }
@@ -46,7 +43,7 @@ pub fn enter(holder: &Job, mut wanted: Vec<Gate>) -> Res<Option<Gate>> {
         None => database::with_own_store(|store, _| admission::pass(store, holder, &wanted))?,
     };
     if full.is_none() && holder.claim.is_some() {
-        CURRENT.with_borrow_mut(|current| current.passed.extend(wanted));
+        running::slot(|current: &mut RuntimeGates| current.passed.extend(wanted));
     }
     Ok(full)
 }
@@ -70,9 +67,9 @@ pub fn enter_or_park(holder: &Job, wanted: Vec<Gate>) -> Res<bool> {
 }
 
 pub fn park(gate: Gate) {
-    CURRENT.with_borrow_mut(|current| current.parked = Some(gate));
+    running::slot(|current: &mut RuntimeGates| current.parked = Some(gate));
 }
 
 pub fn is_parked() -> bool {
-    CURRENT.with_borrow(|current| current.parked.is_some())
+    running::slot(|current: &mut RuntimeGates| current.parked.is_some())
 }

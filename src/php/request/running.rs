@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::slots::{self, Slots};
 use crate::model::Job;
+use crate::php::zend::frames::{self, Frame};
 use crate::php::zend::throwable;
 use crate::store::Site;
 use crate::worker::{Crew, Desk, Task};
@@ -15,6 +17,23 @@ struct Level {
     site: Site,
     job: Option<Job>,
     pid: u32,
+    /// The call that started it, if that was in a Fiber. A handler can then suspend it, and let other code run.
+    frame: Option<Frame>,
+    slots: Slots,
+}
+
+/// The innermost worker that the running code is inside of. One in a suspended Fiber does not count.
+fn innermost(levels: &mut [Level]) -> Option<&mut Level> {
+    if levels.iter().all(|level| level.frame.is_none()) || frames::stack().next().is_none() {
+        return levels.last_mut();
+    }
+    let in_fiber = frames::stack().find_map(|frame| levels.iter().position(|level| level.frame == Some(frame)));
+    let index = in_fiber.or_else(|| levels.iter().rposition(|level| level.frame.is_none()))?;
+    levels.get_mut(index)
+}
+
+fn with_innermost<R>(work: impl FnOnce(Option<&mut Level>) -> R) -> R {
+    LEVELS.with_borrow_mut(|levels| work(innermost(levels)))
 }
 
 thread_local! {
@@ -28,10 +47,12 @@ pub fn is_outermost() -> bool {
 
 /// Records that `crew` is the innermost worker while `work` runs. A fatal error leaves it there for `abandon_all`.
 pub fn within<T>(crew: &Rc<Crew>, site: Site, work: impl FnOnce() -> T) -> T {
-    LEVELS
-        .with_borrow_mut(|levels| levels.push(Level { crew: crew.clone(), site, job: None, pid: std::process::id() }));
+    let (pid, frame) = (std::process::id(), frames::in_fiber());
+    let level = Level { crew: crew.clone(), site, job: None, pid, frame, slots: Slots::new() };
+    LEVELS.with_borrow_mut(|levels| levels.push(level));
     let result = work();
-    LEVELS.with_borrow_mut(Vec::pop);
+    // Workers in Fibers can end in any order.
+    LEVELS.with_borrow_mut(|levels| levels.retain(|level| !Rc::ptr_eq(&level.crew, crew)));
     result
 }
 
@@ -43,12 +64,20 @@ pub fn abandon_all() {
 }
 
 pub fn set_current(task: &Task) {
-    LEVELS.with_borrow_mut(|levels| levels.last_mut().map(|level| level.job = Some(task.job.clone())));
+    with_innermost(|level| level.map(|level| level.job = Some(task.job.clone())));
+}
+
+/// Works on the running worker's one value of a type, which must hold no PHP value. Outside a worker it is not kept.
+pub fn slot<T: Default + 'static, R>(work: impl FnOnce(&mut T) -> R) -> R {
+    with_innermost(|level| match level {
+        Some(level) => slots::in_slot(&mut level.slots, work),
+        None => work(&mut T::default()),
+    })
 }
 
 /// The job that is running, and the site that it belongs to.
 pub fn current() -> Option<(Job, Site)> {
-    LEVELS.with_borrow(|levels| levels.last().and_then(|level| Some((level.job.clone()?, level.site.clone()))))
+    with_innermost(|level| level.and_then(|level| Some((level.job.clone()?, level.site.clone()))))
 }
 
 /// Whether a handler has forked this process.
@@ -57,7 +86,7 @@ pub fn is_forked() -> bool {
 }
 
 pub fn desk() -> Option<Arc<Desk>> {
-    LEVELS.with_borrow(|levels| levels.last().map(|level| level.crew.desk.clone()))
+    with_innermost(|level| level.map(|level| level.crew.desk.clone()))
 }
 
 /// Calls `act` on the desk of each worker in this process.

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::mem::take;
 
-type Slots = HashMap<TypeId, Box<dyn Any>>;
+pub(super) type Slots = HashMap<TypeId, Box<dyn Any>>;
 
 #[derive(Default)]
 struct Request {
@@ -29,7 +29,7 @@ pub fn lasting_slot<T: Default + 'static, R>(work: impl FnOnce(&mut T) -> R) -> 
     REQUEST.with_borrow_mut(|request| in_slot(&mut request.lasting, work))
 }
 
-fn in_slot<T: Default + 'static, R>(slots: &mut Slots, work: impl FnOnce(&mut T) -> R) -> R {
+pub(super) fn in_slot<T: Default + 'static, R>(slots: &mut Slots, work: impl FnOnce(&mut T) -> R) -> R {
     match slots.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default()).downcast_mut() {
         Some(value) => work(value),
         None => work(&mut T::default()),

@@ -8,9 +8,15 @@ pub fn pending_is(class: &str) -> bool {
     class.is_some_and(|class| ExecutorGlobals::get().exception().is_some_and(|exception| exception.instance_of(class)))
 }
 
-/// Whether an `exit()` is under way. PHP implements it as an exception that no `catch` sees.
+/// Whether an `exit()` is under way, or the end of a dropped Fiber. PHP implements both as exceptions that no `catch`
+/// sees. They are not `Throwable`s, so they must be left pending.
 pub fn pending_is_exit() -> bool {
-    ExecutorGlobals::get().exception().is_some_and(ZendObject::is_unwind_exit)
+    ExecutorGlobals::get().exception().is_some_and(|thrown| thrown.is_unwind_exit() || thrown.is_graceful_exit())
+}
+
+/// Whether PHP is unwinding a Fiber that was dropped while it was suspended.
+pub fn pending_is_fiber_drop() -> bool {
+    ExecutorGlobals::get().exception().is_some_and(ZendObject::is_graceful_exit)
 }
 
 pub fn clear() {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::fail::{Fail, Res};
-use super::{exception, ffi, invoke, throwable};
+use super::{exception, ffi, invoke, nesting, throwable};
 use crate::invalid;
 use crate::model::{Error, Job, Json, State, Tree, limits::DATA_NESTING};
 
@@ -21,16 +21,12 @@ const READ_NESTING: i64 = 4 * DATA_NESTING;
 
 /// Encodes a value, and passes the JSON to `read`. `what` names the value in an error.
 pub fn encode<T>(value: &Zval, what: &str, read: impl FnOnce(&str) -> Res<T>) -> Res<T> {
-    // PHP's encoder checks the depth only on its way back, and would overflow the stack first.
-    if is_too_deep(value, DATA_NESTING) {
-        invalid!("{what} can't be stored: it is nested more than {DATA_NESTING} deep, or contains itself.");
-    }
     // SAFETY: the globals belong to this thread. A site's `serialize_precision` must not round what we store.
     let precision =
         |precision| unsafe { std::mem::replace(&mut (*ext_php_rs_process_globals()).serialize_precision, precision) };
     let before = precision(-1);
-    let encoded =
-        invoke::function("json_encode", [value.shallow_clone(), invoke::value(FLAGS), invoke::value(DATA_NESTING)]);
+    let encoded = nesting::checked(value, what)
+        .and_then(|value| invoke::function("json_encode", [value, invoke::value(FLAGS), invoke::value(DATA_NESTING)]));
     precision(before);
     match encoded {
         Ok(json) => read(json.str().unwrap_or_default()),
@@ -39,10 +35,6 @@ pub fn encode<T>(value: &Zval, what: &str, read: impl FnOnce(&str) -> Res<T>) ->
         }
         Err(other) => Err(other),
     }
-}
-
-fn is_too_deep(value: &Zval, levels: i64) -> bool {
-    value.is_array() && (levels == 0 || invoke::values(value).any(|inner| is_too_deep(inner, levels - 1)))
 }
 
 pub fn state(array: &Zval, what: &str) -> Res<State> {

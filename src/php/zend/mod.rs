@@ -3,7 +3,9 @@
 pub mod exception;
 pub mod fail;
 pub mod ffi;
+pub mod frames;
 pub mod invoke;
 pub mod json;
 pub mod memory;
+mod nesting;
 pub mod throwable;
