@@ -24,7 +24,7 @@ pub fn end_turn(store: &mut Store) -> Result<()> {
     store.db.send(format!("DO RELEASE_LOCK('{}')", lock_name(store)))
 }
 
-/// A workflow that has ended, and has no job queued or running.
+/// A workflow that has ended, and has no job queued or running, and no compensation that has failed for good.
 pub struct Ended {
     pub id: WorkflowId,
     pub status: Status,
@@ -34,7 +34,7 @@ pub struct Ended {
     pub progress: Progress,
 }
 
-/// Those of `ids` that have ended and have no live job.
+/// Those of `ids` that have ended and have no live job and no buried compensation.
 /// With `lock`, it locks them, and skips any that another transaction holds.
 pub fn ended(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> {
     let (tables, lock) = (store.tables.clone(), if lock { Lock::SkipLocked } else { Lock::None });
@@ -55,7 +55,8 @@ pub fn ended(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Vec<En
     let mut ended: Vec<_> = read.collect();
     let busy = id_set(store, &ended.iter().map(|flow| flow.id).collect::<Vec<_>>(), |ids| {
         format!(
-            "SELECT DISTINCT workflow_id FROM {jobs} FORCE INDEX (by_owner) WHERE workflow_id IN ({ids}) AND {LIVE}"
+            "SELECT DISTINCT workflow_id FROM {jobs} FORCE INDEX (by_owner) WHERE workflow_id IN ({ids}) \
+             AND ({LIVE} OR (status = 'buried' AND kind = 'undo'))"
         )
     })?;
     ended.retain(|flow| !busy.contains(&flow.id));
@@ -247,4 +248,15 @@ pub fn batches_awaited(store: &mut Store) -> Result<HashSet<BatchId>> {
 
 pub fn delete_batches(store: &mut Store, ids: &[BatchId]) -> Result<u64> {
     delete_by(store, &store.tables.batches.clone(), BY_ID, ids)
+}
+
+/// The next pending actions, each with whether it was stored before the cutoff.
+pub fn actions_after(store: &mut Store, after: u64, cutoff: Time, most: usize) -> Result<Vec<(u64, bool)>> {
+    let (table, cutoff) = (&store.tables.pending_actions, second(cutoff));
+    let query = format!("SELECT id, created_at < {cutoff} FROM {table} WHERE id > {after} ORDER BY id LIMIT {most}");
+    store.db.rows(query, |mut row| (row.get(), row.flag()))
+}
+
+pub fn delete_actions(store: &mut Store, ids: &[u64]) -> Result<u64> {
+    delete_by(store, &store.tables.pending_actions.clone(), BY_ID, ids)
 }

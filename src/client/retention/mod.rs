@@ -1,5 +1,6 @@
 //! Deleting what is old, one bounded chunk at a time, and sparing what unfinished work depends on.
 
+mod definitions;
 mod needed;
 
 use std::collections::{HashMap, HashSet};
@@ -17,6 +18,8 @@ use crate::store::{Key, Keyed, Store, receipts};
 
 /// How long a webhook delivery may wait before it is dropped, as happens where no worker has WordPress.
 const DELIVERY_AGE: Duration = Duration::from_hours(3 * 24);
+/// How long an action may wait for a process that listens to it.
+const ACTION_AGE: Duration = Duration::from_hours(3 * 24);
 /// The most log entries that one transaction deletes. A single workflow with more is still deleted in one.
 const ENTRIES_AT_ONCE: usize = 8 * CHUNK;
 
@@ -59,6 +62,7 @@ fn chores<'a>(now: Time, settings: &Settings) -> Vec<Chore<'a>> {
         walk(move |store, after| old_batches(store, after, cutoff)),
         walk(move |store, after| old_bookkeeping(store, after, cutoff)),
         walk(orphaned_chunks),
+        walk(move |store, after| old_actions(store, after, now - ACTION_AGE)),
         Box::new(move |store| {
             let spent = receipts::delete_old(store, CHUNK)?.max(gates::tidy(store, CHUNK)?);
             Ok(spent.max(webhooks::expire(store, now - DELIVERY_AGE, CHUNK)?) == CHUNK as u64)
@@ -68,6 +72,8 @@ fn chores<'a>(now: Time, settings: &Settings) -> Vec<Chore<'a>> {
         let mut needed = None;
         chores.push(walk(move |store, after| old_workflows(store, after, now - age, &mut needed)));
         chores.push(walk(move |store, after| old_machines(store, after, now - age)));
+        let mut sweep = definitions::Sweep::new();
+        chores.push(Box::new(move |store| sweep.step(store)));
     }
     if let Some(age) = settings.log_retention {
         chores.push(walk(move |store, after| Ok(old_logs(store, after, now - age)?.0)));
@@ -115,6 +121,13 @@ fn old_machines(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u6
     }
     machines::delete(store, &old.iter().map(|(id, _)| *id).collect_vec())?;
     store.db.commit().map(|()| old.last().map(|(id, _)| *id))
+}
+
+/// Deletes a chunk of old pending actions. Ids rise with time, so the walk ends at the first that is not old.
+fn old_actions(store: &mut Store, after: u64, cutoff: Time) -> Result<Option<u64>> {
+    let range = rows::actions_after(store, after, cutoff, CHUNK)?;
+    rows::delete_actions(store, &flagged(&range).collect_vec())?;
+    Ok(last_of_full(&range).filter(|(_, is_old)| *is_old).map(|(id, _)| *id))
 }
 
 fn orphaned_chunks(store: &mut Store, after: u64) -> Result<Option<u64>> {

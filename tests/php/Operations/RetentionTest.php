@@ -197,6 +197,73 @@ final class RetentionTest extends TestCase {
 		$this->assertGreaterThan( $closed, $machine->dispatch() );
 	}
 
+	public function test_definitions_go_once_no_workflow_or_machine_uses_them(): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
+		$this->workflow( First::class )->dispatch();
+		$this->workflow()->wait_for_signal( 'go' )->dispatch();
+		Queuety::machine( 'm' )->state( 'a' )->on( 'go', 'a' )->dispatch();
+		$this->flush();
+		$this->pass_days( 2 );
+		$this->db->make_numbers( 2500 );
+		$this->db->run( "INSERT INTO {definitions} SELECT SHA2( i, 256 ), '{}' FROM numbers" );
+
+		$this->site->wp( 'queuety', 'flush' );
+
+		$used = $this->db->column( 'SELECT definition_hash FROM {workflows} UNION SELECT definition_hash FROM {state_machines}' );
+		$this->assertCount( 2, $used );
+		$this->assertEqualsCanonicalizing( $used, $this->db->column( 'SELECT hash FROM {definitions}' ) );
+	}
+
+	/**
+	 * A large definition is only looked up, where a small one is inserted again.
+	 *
+	 * @testWith [1]
+	 *           [200]
+	 */
+	public function test_a_definition_stays_while_a_dispatch_that_uses_it_is_under_way( int $steps ): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
+		$definition = $this->workflow( ...array_fill( 0, $steps, First::class ) )->on_queue( 'later' )->build_runtime_definition();
+		Queuety::dispatch_workflow_definition( $definition );
+		$this->db->run( 'DELETE FROM {workflows}', 'DELETE FROM {jobs}', "INSERT INTO {definitions} VALUES ( 'unused', '{}' )" );
+
+		// The dispatch stops at its job, after its definition and before its commit.
+		$this->db->run( 'SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ', 'BEGIN', 'SELECT * FROM {jobs} FOR UPDATE' );
+		$dispatch = $this->standalone( 'Queuety::dispatch_workflow_definition( $definition );', compact( 'definition' ) );
+		$waiting  = "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'INSERT INTO%queuety_jobs%'";
+		Wait::until( fn () => $this->db->value( $waiting ) > 0, 'the dispatch to wait' );
+		$locked = $this->db->column( 'SELECT hash FROM {definitions} FOR UPDATE SKIP LOCKED' );
+		$this->db->run( 'ROLLBACK' );
+		$dispatch->finish();
+		$this->assertSame( [ 'unused' ], $locked );
+
+		$this->db->run( 'DELETE FROM {workflows}', 'BEGIN', "SELECT 1 FROM {definitions} WHERE hash = '$definition[definition_hash]' LOCK IN SHARE MODE" );
+		$this->site->wp( 'queuety', 'flush' );
+		$this->db->run( 'ROLLBACK' );
+		$this->assertSame( [ $definition['definition_hash'] ], $this->db->column( 'SELECT hash FROM {definitions}' ) );
+	}
+
+	public function test_a_workflow_stays_while_a_compensation_of_it_has_failed_for_good(): void {
+		$this->site->define( [ 'QUEUETY_WORKFLOW_RETENTION_DAYS' => 1 ] );
+		[ $owed ] = $this->dispatch_many( 2, $this->workflow( First::class ) );
+		$this->flush();
+		$this->db->run( "UPDATE {jobs} SET status = 'buried'", "UPDATE {jobs} SET kind = 'undo', queue = '__queuety' WHERE workflow_id = $owed" );
+		$this->pass_days( 2 );
+
+		$this->site->wp( 'queuety', 'flush' );
+
+		$this->assertSame( [ $owed ], $this->db->column( 'SELECT id FROM {workflows}' ) );
+	}
+
+	public function test_pending_actions_go_after_three_days(): void {
+		$this->db->make_numbers( 1502 );
+		$time = 'UTC_TIMESTAMP() - INTERVAL IF( i > 1500, 71, 73 ) HOUR';
+		$this->db->run( "INSERT INTO {pending_actions} SELECT i, 'job.buried', '[]', $time FROM numbers" );
+
+		$this->flush();
+
+		$this->assertSame( [ 1501, 1502 ], $this->db->column( 'SELECT id FROM {pending_actions} ORDER BY id' ) );
+	}
+
 	public function test_deactivating_and_uninstalling_the_plugin_drop_no_data(): void {
 		$id     = $this->workflow( First::class )->dispatch();
 		$tables = $this->db->tables();
