@@ -12,7 +12,8 @@ use crate::client::follow_up;
 use crate::engine::steps::workflow_wait;
 use crate::engine::{Event, Undo, copy_of};
 use crate::model::{
-    Entry, Error, Failure, Json, Plan, Position, Result, Settings, State, Status, Time, Workflow, WorkflowId, limits,
+    Entry, Error, Failure, Json, Plan, Position, Progress, Result, Settings, State, Status, Time, Workflow, WorkflowId,
+    limits,
 };
 use crate::store::tables::artifacts::{self, Artifact};
 use crate::store::tables::{logs, signals, undos, workflows};
@@ -58,6 +59,19 @@ fn invalid(cause: impl std::fmt::Display) -> Error {
     Error::Refused(format!("This can't be replayed: {cause} Export the workflow again."))
 }
 
+/// Refuses counts that would overflow as the workflow goes on, and times that the database can't store.
+fn check_progress(progress: &Progress) -> Result<()> {
+    let usage = progress.usage;
+    let used = usage.transitions.max(usage.cost_units).max(usage.started_workflows);
+    if i64::try_from(used).is_err() || progress.repeats.values().any(|&count| i32::try_from(count).is_err()) {
+        return Err(invalid("its engine key has a count that is out of range."));
+    }
+    if progress.visit.until.into_iter().chain(progress.clock_stopped_at).any(|time| !time.is_storable()) {
+        return Err(invalid("its engine key has a time that is out of range."));
+    }
+    Ok(())
+}
+
 impl Replay {
     /// Parses and checks an export. For one from Queuety 0.22, `read_old` converts the workflow's name and state.
     pub fn parse(text: &str, read_old: impl Fn(&str, &State) -> Result<Inner>) -> Result<Self> {
@@ -74,6 +88,7 @@ impl Replay {
             }
             None => read_old(&row.name, &state).map_err(invalid)?,
         };
+        check_progress(&inner.progress)?;
         let status = row.status.parse().map_err(|_| invalid(format!("'{}' is not a workflow status.", row.status)))?;
         if row.current_step as usize > inner.definition.steps.len() {
             return Err(invalid(format!("it has no step {}.", row.current_step)));
@@ -85,8 +100,9 @@ impl Replay {
         if let Some(text) = row.deadline_at.as_ref().filter(|_| time(&row.deadline_at).is_none()) {
             return Err(invalid(format!("its deadline_at is '{text}', and not a time such as '2027-01-31 12:00:00'.")));
         }
-        let deadline = time(&row.deadline_at)
-            .map(|whole| inner.deadline.filter(|exact| exact.whole_second() == whole).unwrap_or(whole));
+        let deadline = time(&row.deadline_at).map(|whole| {
+            inner.deadline.filter(|exact| exact.is_storable() && exact.whole_second() == whole).unwrap_or(whole)
+        });
         let at = Position {
             status,
             step: row.current_step,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use chrono::format::{Item, Parsed, StrftimeItems};
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, Datelike, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::model::limits::LONGEST_SECONDS;
@@ -17,12 +17,17 @@ const MICROS: i64 = 1_000_000;
 pub struct Time(pub i64);
 
 impl Time {
-    /// Reads `2027-01-31 12:00:00`, with or without a fraction.
+    /// Reads `2027-01-31 12:00:00`, with or without a fraction. A year that the database can't store is no time.
     pub fn parse(text: &str) -> Option<Self> {
         static FORMAT: LazyLock<Vec<Item>> = LazyLock::new(|| StrftimeItems::new("%Y-%m-%d %H:%M:%S%.f").collect());
         let mut parsed = Parsed::new();
         chrono::format::parse(&mut parsed, text, FORMAT.iter()).ok()?;
-        Some(parsed.to_naive_datetime_with_offset(0).ok()?.and_utc().into())
+        Some(Self::from(parsed.to_naive_datetime_with_offset(0).ok()?.and_utc())).filter(|time| time.is_storable())
+    }
+
+    /// Whether its year has four digits, as the database needs.
+    pub fn is_storable(self) -> bool {
+        DateTime::from_timestamp_micros(self.0).is_some_and(|moment| (0..=9999).contains(&moment.year()))
     }
 
     pub fn utc(self) -> DateTime<Utc> {

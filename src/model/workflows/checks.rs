@@ -28,6 +28,10 @@ fn check_definition(definition: &Definition, depth: usize) -> Result<()> {
     if let Some(seconds) = definition.deadline_seconds {
         Span::of_seconds(seconds.try_into().unwrap_or(i64::MAX)).positive("deadline")?;
     }
+    // A dispatch checks only the outermost workflow's against the clock.
+    if definition.deadline_by.is_some_and(|by| !by.is_storable()) {
+        invalid!("The deadline given to must_complete_by() must be in the future, by 100 years at most.");
+    }
     let warner = definition.deadline_warning.as_ref().map(|warning| &warning.handler);
     if warner.is_some() && definition.deadline_seconds.is_none() && definition.deadline_by.is_none() {
         invalid!("warn_before_deadline() needs a deadline: add must_complete_within() or must_complete_by().");
