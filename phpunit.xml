@@ -21,7 +21,9 @@
 			<file>tests/php/Flow/RaceTest.php</file>
 			<file>tests/php/Flow/StepOptionsTest.php</file>
 			<file>tests/php/Flow/TimeOutTest.php</file>
+			<file>tests/php/Health/DatabaseTest.php</file>
 			<file>tests/php/Health/MetricsTest.php</file>
+			<file>tests/php/Health/UnfinishedWorkTest.php</file>
 			<file>tests/php/History/ArtifactTest.php</file>
 			<file>tests/php/History/ReadCostTest.php</file>
 			<file>tests/php/History/RewindTest.php</file>
@@ -35,6 +37,7 @@
 			<file>tests/php/Jobs/CronFallbackTest.php</file>
 			<file>tests/php/Jobs/DispatchTest.php</file>
 			<file>tests/php/Jobs/PauseTest.php</file>
+			<file>tests/php/Jobs/QueueNamesTest.php</file>
 			<file>tests/php/Jobs/RateLimitTest.php</file>
 			<file>tests/php/Jobs/RetentionTest.php</file>
 			<file>tests/php/Jobs/ScheduleTest.php</file>

@@ -62,6 +62,38 @@ final class Overview {
 	/** How many workflows still run after their deadline. */
 	public static function overdue( ?int $most ): int {}
 
+	/**
+	 * Since when work that belongs to no queue has been due. An alarm is a wait's time-out or a deadline's warning.
+	 *
+	 * @return array{schedule: int|null, callback: int|null, alarm: int|null}
+	 */
+	public static function due_since(): array {}
+
+	/**
+	 * What each damaged table lacks, with the statement that mends it. A lost table has no such statement.
+	 *
+	 * @return list<array{table: string, lacks: list<string>, repair: string|null}>
+	 */
+	public static function damage(): array {}
+
+	/** Tries a worker's statements, changes nothing, and throws what the server answers. */
+	public static function try_work(): void {}
+
+	/**
+	 * What a sample of unfinished work needs. The `names` are jobs' handlers that have no namespace and are not
+	 * registered in this process.
+	 *
+	 * @return array{classes: list<string>, names: list<string>}
+	 */
+	public static function needed_classes(): array {}
+
+	/**
+	 * The workflows that have a compensation whose last attempt has failed.
+	 *
+	 * @return list<int>
+	 */
+	public static function failed_compensations(): array {}
+
 	/** @return array<string, int> */
 	public static function job_counts( ?int $most ): array {}
 

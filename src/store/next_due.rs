@@ -1,12 +1,18 @@
 //! The one query of an idle worker: when is anything next due?
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::connection::sql::Text;
+use itertools::Itertools;
+
+use super::connection::sql::in_queue;
 use super::schema::{format, meta};
 use super::tables::{jobs, queue_states, webhooks};
-use super::{Store, Tables};
+use super::{Row, Store, Tables};
 use crate::model::{CALLBACK_QUEUE, DELIVERY_PRIORITY, Result, Time, Topics};
+
+/// MariaDB frees the memory of a round trip's statements only after the last.
+const QUEUES_PER_TRIP: usize = 32;
 
 /// When each kind of work is next due, if any is.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,12 +34,13 @@ pub struct NextDue {
 
 /// Fails with `Error::Incompatible` once a newer version has migrated the tables.
 pub fn take(store: &mut Store, queues: &[Arc<str>]) -> Result<NextDue> {
-    let Tables { workflows, schedules, gates, workers, meta: meta_table, jobs: jobs_table, .. } = &*store.tables;
+    let Tables { workflows, schedules, gates, workers, meta: meta_table, jobs: jobs_table, .. } =
+        &*store.tables.clone();
     let first_in = |queue: &str, lane: u8| {
         format!(
-            "(SELECT available_at FROM {jobs_table} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} AND lane = {lane} \
+            "(SELECT available_at FROM {jobs_table} FORCE INDEX (by_turn) WHERE status = 'pending' AND {} AND lane = {lane} \
              ORDER BY available_at LIMIT 1)",
-            Text(queue)
+            in_queue(queue)
         )
     };
     let mut parts = vec![
@@ -51,17 +58,30 @@ pub fn take(store: &mut Store, queues: &[Arc<str>]) -> Result<NextDue> {
         first_in(CALLBACK_QUEUE, jobs::lane(DELIVERY_PRIORITY)),
         webhooks::topics(store),
     ];
-    for queue in queues {
-        parts.push(queue_states::is_open(store, queue));
-        parts.extend(jobs::OPEN_LANES.map(|lane| first_in(queue, lane)));
+    // The first queue rides along. Each other one has a statement of its own, since the server's memory
+    // grows with the square of one statement's subqueries.
+    let (first, others) = queues.split_at(queues.len().min(1));
+    let firsts_in = |queue: &str| jobs::OPEN_LANES.map(|lane| first_in(queue, lane)).join(", ");
+    parts.extend(first.iter().flat_map(|queue| [queue_states::is_open(store, queue), firsts_in(queue)]));
+    let main = store.db.select(format!("SELECT {}", parts.join(", ")))?;
+    let open = queue_states::open_among(store, others)?;
+    let mut rows = Vec::new();
+    for part in others.chunks(QUEUES_PER_TRIP) {
+        let tickets = part.iter().map(|queue| store.db.select(format!("SELECT {}", firsts_in(queue)))).try_collect()?;
+        rows.extend(store.db.all_rows(tickets)?);
     }
-    let mut row = store.db.row(format!("SELECT {}", parts.join(", ")))?.unwrap_or_default();
+    let mut row = store.db.reply(main)?.rows.pop().unwrap_or_default();
     format::refuse_newer(row.get())?;
     let [deadline, alarm, schedule, gate, lease_end] = [(); 5].map(|()| row.time());
     let (restart, callback, delivery, hooked) = (row.maybe().map(Time), row.time(), row.time(), Topics(row.get()));
-    let firsts = queues.iter().filter_map(|_| {
-        let open = row.flag();
-        jobs::OPEN_LANES.map(|_| row.time()).into_iter().flatten().min().filter(|_| open)
-    });
+    let in_first = first.first().filter(|_| row.flag()).and_then(|_| earliest(&mut row));
+    let open: HashSet<_> = open.read(store)?.into_iter().collect();
+    let rows = others.iter().zip(rows).filter(|(queue, _)| open.contains(*queue));
+    let firsts = rows.filter_map(|(_, mut row)| earliest(&mut row)).chain(in_first);
     Ok(NextDue { deadline, alarm, schedule, gate, lease_end, restart, callback, delivery, hooked, job: firsts.min() })
+}
+
+/// Reads the first time of each open lane, and returns the earliest.
+fn earliest(row: &mut Row) -> Option<Time> {
+    jobs::OPEN_LANES.iter().filter_map(|_| row.time()).min()
 }

@@ -3,9 +3,15 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use crate::model::{DEFAULT_QUEUE, Result, Settings, WorkerId, limits};
+use crate::invalid;
+use crate::model::{DEFAULT_QUEUE, Result, Settings, WorkerId, limits, queue_key};
 use crate::store::Site;
 use crate::store::tables::workers::Identity;
+
+/// How many queues one worker may serve. Each costs a statement whenever it looks for work.
+const MOST_QUEUES: usize = 1000;
+/// The size of the column that lists a worker's queues.
+const QUEUE_LIST_BYTES: usize = 65_535;
 
 /// What a worker is to do.
 #[derive(Clone)]
@@ -52,6 +58,13 @@ pub fn identity(settings: &Settings, queues: &[Arc<str>], token: Option<u64>) ->
 /// Each entry may itself be a comma-separated list.
 pub fn parse_queues(entries: &[String]) -> Result<Vec<Arc<str>>> {
     let names = entries.iter().flat_map(|entry| entry.split(',')).map(str::trim).filter(|name| !name.is_empty());
-    let queues: Vec<_> = names.unique_by(|name| name.to_lowercase()).map(limits::queue).try_collect()?;
+    let queues: Vec<_> = names.unique_by(|name| queue_key(name)).map(limits::queue).try_collect()?;
+    let (count, bytes) = (queues.len(), queues.join(",").len());
+    if count > MOST_QUEUES {
+        invalid!("Too many queues for one worker: {count}, and the limit is {MOST_QUEUES}. Share them among several.");
+    }
+    if bytes > QUEUE_LIST_BYTES {
+        invalid!("The list of queues is too long: {bytes} bytes, and the limit is {QUEUE_LIST_BYTES}.");
+    }
     Ok(if queues.is_empty() { vec![DEFAULT_QUEUE.into()] } else { queues })
 }

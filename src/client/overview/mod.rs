@@ -1,10 +1,13 @@
 //! What the admin page, the health checks and the metrics show. Times are in microseconds.
 
 pub mod activity;
+pub mod classes;
+pub mod due;
 pub mod metrics;
 mod timeline;
 pub mod workflows;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -12,7 +15,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantNames;
 
-use crate::model::{JobStatus, MachineStatus, Result, Status, same_queue};
+use crate::model::{JobStatus, MachineStatus, Result, Status, queue_key};
 use crate::store::Store;
 use crate::store::overview::paging::{self, Filter, Listed};
 use crate::store::overview::{lists, queues, workers};
@@ -22,7 +25,7 @@ const FEW_QUEUES: usize = 10;
 
 #[derive(Serialize)]
 pub struct Queue {
-    name: String,
+    name: Arc<str>,
     #[serde(flatten)]
     backlog: queues::Backlog,
     /// The bound at which counting stopped. A count above it means "more than this".
@@ -34,14 +37,14 @@ pub struct Queue {
 pub fn queues(store: &mut Store, most: Option<u64>) -> Result<Vec<Queue>> {
     let served = workers::all(store)?.into_iter().filter(|worker| worker.alive).flat_map(|worker| worker.queues);
     let served = served.collect_vec();
-    let mut names = queues::names(store)?;
-    names.extend(served.iter().cloned());
-    names.sort_by_key(|name| name.to_lowercase());
-    names.dedup_by(|one, other| same_queue(one, other));
+    let mut names = queues::names(store, most.is_some())?;
+    names.extend(served.iter().map(|name| name.as_str().into()));
+    let names = names.into_iter().unique_by(|name| queue_key(name)).sorted_by_cached_key(|name| queue_key(name));
+    let (names, served) = (names.collect_vec(), served.iter().counts_by(|name| queue_key(name)));
     let counted_to = most.map(|most| if names.len() > FEW_QUEUES { most / 10 } else { most });
     let backlogs = queues::backlogs(store, &names, counted_to)?;
-    let queue = |(name, backlog): (String, _)| {
-        let workers = served.iter().filter(|queue| same_queue(queue, &name)).count();
+    let queue = |(name, backlog): (Arc<str>, _)| {
+        let workers = served.get(&queue_key(&name)).copied().unwrap_or(0);
         Queue { name, backlog, counted_to, workers }
     };
     Ok(names.into_iter().zip(backlogs).map(queue).collect())

@@ -7,11 +7,12 @@ use crate::client::overview;
 use crate::client::overview::{activity as chart, workflows as flows};
 use crate::model::Result;
 use crate::php::binding::{Call, Methods, methods};
+use crate::php::handlers::registry;
 use crate::php::request::database;
 use crate::php::zend::fail::Res;
-use crate::php::zend::json;
+use crate::php::zend::{invoke, json};
 use crate::store::overview::paging::{Filter, Listed};
-use crate::store::overview::{lists, table_sizes};
+use crate::store::overview::{lists, table_sizes, trial, unfinished};
 use crate::store::{self, Store};
 
 pub const METHODS: Methods = methods![
@@ -21,6 +22,11 @@ pub const METHODS: Methods = methods![
     activity,
     tables,
     overdue,
+    due_since,
+    damage,
+    try_work,
+    needed_classes,
+    failed_compensations,
     job_counts,
     workflow_counts,
     jobs,
@@ -73,6 +79,34 @@ fn tables(_: &Call) -> Res<Zval> {
 
 fn overdue(call: &Call) -> Res<Zval> {
     read(|store| overview::overdue(store, most(call)))
+}
+
+fn due_since(_: &Call) -> Res<Zval> {
+    read(overview::due::due_since)
+}
+
+fn damage(_: &Call) -> Res<Zval> {
+    read(store::overview::damage::find)
+}
+
+fn try_work(_: &Call) -> Res<Zval> {
+    database::with_own_store(|store, _| trial::run(store)).map(invoke::value)
+}
+
+fn needed_classes(_: &Call) -> Res<Zval> {
+    let mut needed = database::with_own_store(|store, _| store.retry_idempotent(overview::classes::needed))?;
+    let mut names = Vec::new();
+    for handler in needed.handlers {
+        match registry::class_behind(&handler) {
+            None if !handler.contains('\\') => names.push(handler),
+            class => _ = needed.classes.insert(class.unwrap_or(handler)),
+        }
+    }
+    json::to_php(&serde_json::json!({ "classes": needed.classes, "names": names }))
+}
+
+fn failed_compensations(_: &Call) -> Res<Zval> {
+    read(unfinished::with_failed_compensations)
 }
 
 fn job_counts(call: &Call) -> Res<Zval> {

@@ -17,6 +17,7 @@ use crate::refuse;
 pub const ATTRIBUTE: &str = "Queuety\\Attributes\\QueuetyHandler";
 /// The prefix of the handler names that run WordPress's cron events.
 pub const CRON_PREFIX: &str = "__queuety_cron";
+const CRON_CLASS: &str = "Queuety\\WordPress\\CronEvents";
 
 #[derive(Default)]
 pub struct HandlerRegistry {
@@ -36,11 +37,17 @@ pub fn rate_of(name: &str) -> Option<Rate> {
     slots::slot(|registry: &mut HandlerRegistry| registry.rates.get(name).copied())
 }
 
+/// The class that a handler name stands for, unless the name can only be a class's own.
+pub fn class_behind(name: &str) -> Option<Arc<str>> {
+    let registered = slots::slot(|registry: &mut HandlerRegistry| registry.classes.get(name).cloned());
+    registered.or_else(|| name.starts_with(CRON_PREFIX).then(|| CRON_CLASS.into()))
+}
+
 /// Finds the class for a handler name.
 /// A name in a row leads only to a class that was registered, or that implements a job or handler interface.
 pub fn resolve(name: &str) -> Res<&'static ClassEntry> {
     let registered = slots::slot(|registry: &mut HandlerRegistry| registry.classes.get(name).cloned());
-    let usual = if name.starts_with(CRON_PREFIX) { "Queuety\\WordPress\\CronEvents" } else { name };
+    let usual = if name.starts_with(CRON_PREFIX) { CRON_CLASS } else { name };
     let class_name = registered.as_deref().unwrap_or(usual);
     let Some(class) = invoke::find_class(class_name)? else {
         if registered.is_some() {

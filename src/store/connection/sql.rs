@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::model::{Time, UNNUMBERED};
+use crate::model::{CALLBACK_QUEUE, Time, UNNUMBERED};
 
 /// A string literal. The connection sets its own `sql_mode` and character set, so this escaping always holds.
 pub struct Text<T>(pub T);
@@ -71,4 +71,26 @@ pub fn list<T: Display>(values: impl IntoIterator<Item = T>) -> String {
 /// The definition of an `ENUM` column.
 pub fn one_of(values: &[&str]) -> String {
     format!("ENUM({})", list(values.iter().map(Text)))
+}
+
+/// The condition that a row's `queue` is this one, ignoring letter case and nothing else.
+/// The first half finds the range of an index, whose collation also ignores accents and takes all emoji for one.
+pub fn in_queue(queue: &str) -> String {
+    format!("(queue = {} AND {})", Text(queue), spells_queue(queue))
+}
+
+/// As `in_queue`, for a column of any collation. It can't use an index.
+pub fn spells_queue(queue: &str) -> String {
+    let lowered = |text: &str| format!("CAST(LOWER({text} COLLATE utf8mb4_general_ci) AS BINARY)");
+    format!("{} = {}", lowered("queue"), lowered(&format!("CONVERT({} USING utf8mb4)", Text(queue))))
+}
+
+/// The condition that a job is in one of the users' queues.
+pub fn in_users_queue() -> String {
+    format!("CAST(queue AS BINARY) <> '{CALLBACK_QUEUE}'")
+}
+
+/// The condition that a row's `handler` is exactly this one. The first half finds the range of an index.
+pub fn has_handler(handler: &str) -> String {
+    format!("(handler = {0} AND CAST(handler AS BINARY) = CAST({0} AS BINARY))", Text(handler))
 }

@@ -2,9 +2,13 @@
 //! slow every write. So they count only up to a bound, and walk ranges of ids, which rise with time.
 
 pub mod activity;
+pub mod damage;
+mod layout;
 pub mod lists;
 pub mod paging;
 pub mod queues;
+pub mod trial;
+pub mod unfinished;
 pub mod workers;
 
 use itertools::Itertools;

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{count_of, numbers};
-use crate::model::{CALLBACK_QUEUE, JobId, JobStatus, Result};
+use crate::model::{JobId, JobStatus, Result};
 use crate::store::Store;
-use crate::store::connection::sql::Text;
+use crate::store::connection::sql::{Text, in_queue, in_users_queue};
 
 /// How many ids the first round of a search looks through.
 const FIRST_WINDOW: u64 = 8000;
@@ -72,7 +72,7 @@ impl Listed {
                 Some(("by_owner", format!("workflow_id IS NULL AND visit = 0 AND batch_id = {id}")))
             }
             (Self::Jobs, ..) => {
-                let queue = filter.queue.as_ref().map(|queue| format!(" AND queue = {}", Text(queue)));
+                let queue = filter.queue.as_ref().map(|queue| format!(" AND {}", in_queue(queue)));
                 let any = || "status IN ('pending', 'processing', 'completed', 'failed', 'buried')".to_owned();
                 let status = status.or_else(|| queue.is_some().then(any))?;
                 Some(("by_turn", status + &queue.unwrap_or_default()))
@@ -84,8 +84,8 @@ impl Listed {
         let mut all = Vec::from_iter(self.index(filter).map(|(_, condition)| condition));
         if self == Self::Jobs {
             all.extend(filter.status.iter().map(|status| format!("status = {}", Text(status))));
-            all.extend(filter.queue.iter().map(|queue| format!("queue = {}", Text(queue))));
-            all.push(format!("queue <> '{CALLBACK_QUEUE}'"));
+            all.extend(filter.queue.as_deref().map(in_queue));
+            all.push(in_users_queue());
         }
         all
     }
@@ -176,7 +176,7 @@ fn next_range(
 pub fn count(store: &mut Store, listed: Listed, statuses: &[&str], most: Option<u64>) -> Result<Vec<u64>> {
     let counts = statuses.iter().filter_map(|status| {
         let (index, condition) = listed.index(&Filter { status: Some((*status).to_owned()), ..Filter::default() })?;
-        let own = if listed == Listed::Jobs { format!("AND queue <> '{CALLBACK_QUEUE}'") } else { String::new() };
+        let own = if listed == Listed::Jobs { format!("AND {}", in_users_queue()) } else { String::new() };
         Some(count_of(&format!("{} FORCE INDEX ({index}) WHERE {condition} {own}", listed.table(store)), most))
     });
     let counts = counts.collect_vec();

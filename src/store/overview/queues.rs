@@ -1,5 +1,8 @@
 //! Finding the queues' names, and counting each queue's jobs.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde::Serialize;
 use strum::VariantNames;
@@ -7,12 +10,14 @@ use strum::VariantNames;
 use super::count_of;
 use crate::model::{CALLBACK_QUEUE, JobStatus, Result, Time};
 use crate::store::Store;
-use crate::store::connection::sql::{At, Text, list};
+use crate::store::connection::sql::{At, Text, in_queue, list};
 use crate::store::tables::jobs::OPEN_LANES;
 use crate::store::tables::queue_states;
 
 /// How many queues are looked for among the jobs of one status.
 const MOST_QUEUES: usize = 250;
+/// How many of a name's jobs a bounded search reads to find the names that the index takes for the same.
+const SPELLING_SAMPLE: usize = 1000;
 
 #[derive(Serialize)]
 pub struct Backlog {
@@ -27,10 +32,11 @@ pub struct Backlog {
 }
 
 /// The queues that have jobs or are paused. A name may come more than once.
-pub fn names(store: &mut Store) -> Result<Vec<String>> {
+pub fn names(store: &mut Store, is_bounded: bool) -> Result<Vec<Arc<str>>> {
     let paused = store.db.select(format!("SELECT queue FROM {}", store.tables.queue_states))?;
-    let (mut names, mut reached) =
-        (Vec::new(), JobStatus::VARIANTS.iter().map(|status| (status, String::new())).collect_vec());
+    let limit = if is_bounded { format!("LIMIT {SPELLING_SAMPLE}") } else { String::new() };
+    let mut spellings = Vec::new();
+    let mut reached = JobStatus::VARIANTS.iter().map(|status| (status, String::new())).collect_vec();
     // One index lookup for each name. DISTINCT would read every job.
     for _ in 0..MOST_QUEUES {
         let table = &store.tables.jobs;
@@ -42,23 +48,31 @@ pub fn names(store: &mut Store) -> Result<Vec<String>> {
         let dives = dives.try_collect()?;
         let next = reached.into_iter().zip(store.db.all_rows(dives)?);
         reached = next.filter_map(|((status, _), mut row)| Some((status, row.string()?))).collect();
-        names.extend(reached.iter().map(|(_, name)| name.clone()));
+        // The index ignores accents, so one of its names can stand for several queues.
+        for (status, name) in &reached {
+            spellings.push(store.db.select(format!(
+                "SELECT DISTINCT CAST(queue AS BINARY) FROM (SELECT queue FROM {table} FORCE INDEX (by_turn) \
+                 WHERE status = '{status}' AND queue = {} {limit}) AS sample",
+                Text(name)
+            ))?);
+        }
     }
-    names.extend(store.db.reply(paused)?.rows.into_iter().map(|mut row| row.get()));
-    names.retain(|name| name != CALLBACK_QUEUE);
-    Ok(names)
+    spellings.push(paused);
+    let names = store.db.all_rows(spellings)?.into_iter().map(|mut row| row.name());
+    Ok(names.filter(|name| &**name != CALLBACK_QUEUE).collect())
 }
 
 /// The backlog of each queue, in the order given.
-pub fn backlogs(store: &mut Store, queues: &[String], most: Option<u64>) -> Result<Vec<Backlog>> {
+pub fn backlogs(store: &mut Store, queues: &[Arc<str>], most: Option<u64>) -> Result<Vec<Backlog>> {
     let now = store.now();
     let tickets = queues.iter().map(|queue| store.db.select(backlog_query(store, queue, now, most))).try_collect()?;
-    let backlogs = store.db.all_rows(tickets)?.into_iter().map(|mut row| Backlog {
+    let open: HashSet<_> = queue_states::open_among(store, queues)?.read(store)?.into_iter().collect();
+    let backlogs = queues.iter().zip(store.db.all_rows(tickets)?).map(|(queue, mut row)| Backlog {
         due: row.get(),
         later: row.get(),
         running: row.get(),
         buried: row.get(),
-        paused: !row.flag(),
+        paused: !open.contains(queue),
         due_since: OPEN_LANES.iter().filter_map(|_| row.time()).filter(|first| *first <= now).min(),
     });
     Ok(backlogs.collect())
@@ -67,7 +81,7 @@ pub fn backlogs(store: &mut Store, queues: &[String], most: Option<u64>) -> Resu
 fn backlog_query(store: &Store, queue: &str, now: Time, most: Option<u64>) -> String {
     let (now, open) = (At(now), list(OPEN_LANES));
     let jobs = |condition: &str| {
-        format!("{} FORCE INDEX (by_turn) WHERE queue = {} AND {condition}", store.tables.jobs, Text(queue))
+        format!("{} FORCE INDEX (by_turn) WHERE {} AND {condition}", store.tables.jobs, in_queue(queue))
     };
     let counts = [
         format!("status = 'pending' AND lane IN ({open}) AND available_at <= {now}"),
@@ -80,9 +94,8 @@ fn backlog_query(store: &Store, queue: &str, now: Time, most: Option<u64>) -> St
         format!("(SELECT available_at FROM {due} ORDER BY available_at LIMIT 1)")
     });
     format!(
-        "SELECT {}, {}, {}",
+        "SELECT {}, {}",
         counts.iter().map(|condition| count_of(&jobs(condition), most)).format(", "),
-        queue_states::is_open(store, queue),
         firsts.join(", ")
     )
 }

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use strum::VariantArray;
 
 use crate::model::{Entry, Failure, JobId, Logged, Result, State, Time, WorkflowId, json};
-use crate::store::connection::sql::{At, Id, Opt, Text, list, text_or_null};
+use crate::store::connection::sql::{At, Id, Opt, Text, has_handler, list, text_or_null};
 use crate::store::{Row, Store};
 
 /// The `effect` of a row whose output is merged into the state.
@@ -118,7 +118,7 @@ impl Filter {
     pub fn conditions(&self, job_column: &str) -> impl Iterator<Item = String> {
         let job = self.job.map(|id| format!("{job_column} = {id}"));
         let workflow = self.workflow.map(|id| format!("workflow_id = {id}"));
-        let handler = self.handler.as_ref().map(|handler| format!("handler = {}", Text(handler)));
+        let handler = self.handler.as_deref().map(has_handler);
         [job, workflow, handler].into_iter().flatten()
     }
 }

@@ -9,18 +9,12 @@ use QueuetyTests\Support\Fpm;
 use QueuetyTests\Support\Journal;
 use QueuetyTests\Support\Scratch;
 use QueuetyTests\Support\Stack;
-use QueuetyTests\Support\TestCase;
 
-final class DoctorTest extends TestCase {
+final class DoctorTest extends HealthTestCase {
 	/** Runs Queuety's tests as the Site Health screen does, and gives each one's status and description. */
 	private const SITE_HEALTH = 'require_once ABSPATH . "wp-admin/includes/admin.php";
 		$ours = array_filter( WP_Site_Health::get_tests()["direct"], fn ( $name ) => str_starts_with( $name, "queuety_" ), ARRAY_FILTER_USE_KEY );
 		return array_map( fn ( $test ) => $test["test"]()["status"] . " " . $test["test"]()["description"], $ours );';
-
-	protected function setUp(): void {
-		parent::setUp();
-		$this->fpm->get( '/wp-admin/tools.php' );
-	}
 
 	public function test_a_healthy_site_passes_every_check(): void {
 		$findings = $this->site->json( 'queuety', 'doctor' );
@@ -109,11 +103,5 @@ final class DoctorTest extends TestCase {
 		$this->site->load_plugin_as( '99.0.0' );
 
 		$this->assert_fault( 'has version ' . phpversion( 'queuety' ) . ' of the queuety extension, but the plugin is version 99.0.0', '--skip-plugins' );
-	}
-
-	private function assert_fault( string $pattern, string ...$options ): void {
-		$doctor = $this->site->start( 'queuety', 'doctor', ...$options );
-		$this->assert_command_fails( 'fault', $doctor );
-		$this->assertMatchesRegularExpression( "/^FAULT.*$pattern/m", $doctor->stdout() );
 	}
 }

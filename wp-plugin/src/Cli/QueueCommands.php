@@ -4,6 +4,7 @@ declare(strict_types=1);
 
 namespace Queuety\Cli;
 
+use Queuety\Health\Queues;
 use Queuety\Internal\Overview;
 use Queuety\Queuety;
 
@@ -37,9 +38,9 @@ final class QueueCommands {
 	 */
 	public function pause( Input $input ): void {
 		$queue = trim( $input->required( 0 ) );
-		$known = array_map( strtolower( ... ), array_column( Overview::queues( 1 ), 'name' ) );
+		$known = array_column( Overview::queues( 1 ), 'name' );
 		Queuety::pause( $queue );
-		if ( ! in_array( strtolower( $queue ), $known, true ) ) {
+		if ( ! Queues::is_among( $queue, $known ) ) {
 			\WP_CLI::warning( "Queue '$queue' has no jobs and no workers. Is that its name?" );
 		}
 		\WP_CLI::success( "Workers take no jobs from '$queue' until you resume it." );

@@ -8,18 +8,10 @@ use Queuety\Internal\Conversion;
 use Queuety\Internal\Overview;
 use Queuety\Internal\Runtime;
 use Queuety\Queuety;
-use Queuety\WordPress\Cron;
 use Queuety\WordPress\Format;
 
-/**
- * The checks behind Site Health, `wp queuety doctor` and the admin page.
- *
- * @phpstan-import-type QueueRow from Overview
- */
+/** The checks behind Site Health, `wp queuety doctor` and the admin page. */
 final class Checks {
-	/** WP-Cron comes once a minute, and only with a visitor. */
-	private const CRON_PATIENCE_SECONDS = 300;
-
 	/** @return array<string, string> Each check's subject, in the order in which they run. */
 	public static function subjects(): array {
 		return [
@@ -57,10 +49,12 @@ final class Checks {
 
 	/** @return array<string, list<Finding>> */
 	private static function in_database(): array {
+		$problems = [];
 		try {
-			$pending = Conversion::is_pending();
-			$results = [
-				'database'  => [ Finding::ok( __( 'The database is reachable, and of a supported version.', 'queuety' ) ) ],
+			$pending  = Conversion::is_pending();
+			$problems = $pending || Runtime::is_migrating() ? [] : Database::problems();
+			$results  = [
+				'database'  => $problems ?: [ Finding::ok( __( 'The database is reachable, and of a supported version.', 'queuety' ) ) ],
 				'migration' => [ self::migration( $pending ) ],
 			];
 			return $pending ? $results : $results + [ 'queues' => self::queues(), 'deadlines' => [ self::deadlines() ], 'tables' => self::tables() ];
@@ -69,8 +63,15 @@ final class Checks {
 				'Check the DB_ and QUEUETY_ constants in wp-config.php, and that the server is MySQL 8.0.1, MariaDB 10.6 or later, set up as the message asks.',
 				'queuety'
 			);
-			return [ 'database' => [ Finding::fault( $error->getMessage(), $fix ) ] ];
+			// A later check fails on a damaged table, and the damage is the better message.
+			return [ 'database' => $problems ?: [ Finding::fault( $error->getMessage(), $fix ) ] ];
 		}
+	}
+
+	/** @return list<Finding> */
+	private static function queues(): array {
+		$problems = [ ...Queues::problems(), ...Unattended::problems(), ...Classes::problems(), ...Compensations::problems() ];
+		return $problems ?: [ Finding::ok( __( 'Every queue with due work has a worker.', 'queuety' ) ) ];
 	}
 
 	private static function migration( bool $pending ): Finding {
@@ -89,49 +90,6 @@ final class Checks {
 			/* translators: %s: a command. */
 			sprintf( __( 'Stop its workers, and run "%s".', 'queuety' ), self::command( 'migrate' ) )
 		);
-	}
-
-	/** @return list<Finding> */
-	private static function queues(): array {
-		$findings = [];
-		foreach ( Overview::queues( Format::MOST ) as $queue ) {
-			if ( $queue['due'] > 0 && ( $queue['paused'] || 0 === $queue['workers'] ) ) {
-				$findings[] = self::stuck_queue( $queue );
-			}
-		}
-		return $findings ?: [ Finding::ok( __( 'Every queue with due work has a worker.', 'queuety' ) ) ];
-	}
-
-	/** @param QueueRow $queue */
-	private static function stuck_queue( array $queue ): Finding {
-		$waited  = Overview::now() - ( $queue['due_since'] ?? 0 );
-		$backlog = sprintf(
-			/* translators: 1: a number of jobs, 2: a duration. */
-			_n( '%1$s job has been due for %2$s.', '%1$s jobs are due, the oldest for %2$s.', $queue['due'], 'queuety' ),
-			Format::count( $queue['due'], $queue['counted_to'] ),
-			Format::duration( $waited )
-		);
-		$name = 1 === preg_match( '/^\w[\w.:-]*$/D', $queue['name'] ) ? $queue['name'] : "'" . str_replace( "'", "'\\''", $queue['name'] ) . "'";
-		if ( $queue['paused'] ) {
-			return Finding::warning(
-				/* translators: %s: a queue's name. */
-				sprintf( __( 'The queue "%s" is paused.', 'queuety' ), $queue['name'] ) . " $backlog",
-				/* translators: %s: a command. */
-				sprintf( __( 'Resume it with "%s".', 'queuety' ), self::command( "resume $name" ) )
-			);
-		}
-		/* translators: %s: a queue's name. */
-		$cause = sprintf( __( 'The queue "%s" has no worker.', 'queuety' ), $queue['name'] ) . " $backlog";
-		/* translators: %s: a command. */
-		$fix = sprintf( __( 'Keep "%s" running.', 'queuety' ), self::command( "work --queue=$name" ) );
-		return self::cron_serves( $queue['name'] ) && $waited < self::CRON_PATIENCE_SECONDS * Format::SECOND
-			? Finding::warning( $cause . ' ' . __( 'WP-Cron serves it only once a minute.', 'queuety' ), $fix )
-			: Finding::fault( $cause, $fix );
-	}
-
-	private static function cron_serves( string $queue ): bool {
-		$is_off = defined( 'DISABLE_WP_CRON' ) && ! in_array( constant( 'DISABLE_WP_CRON' ), [ false, 0, '', '0', null ], true );
-		return ! $is_off && in_array( strtolower( $queue ), array_map( strtolower( ... ), Cron::queues() ), true );
 	}
 
 	private static function deadlines(): Finding {

@@ -35,6 +35,17 @@ final class Format {
 		};
 	}
 
+	/**
+	 * The first few of a list, and how many more there are.
+	 *
+	 * @param list<int|string> $items
+	 */
+	public static function first_few( array $items, int $most ): string {
+		$shown = implode( ', ', array_slice( $items, 0, $most ) );
+		/* translators: 1: a list, 2: a number. */
+		return count( $items ) > $most ? sprintf( __( '%1$s and %2$s more', 'queuety' ), $shown, number_format_i18n( count( $items ) - $most ) ) : $shown;
+	}
+
 	/** How far a time is from now. */
 	public static function distance( int $time, int $now ): string {
 		/* translators: %s: a duration. */

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{FIELDS, OPEN_LANES, lane, read, update};
 use crate::model::{CALLBACK_QUEUE, Claim, Job, JobId, Result, Time, WorkerId};
 use crate::store::connection::bulk::id_conditions;
-use crate::store::connection::sql::{At, Text, second, text_or_null};
+use crate::store::connection::sql::{At, in_queue, second, text_or_null};
 use crate::store::{Lock, Store, Ticket};
 
 /// The index position of the first job that is due in a queue.
@@ -69,6 +69,11 @@ pub fn lock_callback(store: &mut Store, priority: u8) -> Result<Vec<Job>> {
     lock_next_in(store, CALLBACK_QUEUE, &format!("lane = {}", lane(priority)), 1)
 }
 
+/// Runs a claim's query on a lane that no job has, to see whether the server takes it.
+pub fn lock_nothing(store: &mut Store) -> Result<()> {
+    lock_next_in(store, CALLBACK_QUEUE, &format!("lane = {}", u8::MAX), 1).map(drop)
+}
+
 fn lock_next_in(store: &mut Store, queue: &str, lanes: &str, most: usize) -> Result<Vec<Job>> {
     let due = format!("AND ({lanes}) AND available_at <= UTC_TIMESTAMP(6)");
     store.db.rows(Lock::SkipLocked.on(next_in(store, FIELDS, queue, &due, most)), |mut row| read(&mut row))
@@ -76,10 +81,10 @@ fn lock_next_in(store: &mut Store, queue: &str, lanes: &str, most: usize) -> Res
 
 fn next_in(store: &Store, columns: &str, queue: &str, conditions: &str, most: usize) -> String {
     format!(
-        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} {conditions} \
+        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND {} {conditions} \
          ORDER BY lane, available_at, id LIMIT {most}",
         store.tables.jobs,
-        Text(queue),
+        in_queue(queue),
     )
 }
 

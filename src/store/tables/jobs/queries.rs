@@ -8,7 +8,7 @@ use strum::VariantNames;
 
 use super::{FIELDS, OPEN_LANES, of_batch, read};
 use crate::model::{BATCH_CANCELLED, BatchId, CALLBACK_QUEUE, Entry, Job, JobId, JobStatus, Logged, Result, Time};
-use crate::store::connection::sql::{Text, list, second};
+use crate::store::connection::sql::{Text, has_handler, in_queue, in_users_queue, list, second};
 use crate::store::tables::logs::Filter;
 use crate::store::tables::queue_states;
 use crate::store::{Lock, Store};
@@ -33,7 +33,7 @@ fn records_with(store: &mut Store, ids: &[JobId], lock: Lock) -> Result<Vec<Reco
         lock.on(format!(
             "SELECT {FIELDS}, status, created_at, IF(worker_id = 0, NULL, reserved_at), completed_at, failed_at, error_message, heartbeat_data, \
              (SELECT job_id FROM {followers} WHERE follower_id = id LIMIT 1) \
-             FROM {jobs} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND queue <> '{CALLBACK_QUEUE}'"))
+             FROM {jobs} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND {}", in_users_queue()))
     })?;
     let records = rows.into_iter().map(|mut row| Record {
         job: read(&mut row),
@@ -74,9 +74,9 @@ pub fn failed_in(store: &mut Store, batch: BatchId) -> Result<Vec<JobId>> {
 /// Whether a handler has a job that is queued or running.
 pub fn is_busy(store: &mut Store, handler: &str) -> Result<bool> {
     let query = format!(
-        "SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND handler = {} AND kind = 'job' LIMIT 1",
+        "SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND {} AND kind = 'job' LIMIT 1",
         store.tables.jobs,
-        Text(handler)
+        has_handler(handler)
     );
     Ok(store.db.row(query)?.is_some())
 }
@@ -112,8 +112,9 @@ pub fn running(store: &mut Store, filter: &Filter) -> Result<Vec<Entry>> {
     let conditions = filter.conditions("id").chain(since).map(|condition| format!(" AND {condition}")).join("");
     let query = format!(
         "SELECT id, workflow_id, step_index, kind, handler, queue, attempts, reserved_at FROM {} FORCE INDEX (by_turn) \
-         WHERE status = 'processing' AND NOT grouped AND queue <> '{CALLBACK_QUEUE}'{conditions}",
-        store.tables.jobs
+         WHERE status = 'processing' AND NOT grouped AND {}{conditions}",
+        store.tables.jobs,
+        in_users_queue()
     );
     store.db.rows(query, |mut row| Entry {
         event: Logged::Started,
@@ -136,9 +137,9 @@ pub fn count_by_status(store: &mut Store, queue: Option<&str>) -> Result<HashMap
         format!("SELECT status, {sign}COUNT(*) FROM {jobs} FORCE INDEX (by_turn) {filter} GROUP BY status")
     };
     let statuses = list(JobStatus::VARIANTS.iter().map(Text));
-    let of_queue = |queue| format!("WHERE status IN ({statuses}) AND queue = {}", Text(queue));
+    let of_queue = |queue| format!("WHERE status IN ({statuses}) AND {}", in_queue(queue));
     let query = match queue {
-        Some(queue) => count("", &format!("{} AND queue <> '{CALLBACK_QUEUE}'", of_queue(queue))),
+        Some(queue) => count("", &format!("{} AND {}", of_queue(queue), in_users_queue())),
         // Subtracting the callbacks is quicker than comparing the queue of every row.
         None => format!("{} UNION ALL {}", count("", ""), count("-", &of_queue(CALLBACK_QUEUE))),
     };
@@ -146,18 +147,18 @@ pub fn count_by_status(store: &mut Store, queue: Option<&str>) -> Result<HashMap
     Ok(counts.into_iter().into_grouping_map().sum())
 }
 
-/// How many jobs of these queues are due or running, up to `most`.
+/// How many jobs of these queues are due or running, up to `most` for each.
 pub fn backlog(store: &mut Store, queues: &[Arc<str>], most: usize) -> Result<usize> {
-    let counts = queues.iter().map(|queue| {
-        format!(
-            "(SELECT COUNT(*) FROM (SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND queue = {} \
-             AND lane IN ({}) AND available_at <= UTC_TIMESTAMP(6) AND {} LIMIT {most}) AS due)",
+    let open = queue_states::open_among(store, queues)?.read(store)?;
+    let counts = open.iter().map(|queue| {
+        store.db.select(format!(
+            "SELECT COUNT(*) FROM (SELECT 1 FROM {} FORCE INDEX (by_turn) WHERE status IN ('pending', 'processing') AND {} \
+             AND lane IN ({}) AND available_at <= UTC_TIMESTAMP(6) LIMIT {most}) AS due",
             store.tables.jobs,
-            Text(queue),
-            list(OPEN_LANES),
-            queue_states::is_open(store, queue)
-        )
+            in_queue(queue),
+            list(OPEN_LANES)
+        ))
     });
-    let query = format!("SELECT {}", counts.format(" + "));
-    Ok(store.db.row(query)?.unwrap_or_default().get())
+    let counts = counts.try_collect()?;
+    Ok(store.db.all_rows(counts)?.into_iter().map(|mut row| row.get::<usize>()).sum())
 }
