@@ -17,10 +17,14 @@
 			<file>tests/php/Flow/ChildTest.php</file>
 			<file>tests/php/Flow/DispatchManyTest.php</file>
 			<file>tests/php/Flow/ForEachTest.php</file>
+			<file>tests/php/Flow/OwedCompensationTest.php</file>
 			<file>tests/php/Flow/RaceTest.php</file>
+			<file>tests/php/Flow/ReplyTest.php</file>
 			<file>tests/php/Flow/StepOptionsTest.php</file>
 			<file>tests/php/Flow/TimeOutTest.php</file>
+			<file>tests/php/Health/DatabaseTest.php</file>
 			<file>tests/php/Health/MetricsTest.php</file>
+			<file>tests/php/Health/UnfinishedWorkTest.php</file>
 			<file>tests/php/History/ArtifactTest.php</file>
 			<file>tests/php/History/ReadCostTest.php</file>
 			<file>tests/php/History/RewindTest.php</file>
@@ -34,6 +38,7 @@
 			<file>tests/php/Jobs/CronFallbackTest.php</file>
 			<file>tests/php/Jobs/DispatchTest.php</file>
 			<file>tests/php/Jobs/PauseTest.php</file>
+			<file>tests/php/Jobs/QueueNamesTest.php</file>
 			<file>tests/php/Jobs/RateLimitTest.php</file>
 			<file>tests/php/Jobs/RetentionTest.php</file>
 			<file>tests/php/Jobs/ScheduleTest.php</file>
@@ -41,6 +46,7 @@
 			<file>tests/php/Jobs/WithWpdbTest.php</file>
 			<file>tests/php/Machines/InspectionTest.php</file>
 			<file>tests/php/Operations/RetentionTest.php</file>
+			<file>tests/php/WordPress/CopyTest.php</file>
 			<file>tests/php/Workers/HeartbeatTest.php</file>
 			<file>tests/php/Workers/PoolTest.php</file>
 			<file>tests/php/Workflows/DependencyTest.php</file>
@@ -59,6 +65,8 @@
 			<file>tests/php/Input/BadHandlerTest.php</file>
 			<file>tests/php/Input/BadStateTest.php</file>
 			<file>tests/php/Input/DefinitionTest.php</file>
+			<file>tests/php/Input/NestingTest.php</file>
+			<file>tests/php/Jobs/FiberTest.php</file>
 			<file>tests/php/Packages/StandaloneTest.php</file>
 			<file>tests/php/Workers/PoolTest.php</file>
 			<file>tests/php/Workflows/CancelTest.php</file>

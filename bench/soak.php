@@ -14,6 +14,7 @@ use QueuetyTests\Support\Site;
 require __DIR__ . '/autoload.php';
 
 const WORKFLOWS = 10000;
+const SAGAS     = 500;
 const WORKERS   = 4;
 const KILLS     = 100;
 const RESTARTS  = 3;
@@ -27,6 +28,11 @@ $site = new Site();
 $site->load( __DIR__ . '/autoload.php' );
 $db  = $site->fresh_tables();
 $ids = $site->evaluate( 'return QueuetyBench\Soak\Relay::dispatch( $count );', [ 'count' => WORKFLOWS ] );
+$sagas = $site->evaluate( 'return QueuetyBench\Soak\Saga::dispatch( $count );', [ 'count' => SAGAS ] );
+
+// A copy of the site must start nothing.
+$site->using( [ 'WP_ENVIRONMENT_TYPE' => 'staging' ] )->wp( 'queuety', 'flush' );
+$run_by_copy = Soak\Relay::runs_so_far();
 
 $start      = microtime( true );
 $supervisor = $site->start( 'queuety', 'work', '--workers=' . WORKERS );
@@ -37,6 +43,8 @@ $supervisor->signal( SIGTERM )->finish();
 printf( "Ended after %.0f s\n", microtime( true ) - $start );
 
 $report = $site->evaluate( 'return QueuetyBench\Soak\Audit::of( $ids );', compact( 'ids' ) );
+
+$report['wrong'] += $run_by_copy + $site->evaluate( 'return QueuetyBench\Soak\Saga::count_wrong( $sagas );', compact( 'sagas' ) );
 foreach ( $report as $kind => $count ) {
 	printf( "  %-9s %d\n", $kind, $count );
 }

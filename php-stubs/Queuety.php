@@ -98,8 +98,17 @@ final class Queuety {
 	/** Sets a failed workflow running again, from the step that failed. Its deadline stays. */
 	public static function retry_workflow( int $workflow_id ): void {}
 
-	/** Ends a workflow, and runs its compensations and its cancel handler before it returns. */
-	public static function cancel_workflow( int $workflow_id ): void {}
+	/** Gives a workflow's compensations that have failed their attempts again, and returns how many there are. */
+	public static function retry_compensations( int $workflow_id ): int {}
+
+	/** Forgets them, as when a person has done their work, and returns how many there were. */
+	public static function dismiss_compensations( int $workflow_id ): int {}
+
+	/**
+	 * Ends a workflow, and runs its compensations and its cancel handler before it returns. Returns false if some of
+	 * that clean-up is still owed, as when a compensation threw and will be retried.
+	 */
+	public static function cancel_workflow( int $workflow_id ): bool {}
 
 	/** Adds to a deadline. One that has passed is extended from now. */
 	public static function extend_deadline(
@@ -122,24 +131,27 @@ final class Queuety {
 
 	/**
 	 * Sends an approval: by default, the signal that the workflow takes for one.
+	 * With `$step`, it is refused unless the wait of that name is open.
 	 *
 	 * @param array<array-key, mixed> $data
 	 */
-	public static function approve_workflow( int $workflow_id, array $data = [], string $signal_name = 'approval' ): void {}
+	public static function approve_workflow( int $workflow_id, array $data = [], string $signal_name = 'approval', ?string $step = null ): void {}
 
 	/**
 	 * Sends a rejection: by default, the signal that the workflow takes for one.
+	 * With `$step`, it is refused unless the wait of that name is open.
 	 *
 	 * @param array<array-key, mixed> $data
 	 */
-	public static function reject_workflow( int $workflow_id, array $data = [], string $signal_name = 'rejected' ): void {}
+	public static function reject_workflow( int $workflow_id, array $data = [], string $signal_name = 'rejected', ?string $step = null ): void {}
 
 	/**
 	 * Sends input: by default, under the signal that the workflow takes for it.
+	 * With `$step`, it is refused unless the wait of that name is open.
 	 *
 	 * @param array<array-key, mixed> $data
 	 */
-	public static function submit_workflow_input( int $workflow_id, array $data = [], string $signal_name = 'input' ): void {}
+	public static function submit_workflow_input( int $workflow_id, array $data = [], string $signal_name = 'input', ?string $step = null ): void {}
 
 	public static function worker(): Worker {}
 
@@ -228,7 +240,7 @@ final class Queuety {
 	public static function retry_buried(): int {}
 
 	/** Gives up on a job that is queued or running. */
-	public static function bury_job( int $job_id ): void {}
+	public static function bury_job( int $job_id, string $error_message = 'Buried on request. Retry it to have it run.' ): void {}
 
 	/** Deletes a job. Those that wait for it are buried. */
 	public static function delete_job( int $job_id ): void {}
@@ -259,7 +271,7 @@ final class Queuety {
 	public static function rate_limiter(): RateLimiter {}
 
 	/**
-	 * Registers the handler's one schedule. Doing so again changes only what differs.
+	 * Registers a schedule. Doing so in a later request changes only what differs. For several of one handler, see `named()`.
 	 *
 	 * @param array<array-key, mixed> $payload
 	 */
@@ -273,7 +285,7 @@ final class Queuety {
 	/** Leaves them to WP-Cron again. */
 	public static function restore_wp_cron(): void {}
 
-	/** Records dispatches in place of storing them, until `reset()`. */
+	/** Records dispatches, signals and cancels, and keeps all calls from the database, until `reset()`. */
 	public static function fake(): Testing\QueueFake {}
 
 	/** A cache for your own use. Queuety keeps nothing in it. */

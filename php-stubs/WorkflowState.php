@@ -55,4 +55,8 @@ final class WorkflowState {
 	public readonly ?string $error_message;
 
 	public readonly ?\DateTimeImmutable $deadline_at;
+	/** @var list<string> The classes of the compensations and the cancel handler that have yet to succeed. */
+	public readonly array $owed_compensations;
+	/** @var list<string> Those of them that have used up their attempts. */
+	public readonly array $failed_compensations;
 }

@@ -55,6 +55,15 @@ final class Runtime {
 	/** Runs those steps, however long that takes. Returns whether there were any. */
 	public static function migrate(): bool {}
 
+	/** Whether the current site's tables were copied from another site, so that no job starts. */
+	public static function is_copy(): bool {}
+
+	/** Makes copied tables this site's own, and returns whether they were a copy. */
+	public static function adopt( bool $discard ): bool {}
+
+	/** Approves or rejects, unless the workflow has left the visit that the person saw. */
+	public static function reply( int $workflow_id, int $visit, bool $approves ): void {}
+
 	/**
 	 * The newest first.
 	 *
@@ -78,4 +87,7 @@ final class Runtime {
 
 	/** Replays the bytes of an exported file, and returns the new workflow's id. */
 	public static function replay_file( string $contents ): int {}
+
+	/** Tells the tables given to `Queuety::init()` from all others. It is empty if there are none. */
+	public static function site_key(): string {}
 }

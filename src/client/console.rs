@@ -68,6 +68,12 @@ fn failure_line(entry: &Entry) -> String {
     let what = match entry.kind {
         None => format!("Workflow #{} ({handler}) failed", entry.workflow.unwrap_or(0)),
         Some(Kind::Webhook) => format!("Delivery #{job} to {handler} failed on attempt {attempt}"),
+        Some(Kind::Undo) if entry.event == Logged::Buried => {
+            format!("Compensation ({handler}){of_workflow} failed for good on attempt {attempt}")
+        }
+        Some(Kind::Undo) => {
+            format!("Compensation ({handler}){of_workflow} failed on attempt {attempt} and will be retried")
+        }
         Some(kind) if kind.is_callback() => format!("Callback ({handler}){of_workflow} failed"),
         Some(_) if entry.event == Logged::Buried => {
             format!("Job #{job} ({handler}){of_workflow} failed on attempt {attempt} and is buried")

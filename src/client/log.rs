@@ -57,7 +57,7 @@ impl From<Entry> for Line {
 
 /// Expands a stored entry into the entries that callers see, adding `started` and `retried`, in order.
 fn expand(entry: Entry) -> Vec<Entry> {
-    if entry.kind.is_none_or(Kind::is_callback) {
+    if entry.kind.is_none_or(Kind::is_callback) || entry.is_without_attempt() {
         return vec![entry];
     }
     let bare = Entry { duration_ms: None, memory_kb: None, failure: None, context: None, ..entry.clone() };

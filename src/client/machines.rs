@@ -108,7 +108,7 @@ pub struct MachineView {
 }
 
 pub fn status(store: &mut Store, id: MachineId) -> Result<Option<MachineView>> {
-    Ok(store.retry_idempotent(|store| machines::load(store, &[id], Lock::None))?.pop().map(|machine| MachineView {
+    Ok(store.retry_idempotent(|store| machines::find(store, id, Lock::None))?.map(|machine| MachineView {
         available_events: machine.state_definition().transitions.iter().map(|to| to.event.clone()).unique().collect(),
         current_action: machine.state_definition().action_class.clone(),
         terminal_status: machine.state_definition().terminal_status,

@@ -1,5 +1,6 @@
 //! One use case per file: load, let the engine decide, write.
 
+pub mod adopt;
 pub mod console;
 pub mod follow_up;
 pub mod history;
@@ -11,6 +12,7 @@ mod notify;
 pub mod overview;
 pub mod recover;
 pub mod retention;
+pub mod signing;
 pub mod sweep;
 pub mod webhooks;
 pub mod workflows;
@@ -26,10 +28,11 @@ pub fn ledger(store: &Store, settings: &Settings) -> Ledger {
     Ledger::new(
         store.now(),
         Rules {
-            deadlines: settings.deadlines,
+            deadlines: settings.deadlines && !store.is_copy(),
             backoff: settings.backoff,
             data_bytes: store.data_bytes(),
             actions: settings.actions,
+            actions_elsewhere: notify::maybe_heard_elsewhere(store, settings),
             webhooks: Topics::ALL,
         },
     )

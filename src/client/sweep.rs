@@ -1,7 +1,7 @@
 //! Acts on what comes due with time alone: deadlines, alarms, schedules and gates.
 
 use super::jobs::schedules;
-use super::{console, follow_up};
+use super::{console, follow_up, notify};
 use crate::engine::Event;
 use crate::model::{Entry, Result, Settings, Time, Topics};
 use crate::store::next_due::NextDue;
@@ -14,6 +14,9 @@ const PER_TRANSACTION: usize = 1000;
 
 /// Acts on what `next_due` shows to have been due by `by`, and returns whether there was anything.
 pub fn sweep(store: &mut Store, settings: &Settings, next_due: &NextDue, by: Time) -> Result<bool> {
+    if next_due.is_copy {
+        return Ok(false);
+    }
     let passed = |time: Option<Time>| time.is_some_and(|time| time <= by);
     let mut acted = false;
     if (settings.deadlines && passed(next_due.deadline)) || passed(next_due.alarm) {
@@ -26,6 +29,9 @@ pub fn sweep(store: &mut Store, settings: &Settings, next_due: &NextDue, by: Tim
     }
     if passed(next_due.gate) {
         acted |= store.transact_once(gates::check_due)?;
+    }
+    if next_due.has_pending_actions && settings.knows_all_listeners {
+        acted |= store.transact_once(|store| notify::queue_pending_actions(store, settings.actions))?;
     }
     Ok(acted)
 }

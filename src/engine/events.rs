@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{BranchResult, Signal, StatusRow, Undo, Upstream};
-use crate::model::{State, WorkflowId};
+use crate::model::{JobId, State, WorkflowId};
 
 /// A caller's request to a workflow. Unlike an event, it can be refused.
 #[derive(Clone, Debug)]
@@ -20,10 +20,12 @@ pub enum Command {
     ExtendDeadline {
         seconds: u64,
     },
-    /// Go back, and continue after `step` with the `state` that it left.
+    /// Go back, and continue after `step` with the `state` that it left. `items` are the results so far, if the
+    /// workflow is at a `for_each`.
     Rewind {
         step: u32,
         state: State,
+        items: Vec<BranchResult>,
     },
 }
 
@@ -50,6 +52,10 @@ pub enum Event {
     ChildRetried,
     /// The workflow's parent has been rewound, and no longer waits for it.
     Disowned,
+    /// The workflow came with a copy of the site, and must not run there.
+    Discarded,
+    /// A person has written off the compensations with these jobs, which had failed.
+    UndosDismissed(Vec<JobId>),
 }
 
 /// A query for stored facts. The engine does no I/O, so a turn leaves an `Ask`, and the workflow gets the [`Answer`] in
@@ -63,7 +69,7 @@ pub enum Ask {
     Items {
         refill: bool,
     },
-    /// The workflow's signals that no wait has used.
+    /// The workflow's signals that no wait has used, except those that the open wait has seen and passed over.
     Signals,
     /// The statuses of these workflows. With `lock`, none of them can end before this transaction does.
     Statuses {

@@ -1,18 +1,21 @@
 //! The engine's entry point: [`Ledger`] applies events to locked workflows, and writes through [`Records`].
 
 use std::mem::take;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::jobs::standalone;
 use super::outbox::Outbox;
-use super::steps::for_each;
+use super::steps::reply::{self, Reply};
+use super::steps::{for_each, signal_wait};
 use super::turn::{LockedWorkflow, Need, Turn};
-use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, VisitId};
+use super::{Answer, Ask, Changes, Command, Counts, Event, Rules, Signal, VisitId};
 use crate::model::{
     Entry, Error, Job, Kind, Outcome, Position, Report, Result, Time, UNNUMBERED, Workflow, WorkflowId,
 };
+use crate::refuse;
 
 /// The engine's interface to the database, within one transaction.
 pub trait Records {
@@ -26,6 +29,10 @@ pub trait Records {
     fn watchers(&mut self, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, VisitId)>>;
     /// Counts tallies down, and returns the visits whose tally has run out.
     fn count(&mut self, counts: Counts) -> Result<Vec<VisitId>>;
+    /// The answer to [`Ask::Signals`].
+    fn signals(&mut self, flow: &Workflow) -> Result<Vec<Signal>>;
+    /// Whether the workflow has ever been sent a signal with one of these names.
+    fn has_signal(&mut self, id: WorkflowId, names: &[Arc<str>]) -> Result<bool>;
     /// Reads the facts that a workflow has asked for.
     fn answer(&mut self, flow: &Workflow, ask: Ask) -> Result<Answer>;
 }
@@ -62,10 +69,10 @@ impl Ledger {
     }
 
     /// The workflow that must be locked and opened before this report is applied. A successful item needs none, so that
-    /// the workers of one `for_each` don't contend for its row.
+    /// the workers of one `for_each` don't contend for its row, unless it may outlast its step.
     pub fn needed_for(report: &Report) -> Option<WorkflowId> {
         let by_itself = report.job.kind == Kind::Item && matches!(report.outcome, Outcome::Returned(_));
-        report.job.workflow().filter(|_| !by_itself)
+        report.job.workflow().filter(|_| !by_itself || report.job.extras().may_outlast_step)
     }
 
     pub fn report(&mut self, report: &Report) {
@@ -92,6 +99,24 @@ impl Ledger {
 
     pub fn command(&mut self, id: WorkflowId, command: Command) -> Result<()> {
         self.turn(id, |turn| turn.commanded(command)).unwrap_or_else(|| Err(Error::unknown_workflow(id)))
+    }
+
+    /// Sends a person's reply as a signal. One that the open wait does not use is kept only if it is the first under its
+    /// name, since a second is far more likely a double click than an early answer to a later wait.
+    pub fn reply(&mut self, records: &mut impl Records, id: WorkflowId, reply: &Reply) -> Result<()> {
+        let flow = self.flow(id).ok_or_else(|| Error::unknown_workflow(id))?;
+        let name = reply.signal(flow, self.now)?;
+        let is_used = match reply::open_wait(flow, self.now) {
+            Some(wait) if signal_wait::takes(wait, &flow.state, &name, &reply.payload) => {
+                let earlier = records.signals(flow)?;
+                signal_wait::matched(wait, &flow.state, &earlier).iter().all(|signal| signal.name != name)
+            }
+            _ => false,
+        };
+        if !is_used && records.has_signal(id, &reply.rivals(flow, &name))? {
+            refuse!("Workflow {id} has had its answer to '{name}' already, and is not waiting for another.");
+        }
+        self.command(id, Command::Signal { name, payload: reply.payload.clone() })
     }
 
     /// Stores new workflows, and begins their first steps.

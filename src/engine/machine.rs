@@ -75,7 +75,7 @@ impl MachineUpdate {
             let details = State::of("input", &event.payload).with("output", &event.payload);
             self.record("event_received", Some(event), details.with("context", &State::of("event", &event.name)));
             if guard_result.taken.is_some() {
-                self.absorb(&event.payload);
+                self.absorb(&event.payload, State::merge);
             }
             if self.follow(event, guard_result) {
                 return Ok(());
@@ -97,7 +97,7 @@ impl MachineUpdate {
 
     /// Applies the end of an action's attempt, which left its job with `status`.
     pub fn acted(&mut self, action_payload: &ActionPayload, report: &Report, status: JobStatus) {
-        if action_payload.visit != self.machine.visit || matches!(report.outcome, Outcome::NotRun) {
+        if action_payload.visit != self.machine.visit || report.outcome.spends_no_attempt() {
             return;
         }
         let cause = action_payload
@@ -129,7 +129,7 @@ impl MachineUpdate {
         (ended.duration_ms, ended.failure) = (Some(report.took_ms()), report.outcome.failure().cloned());
 
         if let Some(output) = output {
-            self.absorb(&output);
+            self.absorb(&output, State::merge_output);
             (self.machine.error, self.machine.ended_at) = (None, None);
             if !emitted.is_some_and(|(event, guard_result)| self.follow(&event, &guard_result)) {
                 self.change_status(MachineStatus::WaitingEvent, None);
@@ -154,8 +154,8 @@ impl MachineUpdate {
     }
 
     /// Merges data into the state, and records that on the last history entry.
-    fn absorb(&mut self, data: &State) {
-        self.machine.state.merge(data);
+    fn absorb(&mut self, data: &State, merge: fn(&mut State, &State)) {
+        merge(&mut self.machine.state, data);
         if let Some(entry) = self.entries.last_mut() {
             (entry.output, entry.merged) = (Some(data.clone()), true);
             entry.snapshot = self.machine.visit.is_multiple_of(SNAPSHOT_EVERY).then(|| self.machine.state.clone());

@@ -27,4 +27,4 @@ pub use self::lifecycle::budget::check_start;
 pub use self::lifecycle::permissions::{check_fork, has_effect};
 pub use self::lifecycle::rewind::copy_of;
 pub use self::rules::Rules;
-pub use self::steps::reply::HumanReply;
+pub use self::steps::reply::{HumanReply, Reply};

@@ -11,6 +11,8 @@ pub struct Rules {
     pub data_bytes: usize,
     /// The outcomes whose WordPress action has a listener.
     pub actions: Topics,
+    /// The other outcomes that may have a listener in another process.
+    pub actions_elsewhere: Topics,
     /// The outcomes that may have a webhook. Knowing that one has none saves a query.
     pub webhooks: Topics,
 }

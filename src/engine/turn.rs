@@ -68,6 +68,8 @@ impl<'a> Turn<'a> {
             Event::Copied => self.copied(),
             Event::Disowned if self.has_ended() => {}
             Event::Disowned => self.cancel(),
+            Event::UndosDismissed(jobs) => self.undos_dismissed(&jobs),
+            Event::Discarded => self.discard(),
         }
     }
 

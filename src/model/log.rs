@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Failure, JobId, Json, Kind, MachineId, Notes, Report, State, Time, WorkflowId};
+use super::{Failure, JobId, Json, Kind, MachineId, Notes, Outcome, Report, State, Time, WorkflowId, json};
 
 /// What a row of the log records. One table serves as the log and as each workflow's history.
 ///
@@ -110,11 +110,17 @@ impl Entry {
         match self.event {
             // This delay job is no step: it only deferred its workflow to a later transaction.
             Logged::Completed if self.kind == Some(Kind::Delay) && !self.merged => 0,
+            _ if self.is_without_attempt() => 0,
             Logged::Completed | Logged::Failed | Logged::Buried if of_step => 2,
             Logged::Started if of_step => 1,
             Logged::StepCompleted | Logged::WaitBegan | Logged::WaitEnded | Logged::Explicit => 1,
             _ => 0,
         }
+    }
+
+    /// Whether the row is about a job that was buried by hand while it waited.
+    pub fn is_without_attempt(&self) -> bool {
+        self.event == Logged::Buried && self.attempt.is_none()
     }
 
     pub fn changes_state(&self) -> bool {
@@ -126,7 +132,9 @@ impl Entry {
         if let Some(snapshot) = &self.snapshot {
             *state = snapshot.clone();
         } else if self.changes_state() {
-            self.output.iter().for_each(|output| state.merge(output));
+            // Only a job's handler may write private keys.
+            let merge = if self.job.is_some() { State::merge_output } else { State::merge };
+            self.output.iter().for_each(|output| merge(state, output));
             self.pruned.iter().for_each(|key| state.remove(key));
         }
     }
@@ -134,6 +142,7 @@ impl Entry {
     /// Builds the single row that records an attempt.
     pub fn of_attempt(event: Logged, report: &Report, at: Time) -> Self {
         let job = &report.job;
+        let ran = !matches!(report.outcome, Outcome::Stopped { was_running: false, .. });
         Self {
             event,
             workflow: job.workflow(),
@@ -142,8 +151,13 @@ impl Entry {
             kind: Some(job.kind),
             handler: job.handler.clone(),
             queue: job.queue.clone(),
-            attempt: Some(job.attempts),
-            duration_ms: Some(report.took_ms()),
+            attempt: ran.then_some(job.attempts),
+            duration_ms: ran.then(|| report.took_ms()),
+            context: report
+                .notes
+                .as_ref()
+                .and_then(|notes| notes.skipped.as_ref())
+                .map(|why| json(&State::of("skipped", why))),
             branch: job.place.filter(|_| job.kind == Kind::Item).map(|place| place.branch),
             notes: report.notes.as_deref().filter(|_| job.place.is_some()).map(Notes::to_state),
             memory_kb: report.memory_kb,

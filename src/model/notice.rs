@@ -24,6 +24,9 @@ pub enum Topic {
     WorkflowCancelled,
     #[strum(serialize = "workflow.deadline_exceeded")]
     WorkflowDeadlineExceeded,
+    /// A compensation or a cancel handler has used up its attempts.
+    #[strum(serialize = "workflow.compensation_failed")]
+    WorkflowCompensationFailed,
 }
 
 /// A set with one bit for each topic, in the order of their declaration.
@@ -38,16 +41,21 @@ impl Topics {
         self.0 >> topic as u8 & 1 == 1
     }
 
+    pub fn without(self, topic: Topic) -> Self {
+        Self(self.0 & !(1 << topic as u8))
+    }
+
     pub fn with(self, topic: Topic) -> Self {
         Self(self.0 | 1 << topic as u8)
     }
 }
 
 impl Topic {
-    /// The topic that a log entry is reported under, if any. Callbacks have none, so a webhook delivery or a listener
-    /// never triggers another.
+    /// The topic that a log entry is reported under, if any. Other callbacks than compensations have none, so a
+    /// webhook delivery or a listener never triggers another.
     pub fn of(entry: &Entry) -> Option<Self> {
         Some(match entry.event {
+            Logged::Buried if entry.kind == Some(Kind::Undo) => Self::WorkflowCompensationFailed,
             _ if entry.kind.is_some_and(|kind| kind.is_callback() || kind == Kind::Delay) => return None,
             Logged::Completed => Self::JobCompleted,
             Logged::Failed => Self::JobFailed,
@@ -83,12 +91,16 @@ impl Notice {
             Topic::JobFailed => of_job().with("attempt", &entry.attempt),
             Topic::JobBuried => of_job(),
             Topic::WorkflowFailed => of_workflow().with("job_id", &entry.job).with("handler", &culprit),
+            Topic::WorkflowCompensationFailed => {
+                of_workflow().with("job_id", &entry.job).with("handler", &entry.handler)
+            }
             _ => of_workflow(),
         };
         if let Some(failure) = &entry.failure {
             data = data.with("error_message", &failure.message);
         }
         match (entry.kind, entry.workflow) {
+            _ if topic == Topic::WorkflowCompensationFailed => Self { topic, id: entry.workflow, data },
             (None, _) => Self { topic, id: entry.workflow, data: data.with("name", &entry.handler) },
             (_, None) => Self { topic, id: entry.job, data },
             (_, workflow) => Self { topic, id: entry.job, data: data.with("workflow_id", &workflow) },

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Result, Span, Strategy, Topics, limits, whole_number};
+use super::{Result, Span, Strategy, Topics, limits, queue_key, whole_number};
 use crate::invalid;
 
 #[derive(Clone, Debug)]
@@ -24,6 +24,9 @@ pub struct Settings {
     pub debug: bool,
     /// The outcomes whose WordPress action has a listener.
     pub actions: Topics,
+    pub has_wordpress: bool,
+    /// Whether `actions` is all that the site has, as in a worker that has loaded WordPress and its plugins.
+    pub knows_all_listeners: bool,
     /// How long completed jobs are kept.
     pub job_retention: Duration,
     /// How long log rows are kept. `None` keeps them for ever.
@@ -59,7 +62,7 @@ impl Settings {
             },
         };
         let switch = |name: &str| constant(name).map(|value| is_on(name, &value)).transpose();
-        let budgets = |name: &str| {
+        let budgets = |name: &str, key_of: fn(&str) -> String| {
             let budgets = match constant(name) {
                 Some(Value::Object(budgets)) => budgets,
                 Some(other) if other != Value::Array(Vec::new()) => {
@@ -68,7 +71,7 @@ impl Settings {
                 _ => Default::default(),
             };
             let budget = |value: &Value| limits::count(name, whole_number(name, value)?, u32::MAX);
-            budgets.iter().map(|(key, value)| Ok((key.trim().to_lowercase(), budget(value)?))).collect::<Result<_>>()
+            budgets.iter().map(|(key, value)| Ok((key_of(key.trim()), budget(value)?))).collect::<Result<_>>()
         };
         let days = |name: &str| constant(name).map(|value| days_in(name, &value)).transpose();
         let unless_zero = |name: &str| days(name).map(|age: Option<Duration>| age.filter(|age| !age.is_zero()));
@@ -76,10 +79,12 @@ impl Settings {
             job_retention: days("QUEUETY_RETENTION_DAYS")?.unwrap_or(Duration::from_hours(7 * 24)),
             log_retention: unless_zero("QUEUETY_LOG_RETENTION_DAYS")?,
             workflow_retention: unless_zero("QUEUETY_WORKFLOW_RETENTION_DAYS")?,
-            queue_budgets: budgets("QUEUETY_RESOURCE_QUEUE_COST_BUDGETS")?,
-            group_budgets: budgets("QUEUETY_RESOURCE_GROUP_COST_BUDGETS")?,
+            queue_budgets: budgets("QUEUETY_RESOURCE_QUEUE_COST_BUDGETS", queue_key)?,
+            group_budgets: budgets("QUEUETY_RESOURCE_GROUP_COST_BUDGETS", str::to_lowercase)?,
             backoff,
             actions: Topics::NONE,
+            has_wordpress: false,
+            knows_all_listeners: false,
             deadlines: switch("QUEUETY_ONE_SHOT_DEADLINES")?.unwrap_or(true),
             timeout: number("QUEUETY_MAX_EXECUTION_TIME")?.unwrap_or(300),
             lease: seconds("QUEUETY_STALE_TIMEOUT", 15)?,

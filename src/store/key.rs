@@ -28,8 +28,17 @@ impl Key {
         Self::of(&format!("{kind}:{}", key.to_lowercase()))
     }
 
-    /// What a `unique()` job shares with its twins.
+    /// What a job shares with its twins, in whatever order their payloads have their keys.
     pub fn unique_job(handler: &str, payload: &str) -> Self {
+        let sorted = serde_json::from_str(payload).map(|mut value: serde_json::Value| {
+            value.sort_all_objects();
+            value.to_string()
+        });
+        Self::unique_job_in_format_1(handler, sorted.as_deref().unwrap_or(payload))
+    }
+
+    /// In format 1, the payload counted as it was written.
+    pub fn unique_job_in_format_1(handler: &str, payload: &str) -> Self {
         Self::of(&format!("job:{handler}\0{payload}"))
     }
 

@@ -1,6 +1,7 @@
 //! All SQL. It reads and writes rows, and leaves every decision to the engine.
 
 pub mod connection;
+pub mod inherited;
 mod key;
 pub mod legacy;
 mod migrator;
@@ -28,6 +29,7 @@ pub use self::optimistic_commit::OptimisticCommit;
 pub use self::records::SqlRecords;
 pub use self::schema::migrations::Advance;
 pub use self::schema::names::Tables;
+pub use self::schema::origin::{Inherited, Origin};
 pub use self::site::Site;
 pub use self::site_store::Store;
 pub use self::transaction::NewId;

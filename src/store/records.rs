@@ -1,13 +1,14 @@
 //! The SQL implementation of the engine's `Records` trait, which loads facts and writes the engine's changes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::connection::bulk::Inserted;
 use super::tables::{branches, chunks, gates, jobs, logs, signals, tallies, undos, watches, workflows};
 use super::{Lock, OptimisticCommit, Store};
-use crate::engine::{Answer, Ask, Changes, Counts, Records, VisitId, Write};
+use crate::engine::{Answer, Ask, Changes, Counts, Records, Signal, VisitId, Write};
 use crate::model::{Claim, Entry, Job, JobStatus, Position, Report, Result, WorkerId, Workflow, WorkflowId};
 
 /// The engine's view of the open transaction.
@@ -129,6 +130,14 @@ impl Records for SqlRecords<'_> {
         tallies::count_down(self.store, counts)
     }
 
+    fn signals(&mut self, flow: &Workflow) -> Result<Vec<Signal>> {
+        signals::for_wait(self.store, flow)
+    }
+
+    fn has_signal(&mut self, id: WorkflowId, names: &[Arc<str>]) -> Result<bool> {
+        signals::exists(self.store, id, names)
+    }
+
     fn answer(&mut self, flow: &Workflow, ask: Ask) -> Result<Answer> {
         let (store, at) = (&mut *self.store, VisitId { workflow: flow.id, visit: flow.at.visit });
         Ok(match ask {
@@ -139,7 +148,7 @@ impl Records for SqlRecords<'_> {
                 let live = if refill { jobs::live_branches(store, at)? } else { Default::default() };
                 Answer::Items { refill, live, results: branches::of_visit(store, at)? }
             }
-            Ask::Signals => Answer::Signals(signals::unused(store, flow.id)?),
+            Ask::Signals => Answer::Signals(signals::for_wait(store, flow)?),
             Ask::Statuses { ids, lock } => {
                 tallies::lock(store, flow.id)?;
                 let found = workflows::statuses(store, &ids, lock)?;

@@ -24,7 +24,7 @@ pub fn end_turn(store: &mut Store) -> Result<()> {
     store.db.send(format!("DO RELEASE_LOCK('{}')", lock_name(store)))
 }
 
-/// A workflow that has ended, and has no job queued or running.
+/// A workflow that has ended, and has no job queued or running, and no compensation that has failed for good.
 pub struct Ended {
     pub id: WorkflowId,
     pub status: Status,
@@ -34,7 +34,7 @@ pub struct Ended {
     pub progress: Progress,
 }
 
-/// Those of `ids` that have ended and have no live job.
+/// Those of `ids` that have ended and have no live job and no buried compensation.
 /// With `lock`, it locks them, and skips any that another transaction holds.
 pub fn ended(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Vec<Ended>> {
     let (tables, lock) = (store.tables.clone(), if lock { Lock::SkipLocked } else { Lock::None });
@@ -44,18 +44,22 @@ pub fn ended(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Vec<En
             "SELECT id, status, COALESCE(completed_at, failed_at, started_at), parent_workflow_id, idempotency_key, progress \
              FROM {workflows} FORCE INDEX (PRIMARY) WHERE id IN ({ids}) AND status IN ('completed', 'failed', 'cancelled')"))
     })?;
-    let read = rows.into_iter().map(|mut row| Ended {
-        id: row.get(),
-        status: row.get(),
-        at: row.time().unwrap_or_default(),
-        parent: row.maybe(),
-        idempotency_key: row.string(),
-        progress: row.json().unwrap_or_default(),
+    // One whose progress is damaged is kept, since nothing shows whether its clean-up has ended.
+    let read = rows.into_iter().filter_map(|mut row| {
+        Some(Ended {
+            id: row.get(),
+            status: row.get(),
+            at: row.time().unwrap_or_default(),
+            parent: row.maybe(),
+            idempotency_key: row.string(),
+            progress: row.try_json().ok()?.unwrap_or_default(),
+        })
     });
     let mut ended: Vec<_> = read.collect();
     let busy = id_set(store, &ended.iter().map(|flow| flow.id).collect::<Vec<_>>(), |ids| {
         format!(
-            "SELECT DISTINCT workflow_id FROM {jobs} FORCE INDEX (by_owner) WHERE workflow_id IN ({ids}) AND {LIVE}"
+            "SELECT DISTINCT workflow_id FROM {jobs} FORCE INDEX (by_owner) WHERE workflow_id IN ({ids}) \
+             AND ({LIVE} OR (status = 'buried' AND kind = 'undo'))"
         )
     })?;
     ended.retain(|flow| !busy.contains(&flow.id));
@@ -239,7 +243,7 @@ pub fn batches_awaited(store: &mut Store) -> Result<HashSet<BatchId>> {
     );
     Ok(store
         .db
-        .rows(query, |mut row| row.json::<Extras>().and_then(|extras| extras.about))?
+        .rows(query, |mut row| row.try_json::<Extras>().ok().flatten().and_then(|extras| extras.about))?
         .into_iter()
         .flatten()
         .collect())
@@ -247,4 +251,15 @@ pub fn batches_awaited(store: &mut Store) -> Result<HashSet<BatchId>> {
 
 pub fn delete_batches(store: &mut Store, ids: &[BatchId]) -> Result<u64> {
     delete_by(store, &store.tables.batches.clone(), BY_ID, ids)
+}
+
+/// The next pending actions, each with whether it was stored before the cutoff.
+pub fn actions_after(store: &mut Store, after: u64, cutoff: Time, most: usize) -> Result<Vec<(u64, bool)>> {
+    let (table, cutoff) = (&store.tables.pending_actions, second(cutoff));
+    let query = format!("SELECT id, created_at < {cutoff} FROM {table} WHERE id > {after} ORDER BY id LIMIT {most}");
+    store.db.rows(query, |mut row| (row.get(), row.flag()))
+}
+
+pub fn delete_actions(store: &mut Store, ids: &[u64]) -> Result<u64> {
+    delete_by(store, &store.tables.pending_actions.clone(), BY_ID, ids)
 }

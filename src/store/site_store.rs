@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::connection::db::Connected;
 use super::schema::format::{self, FORMAT, Format};
 use super::schema::{create, install};
-use super::{Db, Site, Tables, Timeouts, Transport, wake};
+use super::{Db, Origin, Site, Tables, Timeouts, Transport, wake};
 use crate::model::{Plan, Result, Time};
 
 /// How long a caller that stays connected trusts its last reading of the format.
@@ -16,6 +16,7 @@ const FORMAT_TRUSTED_FOR: Duration = Duration::from_secs(1);
 pub struct Store {
     pub db: Db,
     pub(super) tables: Arc<Tables>,
+    pub(super) origin: Option<Origin>,
     /// For each site whose tables this connection has found in the current format: when, and what else it found.
     checked: HashMap<Arc<Tables>, (Instant, Format)>,
     /// The definitions that have been read from this site, by their hashes.
@@ -30,20 +31,28 @@ impl Store {
     }
 
     pub fn with_timeouts(site: &Site, timeouts: Timeouts) -> Self {
-        Self::on(Db::new(site.server.clone(), timeouts), &site.tables)
+        Self::on(Db::new(site.server.clone(), timeouts), site)
     }
 
     /// The same site, reached through the caller's own connection.
     pub fn borrowing(&self, transport: impl Transport + 'static) -> Self {
-        Self { checked: self.checked.clone(), ..Self::on(self.db.borrowing(transport), &self.tables) }
+        Self { checked: self.checked.clone(), ..Self::on(self.db.borrowing(transport), &self.site()) }
     }
 
-    fn on(db: Db, tables: &Arc<Tables>) -> Self {
-        Self { db, tables: tables.clone(), checked: HashMap::new(), plans: HashMap::new(), wakeups: HashSet::new() }
+    fn on(db: Db, site: &Site) -> Self {
+        Self {
+            db,
+            tables: site.tables.clone(),
+            origin: site.origin.clone(),
+            checked: HashMap::new(),
+            plans: HashMap::new(),
+            wakeups: HashSet::new(),
+        }
     }
 
     /// Switches to another site on the same server.
-    pub fn use_tables(&mut self, tables: &Arc<Tables>) {
+    pub fn use_site(&mut self, Site { tables, origin, .. }: &Site) {
+        self.origin.clone_from(origin);
         if self.tables != *tables {
             self.tables = tables.clone();
             // A converted definition keeps the hash that it had, so two sites may differ on what a hash stands for.
@@ -52,7 +61,7 @@ impl Store {
     }
 
     pub fn site(&self) -> Site {
-        Site { server: self.db.server().clone(), tables: self.tables.clone() }
+        Site { server: self.db.server().clone(), tables: self.tables.clone(), origin: self.origin.clone() }
     }
 
     pub fn now(&self) -> Time {
@@ -78,7 +87,9 @@ impl Store {
     fn start(&mut self) -> Result<()> {
         self.wakeups.clear();
         if let Connected::JustNow(row) = self.db.start(|| format::query(&self.tables))? {
-            let current = row.map(Format::from).filter(|format| format.number == FORMAT);
+            let current = row.map(Format::from).filter(|format| {
+                format.number == FORMAT && self.origin.as_ref().is_none_or(|origin| origin.is_recorded(format))
+            });
             self.checked = current.map(|format| (self.tables.clone(), (Instant::now(), format))).into_iter().collect();
         }
         Ok(())
@@ -91,7 +102,7 @@ impl Store {
     fn check_tables(&mut self) -> Result<()> {
         // Creating a table would commit the caller's transaction, so our own connection sees to that.
         if !self.is_checked() && !self.db.is_borrowed() {
-            let format = install::ensure(&mut self.db, &self.tables)?;
+            let format = install::ensure(&mut self.db, &self.tables, self.origin.as_ref())?;
             self.checked.insert(self.tables.clone(), (Instant::now(), format));
         }
         Ok(())
@@ -105,7 +116,9 @@ impl Store {
     /// A newer version may migrate the tables while a long script is connected. A worker's own connection does not
     /// call this, so that it can still commit the job that it is running.
     pub(super) fn check_format_if_due(&mut self) {
-        if self.checked.get(&self.tables).is_some_and(|(at, _)| at.elapsed() > FORMAT_TRUSTED_FOR) {
+        if !self.db.is_borrowed()
+            && self.checked.get(&self.tables).is_some_and(|(at, _)| at.elapsed() > FORMAT_TRUSTED_FOR)
+        {
             self.check_format_again();
         }
     }
@@ -113,6 +126,16 @@ impl Store {
     /// Whether steps of a migration may be left. It can be true for a moment after they are done.
     pub fn is_migrating(&self) -> bool {
         self.checked.get(&self.tables).is_none_or(|(_, format)| format.is_migrating)
+    }
+
+    /// The fingerprint of the WordPress site that the tables belong to, if one has used them.
+    pub fn owner(&self) -> Option<i64> {
+        self.checked.get(&self.tables)?.1.owner
+    }
+
+    /// Whether the tables were copied from another site, so that none of their work may start.
+    pub fn is_copy(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.is_copy(self.owner()))
     }
 
     /// Whether the site has tables of ours. It creates none.

@@ -127,7 +127,7 @@ impl Lineup {
             && !self.may_find_own_work(pick.intake)
             && is_free()
         {
-            picked.queued = jobs::lock_callback(store, DELIVERY_PRIORITY)?;
+            picked.queued = jobs::lock_callback(store, DELIVERY_PRIORITY, true)?;
             self.may_have_deliveries = !picked.queued.is_empty();
             record(store, &mut picked.queued, Claim { worker: pick.worker, grouped: false })?;
         }
@@ -147,7 +147,7 @@ impl Lineup {
             return Ok(picked);
         }
         if self.may_have_callbacks {
-            picked.queued = jobs::lock_callback(store, 0)?;
+            picked.queued = jobs::lock_callback(store, 0, pick.settings.has_wordpress)?;
             self.may_have_callbacks = !picked.queued.is_empty();
         }
         if picked.queued.is_empty() && pick.intake == Intake::Everything && room.jobs > 0 {

@@ -18,6 +18,7 @@ mod orders;
 mod partner;
 pub mod process;
 mod pump;
+mod refusals;
 mod room;
 mod runner;
 mod speeds;

@@ -44,7 +44,7 @@ impl Narrator {
     pub fn count(&mut self, results: &[Done]) {
         for done in results.iter().filter(|done| !done.report.job.kind.is_callback()) {
             match done.report.outcome {
-                Outcome::NotRun => continue,
+                Outcome::NotRun | Outcome::Postponed(_) => continue,
                 Outcome::Returned(_) => self.count.completed += 1,
                 _ => self.count.failed += 1,
             }

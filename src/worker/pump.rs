@@ -12,6 +12,7 @@ use super::lease::Lease;
 use super::lineup::Lineup;
 use super::narrator::Narrator;
 use super::partner::Partner;
+use super::refusals::Refusals;
 use super::speeds::Speeds;
 use super::task::Done;
 use super::upkeep::Upkeep;
@@ -22,6 +23,9 @@ use crate::store::{Store, Timeouts};
 
 /// How long a worker that is to end waits for the database. Its lease then covers what it held.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+/// How often an error that is not an outage must come before it counts as lasting.
+const REFUSALS_BORNE: u32 = 3;
 
 pub struct Pump {
     store: Store,
@@ -42,6 +46,7 @@ pub struct Pump {
     /// The last pulse found nothing to act on, and no job has ended since.
     all_quiet: bool,
     trouble: Option<Trouble>,
+    refusals: Refusals,
 }
 
 struct Trouble {
@@ -71,6 +76,7 @@ impl Pump {
             in_doubt: false,
             all_quiet: worker.is_some(),
             trouble: None,
+            refusals: Refusals::default(),
             orders,
         }
     }
@@ -89,7 +95,8 @@ impl Pump {
     /// Commits a lone job's result on the thread that ran it, which would only wait meanwhile. Two threads' wake-ups
     /// cost a fifth of such a commit. Whatever is out of the ordinary is left to the pump's own thread.
     pub fn stand_in(&mut self) {
-        let worker = self.lease.worker().filter(|_| !self.in_doubt && self.trouble.is_none());
+        let worker =
+            self.lease.worker().filter(|_| !self.in_doubt && self.trouble.is_none() && !self.refusals.is_isolating);
         let Some(worker) = worker.filter(|_| Instant::now() < self.next_duty()) else { return };
         let view = self.collect();
         if !self.results.is_empty() && self.exchange(worker, &view).is_err_and(|error| !is_contention(&error)) {
@@ -126,6 +133,10 @@ impl Pump {
         matches!(self.orders.shift, Shift::Endless { .. })
     }
 
+    fn allowed(&self, intake: Intake) -> Intake {
+        if self.upkeep.may_start_jobs { intake } else { Intake::Nothing }
+    }
+
     fn next_duty(&self) -> Instant {
         if self.is_undoing() { self.lease.due() } else { self.lease.due().min(self.upkeep.due) }
     }
@@ -134,7 +145,7 @@ impl Pump {
     fn wants(&self) -> (Instant, bool) {
         let until = if self.results.is_empty() { self.next_duty() } else { Instant::now() };
         // A worker that drains must look once more before it ends.
-        (until, self.lineup.may_find_work(self.intake) || self.in_doubt || !self.is_endless())
+        (until, self.lineup.may_find_work(self.allowed(self.intake)) || self.in_doubt || !self.is_endless())
     }
 
     fn collect(&mut self) -> View {
@@ -166,12 +177,18 @@ impl Pump {
                 self.desk.stop_intake();
             }
         }
-        if !self.results.is_empty() || self.in_doubt || (view.idle && self.lineup.may_find_work(self.intake)) {
-            self.exchange(worker, view)?;
+        if !self.results.is_empty()
+            || self.in_doubt
+            || (view.idle && self.lineup.may_find_work(self.allowed(self.intake)))
+        {
+            match self.exchange(worker, view) {
+                Err(error) if is_lasting(&error) && self.refusals.narrow_down(&mut self.results, &error) => {}
+                other => other?,
+            }
         } else if view.idle && !self.desk.has_results() && (view.closing || !self.is_endless()) {
             if view.closing || self.all_quiet {
                 self.lease.end(&mut self.store)?;
-                if !view.closing {
+                if !view.closing && self.upkeep.may_start_jobs {
                     self.upkeep.janitor.finish(&mut self.store, &self.orders, || self.desk.is_closing());
                 }
                 return Ok(ControlFlow::Break(()));
@@ -182,8 +199,13 @@ impl Pump {
     }
 
     fn exchange(&mut self, worker: WorkerId, view: &View) -> Result<()> {
-        let on_desk = std::mem::replace(&mut self.in_doubt, true).then(|| self.desk.held());
-        let (orders, lease, results) = (&self.orders, Some(&self.lease), &self.results);
+        let isolates = self.refusals.is_isolating;
+        let (results, held_back) =
+            self.results.split_at(if isolates { self.results.len().min(1) } else { self.results.len() });
+        let on_desk = (std::mem::replace(&mut self.in_doubt, true) || isolates)
+            .then(|| self.desk.held().into_iter().chain(held_back.iter().map(|done| done.report.job.id)).collect());
+        let (orders, lease, intake, count) =
+            (&self.orders, Some(&self.lease), self.allowed(view.intake), results.len());
         let exchange = Exchange {
             orders,
             worker,
@@ -192,7 +214,7 @@ impl Pump {
             speeds: &self.speeds,
             memory: &mut self.memory,
             results,
-            intake: view.intake,
+            intake,
             idle: view.idle,
             room: view.room,
             closing: view.closing,
@@ -209,8 +231,9 @@ impl Pump {
         self.all_quiet &= self.results.is_empty() || self.is_undoing();
         let claims = claims.unwrap_or_default();
         self.desk.deliver(claims.tasks, claims.doomed, view.recalls);
-        self.narrator.count(&self.results);
-        self.results.clear();
+        self.narrator.count(&self.results[..count]);
+        self.results.drain(..count);
+        self.refusals.committed(self.results.len());
         Ok(())
     }
 
@@ -218,8 +241,11 @@ impl Pump {
         if matches!(error, Error::Incompatible(_)) {
             return Err(error);
         }
-        let contention = is_contention(&error);
         let stays = self.is_endless() && !view.closing;
+        if is_lasting(&error) {
+            return self.put_up_with(error, !stays && view.idle);
+        }
+        let contention = is_contention(&error);
         let trouble = self.trouble.get_or_insert(Trouble { since: Instant::now(), rounds: 0, told: false });
         trouble.rounds += 1;
         // While a handler runs, or its result only waits for a lock, giving up would run it twice.
@@ -228,6 +254,9 @@ impl Pump {
         }
         if !contention {
             self.lease.note_outage();
+            // The tables may have been replaced meanwhile.
+            let is_undoing = matches!(self.orders.shift, Shift::Undo { .. });
+            (self.upkeep.may_start_jobs, self.all_quiet) = (is_undoing, is_undoing);
             if trouble.rounds > 1 && !std::mem::replace(&mut trouble.told, true) {
                 say(format_args!("{error} Trying again."));
             }
@@ -243,6 +272,27 @@ impl Pump {
         );
         Ok(())
     }
+
+    /// Says why the worker gets nowhere, or gives up.
+    fn put_up_with(&mut self, error: Error, may_give_up: bool) -> Result<()> {
+        let streak = self.refusals.count();
+        if may_give_up
+            && streak.count >= REFUSALS_BORNE
+            && (self.results.is_empty() || streak.since.elapsed() > PATIENCE)
+        {
+            return Err(error);
+        }
+        if streak.count % 300 == REFUSALS_BORNE {
+            say(format_args!("{error} Trying again."));
+        }
+        std::thread::sleep(Duration::from_millis(1 << streak.count.min(10)).min(self.orders.settings.lease / 4));
+        Ok(())
+    }
+}
+
+fn is_lasting(error: &Error) -> bool {
+    // Missing tables are created again on the next connection.
+    !error.is_temporary() && !matches!(error, Error::Incompatible(_) | Error::Database(Fault::MissingTable, _))
 }
 
 fn is_contention(error: &Error) -> bool {

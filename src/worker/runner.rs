@@ -105,7 +105,7 @@ impl Crew {
             let stopwatch = Stopwatch::start();
             let ran = handlers.run(&task, &self.desk);
             let (took, effort) = stopwatch.stop();
-            summary.jobs += u64::from(!task.job.kind.is_callback() && ran.parked.is_none());
+            summary.jobs += u64::from(!task.job.kind.is_callback() && !ran.outcome.spends_no_attempt());
 
             let has_run = |most: Option<u64>| most.is_some_and(|most| summary.jobs >= most);
             let intake = match self.orders.shift {

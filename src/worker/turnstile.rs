@@ -7,7 +7,10 @@ use itertools::Itertools;
 use crate::engine::jobs::gates::of_row;
 use crate::model::{Gate, Job, Result, Settings};
 use crate::store::Store;
-use crate::store::tables::gates;
+use crate::store::tables::{gates, jobs};
+
+/// How far ahead of a job others are looked for.
+const MOST_AHEAD: usize = 1000;
 
 pub struct Turnstile<'a> {
     settings: &'a Settings,
@@ -25,7 +28,12 @@ impl<'a> Turnstile<'a> {
         let (mut passing, mut waiting) = (Vec::new(), Vec::new());
         for job in jobs {
             let wanted = of_row(&job, self.settings);
-            match self.first_full(store, &wanted)? {
+            let full = match self.first_full(store, &wanted)? {
+                // A job with a gate is claimed only if it comes first.
+                None if passing.is_empty() => self.first_promised(store, &job, &wanted)?,
+                full => full,
+            };
+            match full {
                 Some(gate) => waiting.push((gate.clone(), job)),
                 None => passing.push((job, !wanted.is_empty())),
             }
@@ -42,6 +50,26 @@ impl<'a> Turnstile<'a> {
                 self.taken.insert(gate.name.clone(), gates::lock(store, gate)?.taken);
             }
             if !gate.has_room(self.taken[&gate.name]) {
+                return Ok(Some(gate));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first gate whose free places are for jobs that are ahead of this one.
+    fn first_promised<'g>(&self, store: &mut Store, job: &Job, wanted: &'g [Gate]) -> Result<Option<&'g Gate>> {
+        // Through a wider gate jobs start side by side, so their order is not worth two more queries for each.
+        let wanted = wanted.iter().filter(|gate| gate.places == 1).collect_vec();
+        if wanted.is_empty() {
+            return Ok(None);
+        }
+        let queued =
+            jobs::ahead_of(store, job, MOST_AHEAD)?.iter().flat_map(|job| of_row(job, self.settings)).collect_vec();
+        for gate in wanted {
+            let in_queue: u64 =
+                queued.iter().filter(|other| other.name == gate.name).map(|other| u64::from(other.weight)).sum();
+            if !gate.has_room(self.taken[&gate.name] + in_queue + gates::wanted_ahead_of(store, gate, job, MOST_AHEAD)?)
+            {
                 return Ok(Some(gate));
             }
         }

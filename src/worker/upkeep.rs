@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::janitor::Janitor;
 use super::lease::Lease;
 use super::{Deliveries, Orders, Shift, say};
+use crate::client::adopt::COPY_NOTICE;
 use crate::client::{recover, sweep};
 use crate::model::{Error, Result, Time};
 use crate::store::{Store, next_due};
@@ -14,6 +15,9 @@ const NEVER: Duration = Duration::from_hours(24 * 365);
 pub struct Upkeep {
     pub due: Instant,
     pub janitor: Janitor,
+    /// False on a copy of the site, and until the tables are known not to be one.
+    pub may_start_jobs: bool,
+    was_copy: bool,
     has_run: bool,
 }
 
@@ -29,7 +33,13 @@ pub struct Findings {
 
 impl Upkeep {
     pub fn new(orders: &Orders) -> Self {
-        Self { due: Instant::now(), janitor: Janitor::new(orders), has_run: false }
+        Self {
+            due: Instant::now(),
+            janitor: Janitor::new(orders),
+            may_start_jobs: matches!(orders.shift, Shift::Undo { .. }),
+            was_copy: false,
+            has_run: false,
+        }
     }
 
     pub fn run(&mut self, store: &mut Store, orders: &Orders, lease: &Lease) -> Result<Findings> {
@@ -45,6 +55,14 @@ impl Upkeep {
             }
             other => other?,
         };
+        self.may_start_jobs = !pulse.is_copy;
+        if !std::mem::replace(&mut self.was_copy, pulse.is_copy) && pulse.is_copy {
+            say(COPY_NOTICE);
+        }
+        let restart = matches!(orders.shift, Shift::Endless { loaded } if pulse.restart.is_some_and(|asked| asked > store.now() - loaded.elapsed()));
+        if pulse.is_copy {
+            return Ok(Findings { restart, ..Findings::default() });
+        }
         // A drain fires schedules once, or a frequent one could keep it from ever ending.
         if std::mem::replace(&mut self.has_run, true) && !matches!(orders.shift, Shift::Endless { .. }) {
             pulse.schedule = None;
@@ -70,7 +88,6 @@ impl Upkeep {
             self.due = Instant::now();
         }
         self.janitor.tend(orders);
-        let restart = matches!(orders.shift, Shift::Endless { loaded } if pulse.restart.is_some_and(|asked| asked > now - loaded.elapsed()));
         Ok(Findings {
             jobs: acted || passed(pulse.job),
             callbacks: acted || passed(pulse.callback),

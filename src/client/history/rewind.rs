@@ -1,9 +1,9 @@
 //! Rewinding a workflow, and forking one.
 
 use crate::client::follow_up;
-use crate::engine::{Command, Event, check_fork, copy_of};
+use crate::engine::{Command, Event, VisitId, check_fork, copy_of};
 use crate::model::{Entry, Logged, Result, Settings, State, Status, Workflow, WorkflowId, json};
-use crate::store::tables::{logs, signals, workflows};
+use crate::store::tables::{branches, history, logs, signals, workflows};
 use crate::store::{Lock, SqlRecords, Store};
 use crate::{client, refuse};
 
@@ -15,11 +15,14 @@ pub fn rewind(store: &mut Store, settings: &Settings, id: WorkflowId, step: i64)
                 "The history of workflow {id} has no end of step {step}. Pick one that its timeline shows as completed."
             )
         };
-        // Imported history holds only the public keys, so take the reserved ones from the current state.
-        state.extend(&flow.state.changes_from(&flow.state.public()));
+        // Imported history holds only the public keys, so take the private ones from the current state.
+        if history::is_imported(store, id, step as u32)? {
+            state.extend(&flow.state.changes_from(&flow.state.public()));
+        }
+        let items = branches::of_visit(store, VisitId { workflow: id, visit: flow.at.visit })?;
         let mut ledger = client::ledger(store, settings);
         ledger.open([flow]);
-        ledger.command(id, Command::Rewind { step: step as u32, state })?;
+        ledger.command(id, Command::Rewind { step: step as u32, state, items })?;
         follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None)).map(drop)
     })
 }

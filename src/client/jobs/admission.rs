@@ -29,6 +29,14 @@ pub fn count(store: &mut Store, gate: &Gate) -> Result<()> {
     store.transact(|store| gates::take_place(store, gate, 0))
 }
 
+/// A job that has a place at the gate.
+pub fn holder(store: &mut Store, gate: &Gate) -> Result<Option<Job>> {
+    store.retry_idempotent(|store| {
+        let id = gates::holder(store, gate)?;
+        Ok(jobs::records(store, id.as_slice())?.pop().map(|record| record.job))
+    })
+}
+
 pub fn has_room(store: &mut Store, gate: &Gate) -> Result<bool> {
     store.retry_idempotent(|store| Ok(gate.has_room(gates::peek(store, gate)?.taken)))
 }

@@ -28,6 +28,9 @@ pub fn create(store: &mut Store, draft: &Batch, requests: &[JobRequest]) -> Resu
 pub fn find(store: &mut Store, id: BatchId) -> Result<Option<Batch>> {
     store.retry_idempotent(|store| {
         let Some(mut batch) = batches::find(store, id)? else { return Ok(None) };
+        if let Some(damage) = batch.damage {
+            return Err(Error::Refused(damage));
+        }
         if batch.failed_jobs > 0 {
             batch.failed_job_ids = jobs::failed_in(store, id)?;
         }
@@ -45,7 +48,7 @@ pub fn cancel(store: &mut Store, id: BatchId, caller: &Identity) -> Result<Optio
             jobs::drop_batch(store, id)?;
         }
         batches::update(store, &batch)?;
-        let mut records = SqlRecords::new(store, Some(worker));
+        let mut records = SqlRecords::new(store, worker);
         records.insert_jobs(callback.into_iter().collect())?;
         records.claimed_jobs()
     })

@@ -38,6 +38,13 @@ pub fn one(store: &mut Store, request: &JobRequest) -> Result<JobId> {
         if let Some(twin) = key.as_ref().map(|key| keys::lock(store, key)).transpose()?.flatten() {
             return Ok(twin);
         }
+        let as_written =
+            Key::unique_job_in_format_1(&request.job.handler, request.job.payload.as_deref().unwrap_or_default());
+        if let Some(key) = key.as_ref().filter(|key| key.0 != as_written.0)
+            && let Some(twin) = keys::owner(store, &as_written)?
+        {
+            return keys::free(store, key, 0).map(|()| twin);
+        }
         let blocked = request.after.map(|id| is_unfinished(store, id)).transpose()?.unwrap_or(false);
         let id = jobs::add_for_ids(store, &[Job { blocked, ..request.checked(store, store.now())? }])?[0];
         followers::add(store, request.after.map(|after| (after, id)))?;

@@ -104,8 +104,8 @@ pub fn retry_buried(store: &mut Store, settings: &Settings) -> Result<usize> {
 }
 
 /// Buries a job. Its batch counts it as failed, and its workflow fails. If it is running, its result is refused.
-pub fn bury(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
-    store.transact(|store| match stop(store, settings, id, "Buried on request. Retry it to have it run.")? {
+pub fn bury(store: &mut Store, settings: &Settings, id: JobId, reason: &str) -> Result<()> {
+    store.transact(|store| match stop(store, settings, id, Some(reason))? {
         JobStatus::Pending | JobStatus::Processing => Ok(()),
         status => refuse!("Job {id} is {status}, and only one that is pending or processing can be buried."),
     })
@@ -114,10 +114,10 @@ pub fn bury(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
 /// Deletes a job. Jobs that wait for it could never run, so they are buried.
 pub fn delete(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     store.transact(|store| {
-        if stop(store, settings, id, "Deleted.")? != JobStatus::Completed {
+        if stop(store, settings, id, None)? != JobStatus::Completed {
             let waiting = followers::ask(store, &[id])?.read(store, |_| true)?;
             for &follower in &waiting {
-                stop(store, settings, follower, &format!("Job {id}, which it waited for, was deleted."))?;
+                stop(store, settings, follower, Some(&format!("Job {id}, which it waited for, was deleted.")))?;
             }
             // Unblock them, so that a retry can run them.
             jobs::unblock(store, &waiting)?;
@@ -126,15 +126,18 @@ pub fn delete(store: &mut Store, settings: &Settings, id: JobId) -> Result<()> {
     })
 }
 
-/// Buries a job unless it has ended, and returns the status it had.
-fn stop(store: &mut Store, settings: &Settings, id: JobId, reason: &str) -> Result<JobStatus> {
+/// Buries a job unless it has ended, and returns the status it had. A job that is to be deleted has no reason.
+fn stop(store: &mut Store, settings: &Settings, id: JobId, reason: Option<&str>) -> Result<JobStatus> {
     let (Record { mut job, status, .. }, flow) = lock(store, id)?;
     if matches!(status, JobStatus::Pending | JobStatus::Processing) {
         // Its handler has not failed, so no failure hook is called.
         job.extras.iter_mut().for_each(|extras| Arc::make_mut(extras).callbacks.clear());
         let mut ledger = crate::client::ledger(store, settings);
         ledger.open(flow);
-        ledger.report(&Report { holds: true, ..Report::new(job, Outcome::Unusable(Failure::new(reason))) });
+        let was_running = status == JobStatus::Processing;
+        let outcome =
+            reason.map_or(Outcome::Deleted, |reason| Outcome::Stopped { reason: Failure::new(reason), was_running });
+        ledger.report(&Report { holds: true, ..Report::new(job, outcome) });
         follow_up::settle(&mut ledger, &mut SqlRecords::new(store, None))?;
     }
     Ok(status)

@@ -11,7 +11,7 @@ use crate::model::{Plan, Result, Step, StepKind, Workflow, WorkflowId};
 use crate::store::Store;
 use crate::store::overview::activity;
 use crate::store::overview::lists::{self, WorkflowRow};
-use crate::store::tables::{jobs, logs};
+use crate::store::tables::{jobs, logs, undos};
 
 /// How many of a workflow's latest log entries its timeline is made from.
 const ENTRIES: usize = 5000;
@@ -51,13 +51,18 @@ struct Drawn {
 }
 
 pub fn summaries(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowSummary>> {
-    let summary = |row: WorkflowRow| WorkflowSummary {
+    let rows = lists::workflows(store, ids)?;
+    let flows = rows.iter().map(WorkflowRow::without_state).collect_vec();
+    let owed =
+        undos::owed(store, &flows.iter().filter(|flow| !flow.at.progress.cleanup.set_aside.is_empty()).collect_vec())?;
+    let has_failed_undo = |id| owed.get(&id).is_some_and(|owed| owed.iter().any(|owed| owed.failed_job.is_some()));
+    let summary = |(row, flow): (WorkflowRow, &Workflow)| WorkflowSummary {
         step_title: row.plan.step(row.step).and_then(title),
         clock_stopped: row.progress.clock_stopped_at.is_some(),
-        actions: actions(&row.without_state()),
+        actions: actions(flow).into_iter().chain(has_failed_undo(flow.id).then_some("compensate")).collect(),
         row,
     };
-    Ok(lists::workflows(store, ids)?.into_iter().map(summary).collect())
+    Ok(rows.into_iter().zip(&flows).map(summary).collect())
 }
 
 /// Unfinished workflows whose clock runs, the earliest deadline first.

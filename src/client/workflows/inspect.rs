@@ -13,9 +13,10 @@ use strum::VariantNames;
 use crate::engine::steps::{signal_wait, workflow_wait};
 use crate::engine::{Signal, StatusRow};
 use crate::model::{
-    JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
+    Cleanup, JobStatus, Mode, Result, SignalWait, State, Status, StepKind, Time, Workflow, WorkflowId, WorkflowWait,
 };
 use crate::store::overview::paging::{self, Filter, Listed};
+use crate::store::tables::undos::{self, Owed};
 use crate::store::tables::{artifacts, jobs, signals, workflows};
 use crate::store::{Lock, Store};
 
@@ -43,6 +44,8 @@ pub struct WorkflowView {
     artifact_keys: Vec<Arc<str>>,
     error_message: Option<String>,
     deadline_at: Option<Time>,
+    owed_compensations: Vec<Arc<str>>,
+    failed_compensations: Vec<Arc<str>>,
 }
 
 struct Wait {
@@ -84,7 +87,13 @@ fn views(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
     flows.sort_by_key(|flow| Reverse(flow.id));
     let mut keys = keys.read(store)?;
     let waiting = |status| flows.iter().filter(move |flow| flow.at.status == status);
-    let signals = signals::unused_of(store, &waiting(Status::WaitingForSignal).map(|flow| flow.id).collect_vec())?;
+    let has_clean_up = |flow: &&Workflow| flow.at.progress.cleanup != Cleanup::default();
+    let mut owed = undos::owed(store, &flows.iter().filter(has_clean_up).collect_vec())?;
+    let has_seen_none = |flow: &&Workflow| flow.at.progress.visit.signals_seen.is_none();
+    let signals = signals::unused_of(
+        store,
+        &waiting(Status::WaitingForSignal).filter(has_seen_none).map(|flow| flow.id).collect_vec(),
+    )?;
     let awaited = waiting(Status::WaitingForWorkflows).flat_map(workflow_wait::awaited).flatten();
     let statuses = workflows::statuses(store, &awaited.unique().collect_vec(), false)?;
     let views = flows.into_iter().map(|flow| {
@@ -95,12 +104,12 @@ fn views(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<WorkflowView>> {
             Some(StepKind::WaitForWorkflows(wait)) => Some(workflow_details(&flow, wait, &statuses)),
             _ => None,
         };
-        view(keys.remove(&flow.id).unwrap_or_default(), wait, flow)
+        view(keys.remove(&flow.id).unwrap_or_default(), &owed.remove(&flow.id).unwrap_or_default(), wait, flow)
     });
     Ok(views.collect())
 }
 
-fn view(artifact_keys: Vec<Arc<str>>, wait: Option<Wait>, flow: Workflow) -> WorkflowView {
+fn view(artifact_keys: Vec<Arc<str>>, owed: &[Owed], wait: Option<Wait>, flow: Workflow) -> WorkflowView {
     let state = flow.state.public().into_owned();
     let budget = flow.plan.workflow_budget.is_set().then(|| {
         joined([
@@ -136,6 +145,12 @@ fn view(artifact_keys: Vec<Arc<str>>, wait: Option<Wait>, flow: Workflow) -> Wor
         artifact_count: artifact_keys.len(),
         artifact_keys,
         deadline_at: flow.at.deadline,
+        owed_compensations: owed.iter().map(|owed| owed.handler.clone()).collect(),
+        failed_compensations: owed
+            .iter()
+            .filter(|owed| owed.failed_job.is_some())
+            .map(|owed| owed.handler.clone())
+            .collect(),
         error_message: flow.at.error,
         idempotency_key: flow.idempotency_key,
         name: flow.name,
@@ -149,7 +164,10 @@ fn joined(mut objects: [Value; 3]) -> Value {
 }
 
 fn signal_details(flow: &Workflow, wait: &SignalWait, signals: &[Signal]) -> Wait {
-    let matched = signal_wait::matched(wait, &flow.state, signals).iter().map(|signal| &signal.name).collect_vec();
+    let matched = match &flow.at.progress.visit.signals_seen {
+        Some(seen) => seen.matched.iter().map(|(_, name)| name).collect_vec(),
+        None => signal_wait::matched(wait, &flow.state, signals).iter().map(|signal| &signal.name).collect_vec(),
+    };
     let details = json!({
         "result_key": wait.result_key,
         "human_wait": wait.human_wait,

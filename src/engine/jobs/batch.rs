@@ -44,6 +44,9 @@ pub fn uncount(batch: &mut Batch, had_failed: bool) {
 }
 
 fn call_back(batch: &Batch, handlers: impl IntoIterator<Item = Option<Arc<str>>>, now: Time) -> Option<Job> {
-    let callbacks = handlers.into_iter().flatten().map(|handler| (Kind::BatchCallback, handler)).collect();
+    // A callback then runs in place of those that can't be read, and fails with the cause.
+    let unreadable = batch.damage.as_ref().and(batch.finished_at).map(|_| Arc::from("batch callbacks"));
+    let callbacks =
+        handlers.into_iter().chain([unreadable]).flatten().map(|handler| (Kind::BatchCallback, handler)).collect();
     next_callback(Extras { callbacks, about: Some(batch.id), ..Extras::default() }, &Job::default(), now)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Gate, Job, Kind, Limits, Settings, Time};
+use crate::model::{Gate, Job, Kind, Limits, Settings, Time, queue_key};
 
 /// How often a gate with waiting jobs is checked. A job released from the line may never take its place, as when its
 /// queue is paused.
@@ -57,7 +57,7 @@ pub fn of(job: &Job, limits: &Limits, settings: &Settings) -> Vec<Gate> {
         );
     }
     if !settings.queue_budgets.is_empty() {
-        let queue = job.queue.to_lowercase();
+        let queue = queue_key(&job.queue);
         gates.extend(
             settings.queue_budgets.get(&queue).map(|&most| Gate::concurrent(format!("queue cost:{queue}"), most, cost)),
         );

@@ -30,6 +30,8 @@ pub fn reported(report: &Report, now: Time, rules: Rules, out: &mut Outbox) {
         }
     };
     out.changes.acted.extend((job.kind == Kind::Action).then(|| (report.clone(), status)));
+    // A deleted job must not count as a failure in its batch.
+    let status = if matches!(report.outcome, Outcome::Deleted) { JobStatus::Completed } else { status };
     out.changes.settled.push((job.clone(), status));
 }
 

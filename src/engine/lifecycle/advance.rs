@@ -49,7 +49,7 @@ impl Turn<'_> {
                 let until = turn.until(*delay_seconds);
                 turn.enqueue_delay(until);
             }
-            StepKind::WaitForSignal(_) => turn.ask_signals(),
+            StepKind::WaitForSignal(_) => turn.open_signal_wait(),
             StepKind::WaitForWorkflows(_) => turn.ask_statuses(true),
             StepKind::RunWorkflow { workflow_name, workflow_definition } => {
                 turn.open_child(workflow_name, workflow_definition)
@@ -103,7 +103,7 @@ impl Turn<'_> {
     pub fn absorb(&mut self, entry: &mut Entry, output: &State, cost: u64, ends_step: bool) -> Result<(), Failure> {
         let usage = self.usage_after(cost, ends_step)?;
         let mut state = self.flow.state.clone();
-        state.merge(output);
+        state.merge_output(output);
         let pruning = self.prune(&mut state, output, ends_step);
         let changed = !output.is_empty() || pruning.as_ref().is_some_and(|pruning| !pruning.removed.is_empty());
         if changed {
@@ -145,7 +145,7 @@ impl Turn<'_> {
     /// Records the completed step's compensation, and moves to `next`.
     pub fn leave_for(&mut self, next: u32) {
         if !self.flow.at.progress.visit.undoable {
-            self.note_undo(&self.flow.state.clone());
+            self.note_undo(self.flow.at.step, &State::default());
         }
         self.move_to(next);
     }

@@ -2,19 +2,24 @@
 
 use crate::engine::jobs::options;
 use crate::engine::jobs::retry::{Fate, bury, retry_or_bury, settle_callback};
+use crate::engine::steps::for_each;
 use crate::engine::turn::Turn;
 use crate::model::{Entry, Failure, Job, Kind, Logged, Outcome, Report, State, Status};
 
 impl Turn<'_> {
     pub fn reported(&mut self, report: &Report) {
+        if report.job.kind == Kind::Undo {
+            return self.undo_reported(report);
+        }
         if report.job.kind.is_callback() {
-            if settle_callback(report, self.now, self.rules, self.out) && report.job.kind == Kind::Undo {
-                self.undo_ended();
-            }
+            settle_callback(report, self.now, self.rules, self.out);
             return;
         }
         self.fail_if_damaged();
         let current = report.job.place.is_some_and(|place| place.visit == self.flow.at.visit);
+        if current && report.job.kind == Kind::Item && matches!(report.outcome, Outcome::Returned(_)) {
+            return for_each::record_success(report, self.now, self.out);
+        }
         if current {
             self.expire_if_overdue();
         }
@@ -24,7 +29,10 @@ impl Turn<'_> {
             outcome => {
                 let held = self.status() == Status::Paused;
                 if retry_or_bury(report, held, self.now, self.rules, self.out) == Fate::Buried {
-                    self.gave_up(&report.job, outcome.failure().cloned().unwrap_or_default());
+                    if matches!(outcome, Outcome::Unstorable(_)) {
+                        self.note_refused_work(&report.job, &State::default());
+                    }
+                    self.gave_up(&report.job, outcome.reason());
                 }
             }
         }
@@ -62,12 +70,18 @@ impl Turn<'_> {
             Err(failure) => {
                 let report = Report { outcome: Outcome::Unusable(failure.clone()), ..report.clone() };
                 bury(job.clone(), &report, self.now, self.out);
-                // The step did its work and may need compensating, even though its output was refused.
-                if job.kind == Kind::Step {
-                    self.note_late_step(output);
-                }
+                self.note_refused_work(job, output);
                 self.fail(failure, Some(job.id));
             }
+        }
+    }
+
+    /// The handler did its work and may need compensating, even though its output was refused.
+    fn note_refused_work(&mut self, job: &Job, output: &State) {
+        match job.kind {
+            Kind::Step => self.note_late_step(output),
+            Kind::Branch | Kind::Item => self.flow.at.progress.visit.has_refused_part = true,
+            _ => {}
         }
     }
 
@@ -82,19 +96,23 @@ impl Turn<'_> {
                 match job.kind {
                     Kind::Branch if current => self.branch_ended_late(&mut entry, &job, output),
                     Kind::Step | Kind::Reducer if current => self.note_late_step(output),
+                    Kind::Step | Kind::Branch | Kind::Item => self.note_superseded_work(&job, output),
                     _ => {}
                 }
                 self.out.changes.completed.push(job.id);
                 self.log(entry);
             }
-            Outcome::NotRun => {
+            outcome if outcome.spends_no_attempt() => {
                 job.attempts = job.attempts.saturating_sub(1);
                 self.out.changes.buried.push((job, self.drop_reason().to_owned()));
             }
-            _ => bury(job, report, self.now, self.out),
+            outcome => {
+                if current && matches!(outcome, Outcome::Unstorable(_)) {
+                    self.note_refused_work(&job, &State::default());
+                }
+                bury(job, report, self.now, self.out);
+            }
         }
-        if current {
-            self.clean_up();
-        }
+        self.clean_up();
     }
 }

@@ -17,7 +17,7 @@ impl Turn<'_> {
             Command::Pause => {}
             Command::Resume => self.resume(),
             Command::Retry => self.retry(),
-            Command::Rewind { step, state } => self.rewind(step, state),
+            Command::Rewind { step, state, items } => self.rewind(step, state, &items),
             Command::Signal { name, payload } => self.signal(name, payload),
             Command::ExtendDeadline { seconds } => self.extend_deadline(seconds)?,
         }
@@ -46,7 +46,8 @@ impl Turn<'_> {
     pub fn revive(&mut self) {
         self.set_status(Status::Running);
         let at = &mut self.flow.at;
-        (at.error, at.ended_at, at.progress.cleanup) = (None, None, Cleanup::default());
+        let set_aside = std::mem::take(&mut at.progress.cleanup.set_aside);
+        (at.error, at.ended_at, at.progress.cleanup) = (None, None, Cleanup { set_aside, ..Cleanup::default() });
     }
 
     /// Retries a failed workflow. It stays in the same visit, so that what has succeeded or is still running is not run

@@ -3,7 +3,7 @@
 use super::deadline::DEADLINE_EXCEEDED;
 use crate::engine::turn::Turn;
 use crate::engine::{Event, Tally, Write};
-use crate::model::{Entry, Failure, JobId, Logged, SUPERSEDED, Status, StepKind};
+use crate::model::{Cleanup, Entry, Failure, JobId, Logged, SUPERSEDED, Status, StepKind};
 
 impl Turn<'_> {
     pub fn complete(&mut self) {
@@ -25,8 +25,10 @@ impl Turn<'_> {
     }
 
     pub fn end_as_failed(&mut self, message: String) {
+        // A missing class is a fault of the deploy and not of this run, which can go on once the class is back.
+        let compensates = self.plan.compensate_on_failure && !Failure::is_missing_class(&message);
+        self.flow.at.progress.cleanup.compensates = compensates && self.plan.has_compensation();
         self.flow.at.error = Some(message);
-        self.flow.at.progress.cleanup.compensates = self.plan.compensate_on_failure && self.plan.has_compensation();
         self.abandon(Status::Failed);
     }
 
@@ -36,6 +38,19 @@ impl Turn<'_> {
         cleanup.compensates = self.plan.has_compensation();
         cleanup.owes_cancel_handler = true;
         self.abandon(Status::Cancelled);
+    }
+
+    /// Ends the workflow for good, with no clean-up at all.
+    pub fn discard(&mut self) {
+        self.flow.at.progress.cleanup = Cleanup::default();
+        if !self.status().is_final() {
+            self.log(self.entry(Logged::WorkflowCancelled));
+            self.end(Status::Cancelled);
+            self.write(Write::ClearTally(self.flow.id));
+        }
+        if let Some(child) = self.flow.at.progress.visit.child {
+            self.send(child, Event::Discarded);
+        }
     }
 
     fn end(&mut self, status: Status) {

@@ -1,7 +1,7 @@
 //! Rewinding a workflow to an earlier step, and copying one for a fork or a replay.
 
 use crate::engine::turn::Turn;
-use crate::engine::{Event, Write};
+use crate::engine::{BranchResult, Event, Write};
 use crate::model::{Cleanup, Entry, Logged, Patch, Progress, SUPERSEDED, State, Status, Time, Workflow, json, limits};
 
 /// An independent copy of `source`, at the same position and with the same deadline.
@@ -21,8 +21,12 @@ pub fn copy_of(source: &Workflow, suffix: &str, now: Time) -> Workflow {
 
 impl Turn<'_> {
     /// Continues after `step`, with the `state` that it left. The compensations of later steps stay recorded.
-    pub fn rewind(&mut self, step: u32, state: State) {
+    pub fn rewind(&mut self, step: u32, state: State, items: &[BranchResult]) {
         let id = self.flow.id;
+        if let Some(output) = self.partial_result(items).or_else(|| self.work_so_far()).filter(|_| self.may_owe_undo())
+        {
+            self.note_undo(self.flow.at.step, &output);
+        }
         self.write(Write::DropJobs(self.visit(), SUPERSEDED));
         self.write(Write::ClearTally(id));
         if let Some(child) = self.flow.at.progress.visit.child {

@@ -66,7 +66,7 @@ impl Turn<'_> {
     pub fn parent_ended(&mut self, cancelled: bool) {
         let was_cancelled = self.status() == Status::Cancelled;
         let cleanup = &mut self.flow.at.progress.cleanup;
-        cleanup.parent_awaits = true;
+        (cleanup.parent_awaits, cleanup.is_to_be_replaced) = (true, false);
         // If a caller cancelled this child, its clean-up has already gone ahead, and it is no longer notified when its
         // items end, so it must not start waiting for them.
         cleanup.patient = !cancelled && (cleanup.patient || !was_cancelled);
@@ -97,7 +97,8 @@ impl Turn<'_> {
         if matches!(self.status(), Status::Failed | Status::Cancelled) {
             // Notify the parent only once this child's compensations have run, so that they can't undo the work of the
             // child that replaces it.
-            self.flow.at.progress.cleanup.parent_awaits = true;
+            let cleanup = &mut self.flow.at.progress.cleanup;
+            (cleanup.parent_awaits, cleanup.is_to_be_replaced) = (true, true);
             self.clean_up();
         } else if let Some(parent) = self.flow.parent {
             self.send(parent.id, Event::ChildRetried);

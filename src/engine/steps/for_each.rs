@@ -58,9 +58,27 @@ struct Ended<'a> {
 
 /// Builds the step's output. `results` must be in the order in which the items ended.
 fn aggregate(step: &Step, each: &ForEach, items: &[Json], results: &[BranchResult]) -> State {
+    aggregate_of(step, each, items.len(), results, |branch| items.get(branch as usize))
+}
+
+/// The step's output if this item were all that it had, or `None` if the job is no item.
+pub fn late_result(step: &Step, job: &Job, output: &State) -> Option<State> {
+    let StepKind::ForEach(each) = &step.kind else { return None };
+    let item: Option<Json> = job.payload.as_deref().and_then(|item| serde_json::from_str(item).ok());
+    let result = BranchResult { branch: job.place?.branch, job: job.id, result: Ok(output.encode()) };
+    Some(aggregate_of(step, each, 1, &[result], |_| item.as_ref()))
+}
+
+fn aggregate_of<'a>(
+    step: &Step,
+    each: &ForEach,
+    total: usize,
+    results: &'a [BranchResult],
+    item: impl Fn(u32) -> Option<&'a Json>,
+) -> State {
     let ended = results.iter().map(|ended| Ended {
         index: ended.branch,
-        item: items.get(ended.branch as usize),
+        item: item(ended.branch),
         output: ended.result.as_ref().ok().and_then(|output| serde_json::from_str(output).ok()),
         error_message: ended.result.as_ref().err().map(String::as_str),
         job_id: ended.job,
@@ -72,7 +90,7 @@ fn aggregate(step: &Step, each: &ForEach, items: &[Json], results: &[BranchResul
     let aggregate = Aggregate {
         mode: each.mode,
         quorum: each.quorum,
-        total: items.len(),
+        total,
         succeeded: successes.len(),
         failed: failures.len(),
         settled: true,
@@ -149,7 +167,10 @@ impl Turn<'_> {
             let ended: HashSet<u32> = results.iter().map(|ended| ended.branch).collect();
             let is_missing = |branch: &u32| !ended.contains(branch) && !live.contains(branch);
             for (branch, item) in (0..).zip(items).filter(|(branch, _)| is_missing(branch)) {
-                let job = turn.job(Kind::Item, &each.class, branch);
+                let mut job = turn.job(Kind::Item, &each.class, branch);
+                if step.compensation.is_some() {
+                    job.extras_mut().may_outlast_step = true;
+                }
                 // Unless all must succeed, claim items alone: any result may make the rest unnecessary.
                 let alone = job.alone || each.mode != Mode::All || item.get().len() > BULKY_BYTES;
                 turn.enqueue(Job { payload: Some(item.get().into()), alone, ..job });
@@ -193,14 +214,21 @@ impl Turn<'_> {
         }
     }
 
-    /// Continues the clean-up of a workflow that ended during a `for_each`. If enough items succeeded anyway, the step
-    /// is compensated too.
+    /// The step's output so far, if any of its items has succeeded.
+    pub fn partial_result(&self, results: &[BranchResult]) -> Option<State> {
+        let step = self.flow.step()?;
+        let StepKind::ForEach(each) = &step.kind else { return None };
+        let items = self.items(&each.items_key).unwrap_or_default();
+        let has_worked =
+            self.flow.at.progress.visit.has_refused_part || results.iter().any(|ended| ended.result.is_ok());
+        has_worked.then(|| aggregate(step, each, &items, results))
+    }
+
+    /// Continues the clean-up of a workflow that ended during a `for_each`. The items that succeeded are compensated.
     pub fn items_ended_late(&mut self, results: Vec<BranchResult>) {
-        self.with_items(|turn, step, each, items| {
-            if tally(each, items.len(), &results).successes <= 0 {
-                turn.note_late_step(&aggregate(step, each, items, &results));
-            }
-        });
+        if let Some(output) = self.partial_result(&results) {
+            self.note_late_step(&output);
+        }
         self.flow.at.progress.visit.undoable = true;
         self.ask(Ask::NextUndo);
     }

@@ -28,7 +28,7 @@ impl Turn<'_> {
     /// Records a branch that succeeded after its workflow ended, so that a retry does not run it again.
     pub fn branch_ended_late(&mut self, entry: &mut Entry, job: &Job, output: &State) {
         // If the output exceeds a budget, the branch is not recorded, and a retry runs it again.
-        self.take_branch(entry, job, output).ok();
+        self.flow.at.progress.visit.has_refused_part |= self.take_branch(entry, job, output).is_err();
     }
 
     pub fn join_if_done(&mut self) {
@@ -37,7 +37,7 @@ impl Turn<'_> {
         }
     }
 
-    pub fn all_branches_done(&self) -> bool {
+    fn all_branches_done(&self) -> bool {
         self.flow.step().is_some_and(|step| self.flow.at.progress.visit.done.len() >= step.handlers().len())
     }
 }

@@ -8,21 +8,24 @@ use serde_json::Value;
 use super::compare::{contains, members, same};
 use crate::engine::turn::Turn;
 use crate::engine::{Ask, Signal, Write};
-use crate::model::{HumanWait, Logged, Mode, SignalWait, State, Status, StepKind};
+use crate::model::{HumanWait, Logged, Mode, SignalWait, SignalsSeen, State, Status, StepKind};
+
+/// Whether the wait takes a signal with this name and data.
+pub fn takes(wait: &SignalWait, state: &State, name: &Arc<str>, payload: &State) -> bool {
+    let correlated = wait.correlation_key.as_ref().is_none_or(|key| {
+        state.read::<Value>(key).zip(payload.read(key)).is_some_and(|(ours, theirs)| same(&ours, &theirs))
+    });
+    let wanted = members(&wait.match_payload).unwrap_or_default();
+    wait.signal_names.contains(name)
+        && correlated
+        && wanted.iter().all(|(key, expected)| payload.read(key).is_some_and(|actual| contains(&actual, expected)))
+}
 
 /// The oldest matching signal for each of the wait's names, in the order of the names.
 pub fn matched<'a>(wait: &SignalWait, state: &State, signals: &'a [Signal]) -> Vec<&'a Signal> {
-    let correlated = |signal: &Signal| {
-        wait.correlation_key.as_ref().is_none_or(|key| {
-            state.read::<Value>(key).zip(signal.payload.read(key)).is_some_and(|(ours, theirs)| same(&ours, &theirs))
-        })
+    let oldest = |name: &Arc<str>| {
+        signals.iter().find(|signal| signal.name == *name && takes(wait, state, name, &signal.payload))
     };
-    let wanted = members(&wait.match_payload).unwrap_or_default();
-    let matches = |signal: &Signal| {
-        wanted.iter().all(|(key, expected)| signal.payload.read(key).is_some_and(|actual| contains(&actual, expected)))
-    };
-    let oldest =
-        |name: &Arc<str>| signals.iter().find(|signal| signal.name == *name && correlated(signal) && matches(signal));
     wait.signal_names.iter().filter_map(oldest).collect()
 }
 
@@ -38,18 +41,20 @@ fn output(wait: &SignalWait, used: &[&Signal]) -> State {
         }
         _ => State::merged(used.iter().map(|signal| &signal.payload)),
     };
-    result.under(wait.result_key.as_deref())
+    // A signal comes from outside, so it may not write private keys.
+    result.under(wait.result_key.as_deref()).public().into_owned()
 }
 
 impl Turn<'_> {
     pub fn signal(&mut self, name: Arc<str>, payload: State) {
         self.write(Write::AddSignal { workflow: self.flow.id, name, payload });
         if !self.time_out_if_due() && self.status() == Status::WaitingForSignal {
-            self.ask_signals();
+            self.ask(Ask::Signals);
         }
     }
 
-    pub fn ask_signals(&mut self) {
+    pub fn open_signal_wait(&mut self) {
+        self.flow.at.progress.visit.signals_seen = None;
         self.ask(Ask::Signals);
     }
 
@@ -58,6 +63,11 @@ impl Turn<'_> {
             let StepKind::WaitForSignal(wait) = &step.kind else { return };
             let mut used = matched(wait, &turn.flow.state, signals);
             if used.len() < wait.wait_mode.needed(wait.signal_names.len(), None) {
+                if let Some(last) = signals.last() {
+                    let matched = used.iter().map(|signal| (signal.id, signal.name.clone())).collect();
+                    let seen = turn.flow.at.progress.visit.signals_seen.get_or_insert_default();
+                    *seen = SignalsSeen { last_id: seen.last_id.max(last.id), matched };
+                }
                 return turn.wait(Status::WaitingForSignal);
             }
             if wait.wait_mode != Mode::All {

@@ -126,3 +126,18 @@ fn work_that_a_budget_refuses_afterwards_is_undone() {
         assert_eq!(world.given_to("Undo").len(), 1, "{step}");
     }
 }
+
+#[test]
+fn a_child_is_replaced_only_once_its_compensation_has_succeeded() {
+    let child = workflow([undoable("A"), then("B")]).with(compensating());
+    let (mut world, id) = World::with(workflow([run_workflow(child)]));
+    world.run("A", json!({}));
+    world.throw("B");
+    world.command(id, Command::Retry);
+    let mut undo = world.start("UndoA");
+    undo.max_attempts = 2;
+    world.end(undo, crate::model::Outcome::Threw(crate::model::Failure::new("503")));
+    assert_eq!(world.queued(), ["UndoA"]);
+    world.pass(100);
+    assert_eq!(world.drain(), ["UndoA", "A", "B"]);
+}

@@ -227,6 +227,19 @@ impl Records for Memory {
         Ok(run_out)
     }
 
+    fn signals(&mut self, flow: &Workflow) -> Result<Vec<Signal>> {
+        let unused =
+            self.signals.iter().filter(|row| row.workflow == flow.id && !row.used).map(|row| row.signal.clone());
+        let seen = flow.at.progress.visit.signals_seen.as_ref();
+        let counts =
+            |id| seen.is_none_or(|seen| id > seen.last_id || seen.matched.iter().any(|(known, _)| *known == id));
+        Ok(unused.filter(|signal| counts(signal.id)).collect())
+    }
+
+    fn has_signal(&mut self, id: WorkflowId, names: &[std::sync::Arc<str>]) -> Result<bool> {
+        Ok(self.signals.iter().any(|row| row.workflow == id && names.contains(&row.signal.name)))
+    }
+
     fn answer(&mut self, flow: &Workflow, ask: Ask) -> Result<Answer> {
         let at = current_visit(flow);
         Ok(match ask {
@@ -236,10 +249,7 @@ impl Records for Memory {
                 live: if refill { self.live_branches(at) } else { HashSet::new() },
                 results: self.results.iter().filter(|(of, _)| *of == at).map(|(_, ended)| ended.clone()).collect(),
             },
-            Ask::Signals => {
-                let unused = self.signals.iter().filter(|row| row.workflow == flow.id && !row.used);
-                Answer::Signals(unused.map(|row| row.signal.clone()).collect())
-            }
+            Ask::Signals => Answer::Signals(self.signals(flow)?),
             Ask::Statuses { ids, lock } => Answer::Statuses {
                 found: ids.iter().filter_map(|&id| self.row(id)).collect(),
                 upstream: self.upstream(flow.id),

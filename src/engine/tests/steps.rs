@@ -8,12 +8,12 @@ use crate::engine::Command;
 use crate::model::{Logged, State, Status};
 
 #[test]
-fn output_replaces_public_keys_in_place_and_keeps_its_spelling() {
+fn output_replaces_keys_in_place_and_keeps_its_spelling() {
     let (mut world, id) = World::with_state(workflow([then("A")]), json!({ "z": 0, "_own": 1, "7": 2 }));
     let job = world.start("A");
     let output = State::parse(r#"{"a":9007199254740993,"_own":5,"z":1.0}"#).unwrap();
     world.exchange(&[returned(job, output)], None);
-    assert_eq!(world.flow(id).state.encode(), r#"{"z":1.0,"_own":1,"7":2,"a":9007199254740993}"#);
+    assert_eq!(world.flow(id).state.encode(), r#"{"z":1.0,"_own":5,"7":2,"a":9007199254740993}"#);
 }
 
 #[test]

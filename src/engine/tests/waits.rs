@@ -20,9 +20,11 @@ fn a_rejection_answers_one_round_of_a_loop() {
 
 #[test]
 fn a_reply_becomes_the_signal_that_the_decision_waits_for() {
-    let (world, id) = World::with(workflow([then("Draft"), decision()]));
-    assert_eq!(&*HumanReply::Approve.signal_for(world.flow(id)), "yes");
-    assert_eq!(&*HumanReply::Reject.signal_for(world.flow(id)), "no");
+    for (reply, signal) in [(HumanReply::Approve, "yes"), (HumanReply::Reject, "no")] {
+        let (mut world, id) = World::with(workflow([then("Draft"), decision()]));
+        world.reply(id, reply, None, Default::default()).unwrap();
+        assert_eq!(&*world.store.signals[0].signal.name, signal);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::define::state;
 use super::memory::Memory;
-use crate::engine::{Command, Event, Ledger, Records, Rules};
+use crate::engine::{Command, Event, HumanReply, Ledger, Records, Reply, Rules};
 use crate::model::{
     Claim, Definition, Entry, Failure, Job, JobId, JobStatus, Kind, Logged, Outcome, Plan, Report, Result, State,
     Status, Strategy, Time, Workflow, WorkflowId,
@@ -35,6 +35,7 @@ impl World {
                 backoff: Strategy::Fixed,
                 data_bytes: 16 << 10,
                 actions: Default::default(),
+                actions_elsewhere: Default::default(),
                 webhooks: Default::default(),
             },
             store: Memory::default(),
@@ -70,6 +71,36 @@ impl World {
         let mut ledger = self.ledger(&[id]);
         ledger.command(id, command)?;
         ledger.settle(&mut self.store)
+    }
+
+    pub fn reply(&mut self, id: WorkflowId, kind: HumanReply, signal: Option<&str>, payload: State) -> Result<()> {
+        let mut ledger = self.ledger(&[id]);
+        ledger.reply(
+            &mut self.store,
+            id,
+            &Reply { kind, signal: signal.map(Into::into), step: None, visit: None, payload },
+        )?;
+        ledger.settle(&mut self.store)
+    }
+
+    /// Writes off the compensations that have failed for good, and says whether there were any.
+    pub fn dismiss_failed_undos(&mut self, id: WorkflowId) -> bool {
+        let set_aside = self.flow(id).at.progress.cleanup.set_aside.iter().copied();
+        let failed = set_aside.filter(|job| !self.store.live.contains_key(job)).collect_vec();
+        if failed.is_empty() {
+            return false;
+        }
+        let mut ledger = self.ledger(&[id]);
+        ledger.apply(id, Event::UndosDismissed(failed));
+        ledger.settle(&mut self.store).is_ok()
+    }
+
+    /// As `wp queuety adopt --discard` does.
+    pub fn discard_all(&mut self) {
+        let ids = self.store.flows.keys().copied().collect_vec();
+        let mut ledger = self.ledger(&ids);
+        ids.iter().for_each(|&id| ledger.apply(id, Event::Discarded));
+        ledger.settle(&mut self.store).unwrap();
     }
 
     #[track_caller]

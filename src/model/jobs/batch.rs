@@ -22,6 +22,9 @@ pub struct Batch {
     pub finished_at: Option<Time>,
     /// Whether a job has failed yet, so that the `catch` callback is queued only once.
     pub caught: bool,
+    /// Why the stored options could not be read, if they could not. Its jobs are still counted.
+    #[serde(skip)]
+    pub damage: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -149,6 +149,13 @@ pub struct Extras {
     /// For a callback: why that job was buried.
     #[serde(skip_serializing_if = "is_default")]
     pub failure: Option<Failure>,
+    /// For an item of a step with a compensation. If it succeeds after its workflow has left the step, it is compensated
+    /// by itself.
+    #[serde(skip_serializing_if = "is_default")]
+    pub may_outlast_step: bool,
+    /// Why the stored column could not be read, if it could not. Such a job can only fail.
+    #[serde(skip)]
+    pub damage: Option<String>,
 }
 
 impl Extras {

@@ -19,6 +19,9 @@ pub struct Notes {
     /// How many chunks a streaming step had produced when it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub streamed: Option<usize>,
+    /// Why middleware left the job out.
+    #[serde(skip)]
+    pub skipped: Option<String>,
 }
 
 impl Notes {
@@ -37,7 +40,7 @@ impl Notes {
 
     pub fn is_empty(&self) -> bool {
         let lists = self.context.is_empty() && self.artifacts.is_empty() && self.chunks.is_empty();
-        lists && self.input.is_none() && self.output.is_none() && self.streamed.is_none()
+        lists && self.input.is_none() && self.output.is_none() && self.streamed.is_none() && self.skipped.is_none()
     }
 
     pub fn to_state(&self) -> State {

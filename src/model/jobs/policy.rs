@@ -1,6 +1,7 @@
 //! The options that a handler declares in its `config()`, and retry backoff.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -27,8 +28,17 @@ pub enum Backoff {
 }
 
 impl Backoff {
-    /// How long to wait after the given attempt, counted from 1, has failed.
-    pub fn seconds_after(&self, attempt: u32) -> u64 {
+    /// How long to wait after the given attempt, counted from 1, has failed. A strategy is lengthened by up to a
+    /// fifth, as `seed` decides, so that jobs that failed together don't come back together.
+    pub fn wait_after(&self, attempt: u32, seed: u64) -> Duration {
+        let wait = Duration::from_secs(self.seconds_after(attempt).min(limits::LONGEST_SECONDS));
+        match self {
+            Self::Strategy(_) => wait + (wait / 5).mul_f64(fastrand::Rng::with_seed(seed).f64()),
+            Self::Seconds(_) => wait,
+        }
+    }
+
+    fn seconds_after(&self, attempt: u32) -> u64 {
         let earlier = attempt.saturating_sub(1);
         match self {
             Self::Strategy(Strategy::Fixed) => 60,

@@ -30,16 +30,40 @@ pub enum Outcome {
     Died(Failure),
     /// The handler returned something unusable. The job is not retried, since it would do so again.
     Unusable(Failure),
+    /// The handler did its work, but its result can't be stored. The job is not retried.
+    Unstorable(Failure),
     /// The handler never started, so no attempt is spent.
     NotRun,
+    /// Queuety could not reach its own database. No attempt is spent, and the job runs again shortly.
+    Postponed(String),
+    /// A caller gave up on the job, which may or may not have been running.
+    Stopped {
+        reason: Failure,
+        was_running: bool,
+    },
+    /// A caller deleted the job, which is not a failure of it.
+    Deleted,
 }
 
 impl Outcome {
     pub fn failure(&self) -> Option<&Failure> {
         match self {
-            Self::Threw(failure) | Self::Died(failure) | Self::Unusable(failure) => Some(failure),
-            Self::Returned(_) | Self::NotRun => None,
+            Self::Threw(failure) | Self::Died(failure) | Self::Unusable(failure) | Self::Unstorable(failure) => {
+                Some(failure)
+            }
+            Self::Stopped { reason, .. } => Some(reason),
+            Self::Returned(_) | Self::NotRun | Self::Postponed(_) | Self::Deleted => None,
         }
+    }
+
+    /// Whether the job gets its attempt back.
+    pub fn spends_no_attempt(&self) -> bool {
+        matches!(self, Self::NotRun | Self::Postponed(_))
+    }
+
+    /// The reason to give if this outcome ends the job without success.
+    pub fn reason(&self) -> Failure {
+        self.failure().cloned().unwrap_or_else(|| Failure::new("The job was deleted."))
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Machine {
     pub updated_at: Time,
     pub ended_at: Option<Time>,
     pub error: Option<String>,
+    /// Why the stored state could not be read, if it could not. It is then never written.
+    pub damage: Option<String>,
 }
 
 impl Machine {

@@ -42,6 +42,11 @@ impl Error {
         }
     }
 
+    /// Whether the database is away or busy, so that the same work may well succeed later.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self.fault(), Some(Fault::Contention | Fault::Unavailable | Fault::ReadOnly))
+    }
+
     pub fn unknown_job(id: u64) -> Self {
         Self::Refused(format!("No job has the id {id}. Check the id, and the site."))
     }

@@ -6,6 +6,9 @@ use super::limits;
 
 pub const TIMEOUT_EXCEPTION: &str = "Queuety\\Exceptions\\TimeoutException";
 
+/// Follows the name of a class that does not exist.
+const NOT_LOADED: &str = "does not exist, or can't be loaded";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub message: String,
@@ -16,6 +19,17 @@ pub struct Failure {
 impl Failure {
     pub fn new(message: impl AsRef<[u8]>) -> Self {
         Self { message: limits::error_text(message.as_ref()), class: None, trace: None }
+    }
+
+    pub fn missing_class(name: &str) -> String {
+        format!("The class {name} {NOT_LOADED}.")
+    }
+
+    /// Whether an error comes down to a class that is missing, by our message or by PHP's own. It goes by the text,
+    /// since that is all that an item passes to its step, or a child to its parent.
+    pub fn is_missing_class(message: &str) -> bool {
+        let is_phps = |kind| message.split_once(kind).is_some_and(|(_, rest): (_, &str)| rest.contains("\" not found"));
+        message.contains(NOT_LOADED) || ["Class \"", "Interface \"", "Trait \""].into_iter().any(is_phps)
     }
 
     pub fn timeout(seconds: u64) -> Self {

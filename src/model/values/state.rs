@@ -11,6 +11,9 @@ use sha2::{Digest, Sha256};
 
 use crate::model::{Error, Result};
 
+/// The keys of a handler's output that tell the engine what to do next.
+const CONTROL_KEYS: [&str; 3] = ["_next_step", "_event", "_event_payload"];
+
 /// One value as PHP encoded it. It is carried as text, so that nothing about it changes.
 pub type Json = Arc<RawValue>;
 
@@ -95,7 +98,7 @@ impl State {
         }
     }
 
-    /// Like `merge`, but copies the reserved keys too.
+    /// Like `merge`, but copies the private keys too.
     pub fn extend(&mut self, other: &Self) {
         Arc::make_mut(&mut self.0).extend(other.iter().map(|(key, value)| (key.clone(), value.clone())));
     }
@@ -107,9 +110,18 @@ impl State {
         changed.map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
-    /// Replaces top-level keys in place and appends new ones. Reserved keys are not merged.
+    /// Replaces top-level keys in place and appends new ones. Private keys are not merged.
     pub fn merge(&mut self, other: &Self) {
-        for (key, value) in other.0.iter().filter(|(key, _)| is_public(key)) {
+        self.merge_keys(other, is_public);
+    }
+
+    /// As `merge`, for what a handler returned. A handler may write private keys, apart from those that steer the engine.
+    pub fn merge_output(&mut self, output: &Self) {
+        self.merge_keys(output, |key| !CONTROL_KEYS.contains(&key));
+    }
+
+    fn merge_keys(&mut self, other: &Self, is_merged: impl Fn(&str) -> bool) {
+        for (key, value) in other.0.iter().filter(|(key, _)| is_merged(key)) {
             // Keep the old value if it is equal, as it may be decoded already. Handlers often return their input.
             if self.get(key).is_none_or(|old| old.get() != value.get()) {
                 Arc::make_mut(&mut self.0).insert(key.clone(), value.clone());
@@ -131,7 +143,7 @@ impl State {
         }
     }
 
-    /// This state without the reserved keys, which start with `_`.
+    /// This state without the private keys, which start with `_`.
     pub fn public(&self) -> Cow<'_, Self> {
         if self.keys().all(|key| is_public(key)) {
             return Cow::Borrowed(self);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Time, WorkflowId, is_default};
+use crate::model::{JobId, Time, WorkflowId, is_default};
 
 /// The engine's bookkeeping for one workflow, kept apart from the user's state: loop counts, budget usage, clean-up and
 /// so on. For a plain chain of steps it stays empty, and so costs nothing.
@@ -64,6 +64,19 @@ pub struct Visit {
     /// The step did its work though the workflow did not move past it, and its compensation has been recorded.
     #[serde(skip_serializing_if = "is_default")]
     pub undoable: bool,
+    /// A parallel branch or an item did its work, though its output was refused.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_refused_part: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub signals_seen: Option<SignalsSeen>,
+}
+
+/// What a wait has made of the signals so far, so that each new one costs the same however many came before.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SignalsSeen {
+    pub last_id: u64,
+    /// The ids and names of those that the wait will use.
+    pub matched: Vec<(u64, Arc<str>)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -92,6 +105,13 @@ pub struct Cleanup {
     /// The clean-up lets the running step end first. Set when a parent's failure cancelled the workflow, since no
     /// caller is then waiting.
     pub patient: bool,
+    /// The parent is being retried, and will replace this workflow. It is told only once no compensation is set aside,
+    /// since one could otherwise undo the work of the replacement.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_to_be_replaced: bool,
+    /// The jobs of compensations that have thrown. They are retried while the rest of the clean-up goes on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub set_aside: Vec<JobId>,
 }
 
 impl Cleanup {

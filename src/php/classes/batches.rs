@@ -11,7 +11,7 @@ use crate::client::jobs::{batches, enqueue};
 use crate::model::{Batch, BatchId, Kind, State, Time, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::execute::worker;
-use crate::php::request::{database, slots};
+use crate::php::request::{database, site, slots};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::json;
@@ -84,7 +84,7 @@ fn members(call: &Call) -> Res<(Vec<JobSpec>, Batch)> {
 
 fn dispatch(call: &Call) -> Res<Zval> {
     let (jobs, batch) = members(call)?;
-    let batch = match fake::active() {
+    let batch = match site::fake() {
         Some(fake) => fake_batch(&fake, &jobs, batch)?,
         None => database::with_store(|store, _| batches::create(store, &batch, &requests(jobs)))?,
     };
@@ -111,7 +111,7 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
     if let Some(catcher) = &batch.options.catch {
         jobs.iter_mut().for_each(|job| job.extras().callbacks.push((Kind::ChainCatch, catcher.clone())));
     }
-    let ids = match fake::active() {
+    let ids = match site::fake() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
         None => database::with_store(|store, _| enqueue::chain(store, &requests(jobs)))?,
     };
@@ -120,7 +120,7 @@ fn dispatch_chain(call: &Call) -> Res<Zval> {
 
 fn find_batch(call: &Call) -> Res<Zval> {
     let id = call.natural("id");
-    let batch = match fake::active() {
+    let batch = match site::fake() {
         Some(_) => slots::slot(|faked: &mut Faked| faked.0.get(&id).cloned()),
         None => database::with_store(|store, _| batches::find(store, id))?,
     };
@@ -132,12 +132,12 @@ fn batch_manager(_: &Call) -> Res<Zval> {
 }
 
 fn cancel(call: &Call) -> Res<Zval> {
-    worker::clean_up(|store, _, caller| batches::cancel(store, call.natural("batch_id"), caller))
+    worker::clean_up(|store, _, caller| batches::cancel(store, call.natural("batch_id"), caller)).map(invoke::value)
 }
 
 fn prune(call: &Call) -> Res<Zval> {
     let age = call.age("days")?;
-    database::with_own_store(|store, _| batches::prune(store, age)).map(invoke::value)
+    database::with_store(|store, _| batches::prune(store, age)).map(invoke::value)
 }
 
 fn count(call: &Call, property: &str) -> Res<i64> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ext_php_rs::types::Zval;
 
 use crate::php::binding::{Call, Methods, methods};
-use crate::php::request::constants;
 use crate::php::request::site::{Connection, Names};
+use crate::php::request::{constants, host};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::{Address, Server, Site, Tables, Tls};
@@ -48,7 +48,10 @@ fn __construct(call: &Call) -> Res<Zval> {
     };
     let names = Names { prefix: call.text("prefix")?.to_owned(), table_prefix };
     let tables = Arc::new(Tables::new(|table| names.full(table))?);
-    call.construct(Connection { site: Site { server: Arc::new(server), tables }, names: Arc::new(names) })
+    call.construct(Connection {
+        site: Site { origin: host::origin(&server.database, &names.prefix)?, server: Arc::new(server), tables },
+        names: Arc::new(names),
+    })
 }
 
 fn prefix(call: &Call) -> Res<Zval> {

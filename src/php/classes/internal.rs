@@ -14,8 +14,19 @@ use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::worker::supervisor::{self, Pool};
 
-pub const METHODS: Methods =
-    methods![attach, check_settings, drain, is_supervised, supervise, tables, is_installed, is_migrating, migrate];
+pub const METHODS: Methods = methods![
+    attach,
+    check_settings,
+    drain,
+    is_supervised,
+    supervise,
+    tables,
+    is_installed,
+    is_migrating,
+    migrate,
+    is_copy,
+    adopt
+];
 
 fn attach(call: &Call) -> Res<Zval> {
     host::attach(call.value("host"));
@@ -63,10 +74,26 @@ fn is_installed(_: &Call) -> Res<Zval> {
 }
 
 fn is_migrating(_: &Call) -> Res<Zval> {
-    database::with_own_store(|store, _| store.retry_idempotent(|store| Ok(store.is_migrating()))).map(invoke::value)
+    database::with_own_store(|store, _| {
+        store.check_format_again();
+        store.retry_idempotent(|store| Ok(store.is_migrating()))
+    })
+    .map(invoke::value)
 }
 
 fn migrate(call: &Call) -> Res<Zval> {
     let had_steps = is_migrating(call)?;
     database::with_own_store(|store, _| client::migrate::finish(store, None)).map(|_| had_steps)
+}
+
+fn is_copy(_: &Call) -> Res<Zval> {
+    database::with_own_store(|store, _| {
+        Ok(store.is_installed()? && store.retry_idempotent(|store| Ok(store.is_copy()))?)
+    })
+    .map(invoke::value)
+}
+
+fn adopt(call: &Call) -> Res<Zval> {
+    database::with_own_store(|store, settings| client::adopt::adopt(store, settings, call.flag("discard")))
+        .map(invoke::value)
 }

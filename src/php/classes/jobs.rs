@@ -1,14 +1,15 @@
 //! The facade's methods on queues, and on jobs that have been dispatched.
 
 use ext_php_rs::types::Zval;
+use strum::VariantNames;
 
 use crate::client::jobs::{admission, manage, queues, views};
 use crate::client::workflows::inspect;
-use crate::model::{Gate, JobStatus, Rate, limits};
+use crate::model::{Gate, JobStatus, Rate, State, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
 use crate::php::handlers::registry::{self, HandlerRegistry};
 use crate::php::request::{constants, database, running, slots};
-use crate::php::zend::fail::Res;
+use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::{invoke, json};
 
 pub const FACADE: Methods = methods![
@@ -32,7 +33,12 @@ const CLASS: &str = "Queuety\\Job";
 
 fn stats(call: &Call) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
-    json::to_php(&database::with_store(|store, _| inspect::stats(store, queue))?)
+    match database::with_store(|store, _| inspect::stats(store, queue)) {
+        Err(Fail::Faked) => {
+            json::to_php(&JobStatus::VARIANTS.iter().fold(State::default(), |all, status| all.with(status, &0)))
+        }
+        stats => json::to_php(&stats?),
+    }
 }
 
 fn retry(call: &Call) -> Res<Zval> {
@@ -49,7 +55,8 @@ fn find_job(call: &Call) -> Res<Zval> {
 }
 
 fn bury_job(call: &Call) -> Res<Zval> {
-    database::with_store(|store, settings| manage::bury(store, settings, call.natural("job_id")))
+    let reason = call.text("error_message")?;
+    database::with_store(|store, settings| manage::bury(store, settings, call.natural("job_id"), reason))
         .map(invoke::value)
         .inspect(|_| running::recall_claims())
 }
@@ -77,7 +84,7 @@ fn purge(call: &Call) -> Res<Zval> {
     // Fail if the retention setting can't be read. Falling back to the default might delete far more.
     let age =
         if call.has("older_than_days") { call.age("older_than_days")? } else { constants::settings()?.job_retention };
-    database::with_own_store(|store, _| manage::purge(store, age)).map(invoke::value)
+    database::with_store(|store, _| manage::purge(store, age)).map(invoke::value)
 }
 
 fn pause(call: &Call) -> Res<Zval> {

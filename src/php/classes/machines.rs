@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ext_php_rs::types::Zval;
 
-use super::fake;
 use crate::client::machines;
 use crate::model::{
     Error, GuardResult, Hook, MachineDefinition, MachineEvent, MachineStatus, Result, State, StateDefinition,
@@ -13,7 +12,7 @@ use crate::model::{
 use crate::php::binding::{Call, Methods, methods, new_object, value_object};
 use crate::php::execute::machine_hooks;
 use crate::php::handlers::policies;
-use crate::php::request::database;
+use crate::php::request::{database, site};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{exception, invoke, json, throwable};
 
@@ -138,7 +137,7 @@ fn ready(definition: MachineDefinition) -> Res<MachineDefinition> {
 
 fn start(call: &Call, definition: MachineDefinition, key: Option<Arc<str>>) -> Res<Zval> {
     let (definition, state) = (Arc::new(ready(definition)?), call.state("initial_state")?);
-    if fake::active().is_some() {
+    if site::fake().is_some() {
         crate::refuse!("State machines can't be dispatched under Queuety::fake(), which must write nothing.");
     }
     database::with_store(|store, _| machines::dispatch(store, &definition, &state, key.as_ref())).map(invoke::value)

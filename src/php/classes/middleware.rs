@@ -9,9 +9,11 @@ use crate::model::{Gate, Job, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::execute::middleware::Next;
 use crate::php::execute::runtime_gates;
-use crate::php::request::{database, running, site};
+use crate::php::request::{database, notes, running, site};
 use crate::php::zend::fail::{Fail, Res};
-use crate::php::zend::{exception, invoke};
+use crate::php::zend::{exception, invoke, json};
+use crate::refuse;
+use crate::store::Key;
 
 pub const NEXT: Methods = methods![__invoke];
 pub const RATE_LIMITED: Methods = &[("__construct", new_rate_limit), ("handle", limit_rate)];
@@ -63,6 +65,9 @@ fn new_throttle(call: &Call) -> Res<Zval> {
 fn throttle(call: &Call) -> Res<Zval> {
     let (rate, class) = (call.own::<Rate>()?, job_class(call));
     let gate = Gate::windowed("exceptions", class, rate);
+    if site::fake().is_some() {
+        return next(call);
+    }
     if !database::with_own_store(|store, _| admission::has_room(store, &gate))? {
         runtime_gates::park(gate);
         return Err(Fail::Throw(
@@ -107,7 +112,7 @@ fn new_lock(call: &Call) -> Res<Zval> {
     })
 }
 
-/// Runs the job under a lock. A job that finds the lock held is skipped.
+/// Runs the job under a lock. A job that finds it held waits its turn, unless the holder is its twin.
 fn lock(call: &Call) -> Res<Zval> {
     let (Lock { key, seconds }, holder) = (call.own()?, holder());
     let name = format!(
@@ -116,13 +121,32 @@ fn lock(call: &Call) -> Res<Zval> {
         key.as_deref().unwrap_or(job_class(call))
     );
     let frees_after = seconds.or(holder.claim.is_none().then_some(LOOSE_LOCK_SECONDS));
-    if runtime_gates::enter(&holder, vec![Gate { frees_after, ..Gate::concurrent(name, 1, 1) }])?.is_some() {
-        return Ok(Zval::null());
+    if let Some(full) = runtime_gates::enter(&holder, vec![Gate { frees_after, ..Gate::concurrent(name, 1, 1) }])? {
+        return wait_or_skip(call, &holder, full).map(|()| Zval::null());
     }
-    if holder.claim.is_some() {
+    if holder.claim.is_some() || site::fake().is_some() {
         return next(call);
     }
     let (site, result) = (site::current()?, next(call));
     let left = database::on_site(&site, |store| admission::leave(store, holder.id));
     result.and_then(|value| Ok(left.map(|()| value)?))
+}
+
+fn wait_or_skip(call: &Call, job: &Job, lock: Gate) -> Res<()> {
+    let own = match &job.payload {
+        Some(payload) => Key::unique_job(&job.handler, payload),
+        None => json::encode(call.value("job"), "The job", |payload| Ok(Key::unique_job(job_class(call), payload)))?,
+    };
+    let site = running::current().map_or_else(site::current, |(_, site)| Ok(site))?;
+    let holder = database::on_site(&site, |store| admission::holder(store, &lock))?;
+    if holder.is_some_and(|holder| {
+        Key::unique_job(&holder.handler, holder.payload.as_deref().unwrap_or_default()).0 == own.0
+    }) {
+        notes::add(|notes| notes.skipped = Some("A job with the same class and payload was running.".into()));
+    } else if job.claim.is_some() {
+        runtime_gates::park(lock);
+    } else {
+        refuse!("Another job holds the lock of {}, and outside a worker a job can't wait for it.", job_class(call));
+    }
+    Ok(())
 }

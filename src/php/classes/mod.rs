@@ -67,7 +67,9 @@ pub const ALL: &[Class] = &[
         workers::INTERNAL,
         discovery::INTERNAL,
         jobs::INTERNAL,
+        workflows::INTERNAL,
         wp_cron::INTERNAL,
+        cache::INTERNAL,
         history::INTERNAL
     ),
     class!("Internal/Next", middleware::NEXT),

@@ -9,7 +9,7 @@ use crate::client::jobs::enqueue;
 use crate::model::{DEFAULT_QUEUE, Rate, Span, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::registry;
-use crate::php::request::database;
+use crate::php::request::{database, site};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke;
 use crate::store::Key;
@@ -25,7 +25,7 @@ fn dispatch(call: &Call) -> Res<Zval> {
 fn send(draft: Unsent) -> Res<u64> {
     match draft.site {
         Some(site) => database::with_store_of(&site, |store, _| enqueue::one(store, &draft.job.request)),
-        None => fake::active().map_or(Ok(0), |fake| fake::push(&fake, &draft.job)),
+        None => site::fake().map_or(Ok(0), |fake| fake::push(&fake, &draft.job)),
     }
 }
 
@@ -43,7 +43,7 @@ fn dispatch_sync(call: &Call) -> Res<Zval> {
 fn batch(call: &Call) -> Res<Zval> {
     let (mut jobs, queue) = (JobSpec::from_list(call.value("jobs"))?, DEFAULT_QUEUE.into());
     jobs.iter_mut().for_each(|job| job.default_to(&queue));
-    let ids = match fake::active() {
+    let ids = match site::fake() {
         Some(fake) => fake::push_all(&fake, &jobs)?,
         None if jobs.is_empty() => Vec::new(),
         None => database::with_store(|store, _| enqueue::many(store, &requests(jobs)))?,

@@ -22,11 +22,13 @@ fn ensure_schema(_: &Call) -> Res<Zval> {
 }
 
 fn install(call: &Call) -> Res<Zval> {
+    site::refuse_if_faked()?;
     Ok(database::on_site(&data_of::<Connection>(call.value("conn"))?.site, Store::create_missing_tables)
         .map(invoke::value)?)
 }
 
 fn table_exists(call: &Call) -> Res<Zval> {
+    site::refuse_if_faked()?;
     let table = call.text("table")?;
     Ok(database::on_site(&data_of::<Connection>(call.value("conn"))?.site, |store| store.has_table(table))
         .map(invoke::value)?)

@@ -2,9 +2,10 @@
 
 use ext_php_rs::types::Zval;
 
+use super::fake;
 use crate::client::workflows::{control, inspect};
-use crate::engine::{Command, HumanReply};
-use crate::model::{Status, limits};
+use crate::engine::{Command, HumanReply, Reply};
+use crate::model::{State, Status, limits};
 use crate::php::binding::{Call, Methods, methods, value_object, value_objects};
 use crate::php::execute::worker;
 use crate::php::request::{database, running};
@@ -17,6 +18,8 @@ pub const FACADE: Methods = methods![
     pause_workflow,
     resume_workflow,
     retry_workflow,
+    retry_compensations,
+    dismiss_compensations,
     cancel_workflow,
     extend_deadline,
     time_left,
@@ -25,6 +28,8 @@ pub const FACADE: Methods = methods![
     reject_workflow,
     submit_workflow_input,
 ];
+
+pub const INTERNAL: Methods = methods![reply];
 
 const STATE: &str = "Queuety\\WorkflowState";
 
@@ -56,8 +61,22 @@ fn retry_workflow(call: &Call) -> Res<Zval> {
     command(call, Command::Retry)
 }
 
+fn retry_compensations(call: &Call) -> Res<Zval> {
+    database::with_store(|store, _| control::retry_compensations(store, call.natural("workflow_id"))).map(invoke::value)
+}
+
+fn dismiss_compensations(call: &Call) -> Res<Zval> {
+    database::with_store(|store, settings| control::dismiss_compensations(store, settings, call.natural("workflow_id")))
+        .map(invoke::value)
+}
+
 fn cancel_workflow(call: &Call) -> Res<Zval> {
-    worker::clean_up(|store, settings, caller| control::cancel(store, settings, call.natural("workflow_id"), caller))
+    let id = call.natural("workflow_id");
+    if fake::steer(id, None)? {
+        return Ok(invoke::value(true));
+    }
+    worker::clean_up(|store, settings, caller| control::cancel(store, settings, id, caller))?;
+    database::with_store(|store, _| control::owes_clean_up(store, id)).map(|owes| invoke::value(!owes))
 }
 
 fn extend_deadline(call: &Call) -> Res<Zval> {
@@ -72,36 +91,43 @@ fn time_left(_: &Call) -> Res<Zval> {
     Ok(invoke::value(left.map(|left| left.as_secs_f64())))
 }
 
-fn signal_named(call: &Call, parameter: &str) -> Res<Zval> {
-    command(
-        call,
-        Command::Signal { name: limits::key("signal name", call.text(parameter)?)?, payload: call.state("data")? },
-    )
-}
-
 fn signal(call: &Call) -> Res<Zval> {
-    signal_named(call, "name")
+    let (name, payload) = (limits::key("signal name", call.text("name")?)?, call.state("data")?);
+    fake::steer(call.natural("workflow_id"), Some((&name, &payload)))?;
+    command(call, Command::Signal { name, payload })
 }
 
-fn reply(call: &Call, reply: HumanReply) -> Res<Zval> {
-    if call.text("signal_name")? != reply.usual_signal() {
-        return signal_named(call, "signal_name");
-    }
-    let payload = call.state("data")?;
-    database::with_store(|store, settings| {
-        control::reply(store, settings, call.natural("workflow_id"), reply, &payload)
-    })
-    .map(invoke::value)
+fn send_reply(call: &Call, reply: &Reply) -> Res<Zval> {
+    let id = call.natural("workflow_id");
+    fake::steer(id, Some((reply.signal.as_deref().unwrap_or(reply.kind.usual_signal()), &reply.payload)))?;
+    database::with_store(|store, settings| control::reply(store, settings, id, reply)).map(invoke::value)
+}
+
+fn reply_with(call: &Call, kind: HumanReply) -> Res<Zval> {
+    // The parameter's default stands for no name.
+    let signal =
+        Some(limits::key("signal name", call.text("signal_name")?)?).filter(|name| **name != *kind.usual_signal());
+    let step = call.maybe_checked("step", |name| limits::key("step name", name))?;
+    send_reply(call, &Reply { kind, signal, step, visit: None, payload: call.state("data")? })
 }
 
 fn approve_workflow(call: &Call) -> Res<Zval> {
-    reply(call, HumanReply::Approve)
+    reply_with(call, HumanReply::Approve)
 }
 
 fn reject_workflow(call: &Call) -> Res<Zval> {
-    reply(call, HumanReply::Reject)
+    reply_with(call, HumanReply::Reject)
 }
 
 fn submit_workflow_input(call: &Call) -> Res<Zval> {
-    reply(call, HumanReply::Input)
+    reply_with(call, HumanReply::Input)
+}
+
+/// The admin page's buttons.
+fn reply(call: &Call) -> Res<Zval> {
+    let kind = if call.flag("approves") { HumanReply::Approve } else { HumanReply::Reject };
+    send_reply(
+        call,
+        &Reply { kind, signal: None, step: None, visit: Some(call.natural("visit")), payload: State::default() },
+    )
 }

@@ -1,5 +1,6 @@
 //! Runs a job's PHP, and tells a return, a throw, an exit, a timeout and a fatal error apart.
 
+use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -8,17 +9,21 @@ use ext_php_rs::zend::try_catch;
 use super::contracts::Contracts;
 use super::runtime_gates::{self, RuntimeGates};
 use super::{forked, interrupt};
-use crate::model::{Error, Failure, Kind, Notes, Outcome, Settings, State};
-use crate::php::request::{notes, running};
-use crate::php::zend::fail::{Fail, Res};
+use crate::client::console;
+use crate::model::{Error, Failure, Job, Kind, Notes, Outcome, Settings, State};
+use crate::php::request::{database, notes, running};
+use crate::php::zend::fail::{self, Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::{exception, memory, throwable};
+use crate::store::connection::server_status;
 use crate::worker::{Desk, Handlers, Ran, Task, say};
 
 pub struct PhpHandlers {
     /// The plugin's host object, which tidies WordPress between jobs.
     host: Option<Kept>,
     contracts: Contracts,
+    /// The handlers that have been cut short because they could not reach our database.
+    cut_short: HashSet<Arc<str>>,
     /// Set once PHP can run nothing more.
     pub death: Option<Fail>,
 }
@@ -56,7 +61,7 @@ impl Handlers for PhpHandlers {
 
 impl PhpHandlers {
     pub fn new(host: Option<Kept>, settings: Settings, data_bytes: usize) -> Self {
-        Self { host, contracts: Contracts::new(settings, data_bytes), death: None }
+        Self { host, contracts: Contracts::new(settings, data_bytes), cut_short: HashSet::new(), death: None }
     }
 
     fn die(&mut self, how: Fail) -> Outcome {
@@ -69,23 +74,49 @@ impl PhpHandlers {
         if task.job.kind == Kind::Delay {
             return (Outcome::Returned(State::default()), false);
         }
+        // Starting such a handler again while the trouble lasts would only repeat what it does first.
+        if self.cut_short.contains(&task.job.handler)
+            && let Some((_, site)) = running::current()
+        {
+            match database::on_site(&site, |store| store.retry_idempotent(|store| server_status::uptime(&mut store.db)))
+            {
+                Err(error) if error.is_temporary() => return (postponed(&task.job, error.to_string()), false),
+                _ => self.cut_short.remove(&task.job.handler),
+            };
+        }
         desk.limit_time(self.contracts.settings.timeout, None);
         let result = self.tell_host("before_job").and_then(|()| self.contracts.call(task, desk));
         forked::end_with_handler();
         let timed_out = desk.lift_limit().filter(|limit| limit.passed);
         let torn = interrupt::settle();
+        if exception::pending_is_fiber_drop() {
+            // The caller has given up its flush, which is no fault of the job's.
+            self.death = Some(Fail::Pending);
+            return (Outcome::NotRun, false);
+        }
         if exception::pending_is_exit() && !torn {
             return (self.die(Fail::Pending), false);
         }
         let exception = Some(throwable::take_object()).filter(|thrown| thrown.is_object() && !torn);
+        let outage = fail::take_outage();
         let outcome = match (timed_out, &exception, result) {
             // This is a timeout even if the handler caught the exception: its sleep or its loop was cut short.
             (Some(limit), _, _) => Outcome::Threw(Failure::timeout(limit.seconds)),
-            (_, Some(exception), _) => Outcome::Threw(throwable::describe(exception)),
+            (_, Some(exception), _) => match (throwable::describe(exception), outage) {
+                (failure, Some(outage)) if failure.message.contains(&outage) => postponed(&task.job, outage),
+                (failure, _) => Outcome::Threw(failure),
+            },
+            (_, _, Err(Fail::Error(error))) if error.is_temporary() => postponed(&task.job, error.to_string()),
+            (_, _, Err(Fail::Error(Error::Invalid(message)))) if self.contracts.has_returned => {
+                Outcome::Unstorable(Failure::new(message))
+            }
             (_, _, Ok(output)) => Outcome::Returned(output),
             (_, _, Err(Fail::Error(Error::Invalid(message)))) => Outcome::Unusable(Failure::new(message)),
             (_, _, Err(fail)) => Outcome::Threw(Failure::new(fail.into_error().to_string())),
         };
+        if matches!(outcome, Outcome::Postponed(_)) {
+            self.cut_short.insert(task.job.handler.clone());
+        }
         self.contracts.keep_exception(&task.job, exception);
         // A destructor may have thrown in turn.
         exception::clear();
@@ -103,4 +134,12 @@ impl PhpHandlers {
     fn tell_host(&self, method: &str) -> Res<()> {
         self.host.as_ref().map_or(Ok(()), |host| invoke::method(&host.0, method, []).map(drop))
     }
+}
+
+/// Our own trouble spends none of a job's attempts.
+fn postponed(job: &Job, cause: String) -> Outcome {
+    if console::is_verbose() {
+        say(format_args!("Job #{} ({}) is put off for a moment. {cause}", job.id, job.handler));
+    }
+    Outcome::Postponed(cause)
 }

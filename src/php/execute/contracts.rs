@@ -26,6 +26,8 @@ pub struct Contracts {
     pub settings: Settings,
     /// The policy of the job that was last called.
     pub policy: Option<Arc<Policy>>,
+    /// Whether the handler of the step that was last called has returned, and so done its work.
+    pub has_returned: bool,
     data_bytes: usize,
     policies: HashMap<Arc<str>, Arc<Policy>>,
     decoded: StateCache,
@@ -48,6 +50,7 @@ impl Contracts {
         Self {
             settings,
             policy: None,
+            has_returned: false,
             data_bytes,
             policies: HashMap::new(),
             decoded: StateCache::default(),
@@ -66,13 +69,17 @@ impl Contracts {
     }
 
     pub fn call(&mut self, task: &Task, desk: &Desk) -> Res<State> {
+        self.has_returned = false;
+        if let Some(damage) = &task.job.extras().damage {
+            invalid!("{damage}");
+        }
         if task.state.is_none() {
             self.decoded.release();
         }
         match task.job.kind {
             Kind::Job => self.call_job(&task.job, desk).map(|()| State::default()),
             Kind::Action => self.call_action(&task.job, desk),
-            kind if kind.is_callback() => self.call_back(&task.job).map(|_| State::default()),
+            kind if kind.is_callback() => self.call_back(&task.job, desk).map(|_| State::default()),
             _ => self.call_step(task, desk),
         }
     }
@@ -109,7 +116,7 @@ impl Contracts {
         machine_hooks::act(&action, &machine, &action_payload, self.data_bytes)
     }
 
-    fn call_back(&mut self, job: &Job) -> Res<Zval> {
+    fn call_back(&mut self, job: &Job, desk: &Desk) -> Res<Zval> {
         let about = job.extras().about.unwrap_or(0);
         let arguments = match job.kind {
             Kind::FailedHook => {
@@ -131,7 +138,12 @@ impl Contracts {
             },
             _ => [json::payload(job)?].into_iter().chain(hook_payload(job)?).collect(),
         };
-        invoke::method(&handler_with(&job.handler, "handle")?, "handle", arguments)
+        let handler = handler_with(&job.handler, "handle")?;
+        if job.kind == Kind::Undo {
+            let policy = self.config_of(job, &handler, None)?;
+            self.admit(job, policy, desk)?;
+        }
+        invoke::method(&handler, "handle", arguments)
     }
 
     /// The exception to pass to a failure hook:
@@ -184,6 +196,7 @@ impl Contracts {
             "on_complete" => streaming::run(&handler, job, &site_of_job()?, arguments.remove(0))?,
             _ => invoke::method(&handler, method, arguments)?,
         };
+        self.has_returned = true;
         match job.kind {
             Kind::Condition => Ok(State::of("matches", &returned.coerce_to_bool())),
             _ => self.output(&returned, &job.handler, method),

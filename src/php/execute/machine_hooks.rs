@@ -63,12 +63,12 @@ pub fn act(action: &Zval, machine: &Machine, action_payload: &ActionPayload, dat
     // A quarter of the limit, since the history stores the output three times in one row.
     limits::state("action's output", &output, data_bytes / 4)?;
     let mut state = machine.state.clone();
-    state.merge(&output);
+    state.merge_output(&output);
     limits::state("state", &state, data_bytes)?;
 
     let Some(name) = output.read::<String>("_event").filter(|name| !name.trim().is_empty()) else { return Ok(output) };
     let event = MachineEvent { name: name.trim().into(), payload: output.child("_event_payload").unwrap_or_default() };
-    let (guard_result, asked) = rule(machine, &output, &event);
+    let (guard_result, asked) = rule(&Machine { state, ..machine.clone() }, &State::default(), &event);
     asked?;
     if guard_result.taken.is_none() {
         return Err(machine::not_allowed(machine, &event.name).into());

@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ext_php_rs::types::Zval;
 use ext_php_rs::zend::SapiModule;
 
 use super::attempt::PhpHandlers;
@@ -49,7 +48,7 @@ pub fn drain(queues: Vec<Arc<str>>, time: Duration) -> Res<u64> {
 }
 
 /// Returns how many jobs ran. `claimed` are jobs that the caller holds already.
-pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
+pub fn work(mut orders: Orders, claimed: Vec<Job>) -> Res<u64> {
     let undoing = matches!(orders.shift, Shift::Undo { .. });
     running::await_commits();
     host::check_version()?;
@@ -65,6 +64,7 @@ pub fn work(orders: Orders, claimed: Vec<Job>) -> Res<u64> {
     // Inside a job or a cancel, WordPress is as the caller has set it up, and signals are not ours to take.
     let outermost = !undoing && running::is_outermost();
     let host = host::get().filter(|_| outermost);
+    orders.settings.knows_all_listeners = host.is_some();
     if outermost {
         host::tell("before_work")?;
     }
@@ -99,15 +99,15 @@ fn finish_migration(orders: &Orders) -> Result<bool> {
 }
 
 /// Runs the clean-up that a cancel has handed to its caller.
-pub fn clean_up(cancel: impl FnOnce(&mut Store, &Settings, &Identity) -> Result<Option<ClaimedCleanup>>) -> Res<Zval> {
-    let handover = database::with_own_store(|store, settings| cancel(store, settings, &identity(settings, &[], None)))?;
+pub fn clean_up(cancel: impl FnOnce(&mut Store, &Settings, &Identity) -> Result<Option<ClaimedCleanup>>) -> Res<()> {
+    let handover = database::with_store(|store, settings| cancel(store, settings, &identity(settings, &[], None)))?;
     running::recall_claims();
     if let Some(ClaimedCleanup { worker, jobs }) = handover {
         let (site, settings) = (site::current()?, constants::caller_settings()?);
         let (shift, deliveries) = (Shift::Undo { worker }, Deliveries::Never);
         work(Orders { site, settings, queues: Vec::new(), shift, deliveries, supervised: None }, jobs)?;
     }
-    Ok(Zval::null())
+    Ok(())
 }
 
 pub fn is_cli() -> bool {

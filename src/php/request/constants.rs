@@ -34,5 +34,5 @@ pub fn caller_settings() -> Result<Settings> {
 }
 
 fn read(constant: impl Fn(&str) -> Option<Value>) -> Result<Settings> {
-    Ok(Settings { actions: host::listened(), ..Settings::read(constant)? })
+    Ok(Settings { actions: host::listened(), has_wordpress: host::get().is_some(), ..Settings::read(constant)? })
 }

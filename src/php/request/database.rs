@@ -34,7 +34,7 @@ pub fn with_store_of<T>(site: &Site, work: impl FnOnce(&mut Store, &Settings) ->
         on_site(site, |store| store.retry_idempotent(|_| Ok(())))?;
     }
     let work = |store: &mut Store| {
-        store.use_tables(&site.tables);
+        store.use_site(site);
         work(store, &settings)
     };
     Ok(wpdb::on_borrowed(work).unwrap_or_else(|work| on_site(site, work))?)
@@ -49,7 +49,7 @@ pub fn with_own_store<T>(work: impl FnOnce(&mut Store, &Settings) -> Result<T>) 
 pub fn on_site<T>(site: &Site, work: impl FnOnce(&mut Store) -> T) -> T {
     let kept = CONNECTIONS.with_borrow_mut(|connections| connections.own().remove(&site.server));
     let mut store = kept.unwrap_or_else(|| Store::new(site));
-    store.use_tables(&site.tables);
+    store.use_site(site);
     let result = work(&mut store);
     CONNECTIONS.with_borrow_mut(|connections| connections.stores.insert(site.server.clone(), store));
     result

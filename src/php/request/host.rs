@@ -7,6 +7,7 @@ use super::slots;
 use crate::model::{Error, Topic, Topics, VERSION};
 use crate::php::zend::fail::Res;
 use crate::php::zend::invoke::{self, Kept};
+use crate::store::Origin;
 
 #[derive(Default)]
 struct Attached(Option<Kept>);
@@ -23,8 +24,7 @@ pub fn attach(host: &Zval) {
 pub fn check_version() -> Res<()> {
     let Some(host) = get().filter(|_| !slots::lasting_slot(|fits: &mut Fits| fits.0)) else { return Ok(()) };
     // Version 0.1.0 of the plugin does not say which it is.
-    let says = invoke::class_of(&host.0).is_some_and(|class| invoke::has_public_method(class, "version"));
-    let version = says.then(|| invoke::method(&host.0, "version", [])).transpose()?;
+    let version = ask_if_known(&host, "version", [])?;
     let version = version.as_ref().and_then(Zval::str).unwrap_or("0.1.0");
     if !version.split('.').take(2).eq(VERSION.split('.').take(2)) {
         return Err(Error::Incompatible(format!(
@@ -35,6 +35,19 @@ pub fn check_version() -> Res<()> {
     }
     slots::lasting_slot(|fits: &mut Fits| fits.0 = true);
     Ok(())
+}
+
+/// Calls a method that the plugin lacks if it is of an older version.
+fn ask_if_known(host: &Kept, method: &str, arguments: impl AsMut<[Zval]>) -> Res<Option<Zval>> {
+    let is_known = invoke::class_of(&host.0).is_some_and(|class| invoke::has_public_method(class, method));
+    is_known.then(|| invoke::method(&host.0, method, arguments)).transpose()
+}
+
+/// The site of this WordPress that has this database and prefix, if one has.
+pub fn origin(database: &str, prefix: &str) -> Res<Option<Origin>> {
+    let Some(host) = get() else { return Ok(None) };
+    let identity = ask_if_known(&host, "identity", [invoke::value(database), invoke::value(prefix)])?;
+    Ok(identity.as_ref().and_then(Zval::str).map(|identity| Origin::new(identity, &format!("{prefix}options"))))
 }
 
 /// The host object, or `None` without WordPress.

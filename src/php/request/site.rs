@@ -6,7 +6,7 @@ use ext_php_rs::types::Zval;
 
 use super::{constants, host, slots};
 use crate::php::binding;
-use crate::php::zend::fail::Res;
+use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
 use crate::refuse;
 use crate::store::Site;
@@ -48,5 +48,19 @@ pub fn connection() -> Res<Zval> {
 }
 
 pub fn current() -> Res<Site> {
+    refuse_if_faked()?;
     Ok(binding::data_of::<Connection>(&connection()?)?.site)
+}
+
+/// The object that records calls after `Queuety::fake()`.
+#[derive(Default)]
+pub struct Fake(pub Option<Kept>);
+
+pub fn fake() -> Option<Kept> {
+    slots::slot(|fake: &mut Fake| fake.0.clone())
+}
+
+/// Every way to the database begins with a site, so this keeps all calls from it.
+pub fn refuse_if_faked() -> Res<()> {
+    fake().map_or(Ok(()), |_| Err(Fail::Faked))
 }

@@ -47,3 +47,13 @@ pub fn end_scope(outer: Scope) -> Res<()> {
     unsent.for_each(|dispatch| dispatch.discard());
     sent
 }
+
+pub fn is_in_scope() -> bool {
+    slots::lasting_slot(|scope: &mut Scope| scope.0.is_some())
+}
+
+/// The dispatches of a `with_wpdb()` that a fatal error has cut short go the way of its transaction.
+pub fn abandon_scope() {
+    let made = slots::lasting_slot(|scope: &mut Scope| scope.0.take()).unwrap_or_default();
+    made.iter().filter_map(Weak::upgrade).for_each(|dispatch| dispatch.discard());
+}

@@ -3,14 +3,14 @@
 use ext_php_rs::types::Zval;
 
 use super::wpdb::{self, WpdbTransport};
-use super::{database, unsent};
+use super::{database, site, unsent};
 use crate::php::zend::fail::{Fail, Res};
 use crate::php::zend::invoke::{self, Kept};
 use crate::php::zend::{exception, throwable};
 use crate::refuse;
 
 pub fn run(callback: &Zval) -> Res<Zval> {
-    if wpdb::is_borrowed() {
+    if wpdb::is_borrowed() || site::fake().is_some() {
         return invoke::callable(callback, []);
     }
     let global = invoke::evaluate(c"$GLOBALS['wpdb'] ?? null")?;

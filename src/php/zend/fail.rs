@@ -1,9 +1,22 @@
 //! How a native method fails, and which exception PHP then sees.
 
+use std::cell::Cell;
+
 use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
 
 use super::exception;
 use crate::model::Error;
+
+pub(super) const FAKED: &str = "This call needs the database, which Queuety::fake() keeps out of reach.";
+
+thread_local! {
+    static OUTAGE: Cell<Option<String>> = const { Cell::new(None) };
+}
+
+/// The message of the last exception that we threw, if it was because our database was away or busy.
+pub fn take_outage() -> Option<String> {
+    OUTAGE.take()
+}
 
 pub type Res<T> = Result<T, Fail>;
 
@@ -17,6 +30,8 @@ pub enum Fail {
     Pending,
     /// A fatal error was caught for our own clean-up, and must be raised again.
     Fatal,
+    /// The call needs the database, and `Queuety::fake()` is on. The method returns as if it had found nothing.
+    Faked,
 }
 
 impl From<Error> for Fail {
@@ -36,7 +51,11 @@ impl Fail {
         let (class, message) = match self {
             Self::Error(_) | Self::Throw(..) if exception::pending_is_exit() => return,
             Self::Error(error @ Error::Invalid(_)) => ("InvalidArgumentException", error.to_string()),
-            Self::Error(error) => ("RuntimeException", error.to_string()),
+            Self::Error(error) => {
+                OUTAGE.set(error.is_temporary().then(|| error.to_string()));
+                ("RuntimeException", error.to_string())
+            }
+            Self::Faked => ("RuntimeException", FAKED.into()),
             Self::Throw(class, message) => (class, message),
             Self::Pending => return,
             // SAFETY: PHP called us, so it has a place to jump back to, and nothing here needs dropping.

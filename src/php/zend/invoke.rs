@@ -9,7 +9,7 @@ use ext_php_rs::zend::{ClassEntry, ExecutorGlobals};
 
 use super::fail::{Fail, Res};
 use super::ffi;
-use crate::model::{Error, Time};
+use crate::model::{Error, Failure, Time};
 
 /// A PHP value that Rust keeps. A clone shares it, as an assignment in PHP does.
 pub struct Kept(pub Zval);
@@ -101,7 +101,7 @@ pub fn find_class(name: &str) -> Res<Option<&'static ClassEntry>> {
 }
 
 pub fn class(name: &str) -> Res<&'static ClassEntry> {
-    Ok(find_class(name)?.ok_or_else(|| Error::Refused(format!("The class {name} does not exist.")))?)
+    Ok(find_class(name)?.ok_or_else(|| Error::Refused(Failure::missing_class(name)))?)
 }
 
 /// Finds one of Queuety's classes that are written in PHP and come with the plugin.

@@ -85,6 +85,10 @@ pub fn describe(exception: &Zval) -> Failure {
     Failure { message, class: Some(class), trace: Some(limits::error_text(trace.as_bytes())) }
 }
 
+pub fn has_had_fatal_error() -> bool {
+    ExecutorGlobals::get().exit_status == 255
+}
+
 /// Why the process is ending: its fatal error, or else an `exit()`.
 pub fn cause_of_death() -> Failure {
     let globals = ProcessGlobals::get();
@@ -105,6 +109,7 @@ impl Fail {
         match self {
             Self::Error(error) => error,
             Self::Throw(_, message) => Error::Refused(message),
+            Self::Faked => Error::Refused(super::fail::FAKED.into()),
             Self::Pending | Self::Fatal if pending_is_exit() => Error::Refused(cause_of_death().message),
             Self::Pending | Self::Fatal => Error::Refused(take().message),
         }

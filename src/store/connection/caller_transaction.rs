@@ -9,21 +9,41 @@ const MARK: &str = "queuety_loan";
 const PROBE: &str = "queuety_probe";
 
 /// A borrowed connection. Each round trip applies the session settings that our SQL needs, then restores the caller's.
-pub struct Borrowed<W>(pub W);
+pub struct Borrowed<W> {
+    transport: W,
+    /// Whether the session has MariaDB's `innodb_snapshot_isolation` on, once that has been asked.
+    has_snapshot_isolation: Option<bool>,
+}
+
+impl<W: Transport> Borrowed<W> {
+    pub fn new(transport: W) -> Self {
+        Self { transport, has_snapshot_isolation: None }
+    }
+
+    /// With snapshot isolation, locking a row that has changed since the caller's first read rolls the whole
+    /// transaction back. We decide only on rows that we have locked, so we have no need of that.
+    fn snapshot_isolation(&mut self, value: &str) -> String {
+        let is_on = self.has_snapshot_isolation.get_or_insert_with(|| {
+            // Servers that lack the variable refuse the query.
+            let replies = self.transport.run(&["SELECT @@innodb_snapshot_isolation".into()]).unwrap_or_default();
+            replies.into_iter().flat_map(|reply| reply.rows).any(|mut row| row.flag())
+        });
+        if *is_on { format!(", innodb_snapshot_isolation = {value}") } else { String::new() }
+    }
+}
 
 impl<W: Transport> Transport for Borrowed<W> {
     fn run(&mut self, statements: &[String]) -> Result<Vec<Reply>> {
-        self.0.run(&[
+        let (off, on) = (self.snapshot_isolation("OFF"), self.snapshot_isolation("ON"));
+        self.transport.run(&[format!(
             "SET @queuety_mode = @@sql_mode, @queuety_client = @@character_set_client, @queuety_results = @@character_set_results, \
-             @queuety_collation = @@collation_connection, NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"
-                .into(),
-        ])?;
-        let replies = self.0.run(statements);
-        let restored = self.0.run(&[
+             @queuety_collation = @@collation_connection, NAMES utf8mb4, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'{off}"
+        )])?;
+        let replies = self.transport.run(statements);
+        let restored = self.transport.run(&[format!(
             "SET sql_mode = @queuety_mode, character_set_client = @queuety_client, character_set_results = @queuety_results, \
-             collation_connection = @queuety_collation"
-                .into(),
-        ]);
+             collation_connection = @queuety_collation{on}"
+        )]);
         replies.and_then(|replies| restored.map(|_| replies))
     }
 }

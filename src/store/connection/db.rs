@@ -7,7 +7,7 @@ use super::caller_transaction::{Borrowed, CallerTransaction};
 use super::handshake::{Handshake, handshake};
 use super::pipeline::Pipeline;
 pub use super::pipeline::{BATCH_BYTES, Ticket};
-use super::row::Row;
+use super::row::{Damage, Row};
 use super::select::Select;
 use super::server::Server;
 use super::transport::{self, Reply, Timeouts, Transport};
@@ -29,6 +29,7 @@ pub struct Db {
     transaction: TransactionState,
     /// Set if the connection belongs to the caller, as WordPress's does.
     caller: Option<CallerTransaction>,
+    damage: Damage,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,13 +59,14 @@ impl Db {
             pipeline: Pipeline::default(),
             transaction: TransactionState::None,
             caller: None,
+            damage: Damage::default(),
         }
     }
 
     /// A `Db` on the caller's connection to the same server. It inherits this one's clock and packet limit.
     pub(in crate::store) fn borrowing(&self, transport: impl Transport + 'static) -> Self {
         Self {
-            transport: Some(Box::new(Borrowed(transport))),
+            transport: Some(Box::new(Borrowed::new(transport))),
             caller: Some(CallerTransaction::default()),
             clock: self.clock,
             max_allowed_packet: self.max_allowed_packet,
@@ -123,7 +125,8 @@ impl Db {
 
     /// Ends a piece of work by sending its queued statements. After an error it rolls back, or closes the connection.
     pub(in crate::store) fn finish<T>(&mut self, result: Result<T>) -> Result<T> {
-        let result = result.and_then(|value| self.flush().map(|()| value));
+        // Damage is the real cause of whatever error followed from it.
+        let result = if result.is_ok() || self.damage.get().is_some() { self.flush().and(result) } else { result };
         let in_transaction = self.transaction != TransactionState::None;
         match result.as_ref().map_err(Error::fault) {
             Ok(_) => {}
@@ -146,6 +149,11 @@ impl Db {
     pub fn is_in_callers_transaction(&mut self) -> Result<bool> {
         let borrowed = self.caller.as_mut().zip(self.transport.as_deref_mut());
         borrowed.map_or(Ok(false), |(caller, transport)| caller.mark(transport))
+    }
+
+    /// Whether the present piece of work is part of the caller's transaction.
+    pub fn is_nested(&self) -> bool {
+        self.transaction == TransactionState::Nested
     }
 
     pub fn begin(&mut self) -> Result<()> {
@@ -229,6 +237,13 @@ impl Db {
     }
 
     pub(in crate::store) fn flush(&mut self) -> Result<()> {
+        if let Some(problem) = self.damage.get().cloned() {
+            self.damage = Damage::default();
+            return Err(Error::Database(
+                Fault::Other,
+                format!("Stored data is damaged, and was left as it is: {problem}."),
+            ));
+        }
         let mut statements = self.pipeline.take_unsent();
         if statements.is_empty() {
             return Ok(());
@@ -247,6 +262,7 @@ impl Db {
             let jitter = self.now().since(reading) < Duration::from_millis(1);
             self.clock = (if jitter { reading.max(self.now()) } else { reading }, Instant::now());
         }
+        replies.iter_mut().flat_map(|reply| &mut reply.rows).for_each(|row| row.damage = Some(self.damage.clone()));
         self.pipeline.add_replies(replies);
         Ok(())
     }

@@ -9,7 +9,8 @@ use crate::store::Store;
 use crate::store::connection::sql::At;
 
 /// Matches the log rows that end an attempt. Delays are left out: they are jobs too, but run no handler.
-const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND NOT (kind <=> 'delay')";
+const ATTEMPT: &str = "event IN ('completed', 'failed', 'buried') AND NOT (kind <=> 'delay') \
+    AND NOT (event = 'buried' AND attempt IS NULL)";
 
 /// For each time, the id of the first log entry from then on.
 /// One more id follows: that of the next entry to be written.

@@ -12,11 +12,14 @@ pub struct Format {
     pub number: i64,
     /// Steps of a migration are left. The API works meanwhile, but no job starts.
     pub is_migrating: bool,
+    /// The fingerprints of the site that the tables belong to, and of the one that they have been copied to.
+    pub owner: Option<i64>,
+    pub copied_to: Option<i64>,
 }
 
 impl From<Row> for Format {
     fn from(mut row: Row) -> Self {
-        Self { number: row.get(), is_migrating: row.flag() }
+        Self { number: row.get(), is_migrating: row.flag(), owner: row.maybe(), copied_to: row.maybe() }
     }
 }
 
@@ -24,9 +27,12 @@ pub fn query(Tables { meta, jobs, workflows, logs, .. }: &Tables) -> String {
     // It also fails unless three other tables are ours: constants can rename them, and going back to Queuety 0.22
     // replaces them.
     format!(
-        "SELECT value, EXISTS (SELECT 1 FROM {meta} WHERE name LIKE '{}%'), (SELECT visit FROM {jobs} LIMIT 0), \
+        "SELECT value, EXISTS (SELECT 1 FROM {meta} WHERE name LIKE '{}%'), (SELECT value FROM {meta} WHERE name = '{}'), \
+         (SELECT value FROM {meta} WHERE name = '{}'), (SELECT visit FROM {jobs} LIMIT 0), \
          (SELECT visit FROM {workflows} LIMIT 0), (SELECT merged FROM {logs} LIMIT 0) FROM {meta} WHERE name = '{}'",
         meta::MIGRATION,
+        meta::OWNER,
+        meta::COPIED_TO,
         meta::SCHEMA
     )
 }

@@ -2,19 +2,29 @@
 
 use super::create::{create_table, owners};
 use super::format::{self, FORMAT, Format};
+use super::origin::Origin;
 use super::{definitions, meta, migrations};
 use crate::model::{Error, Result};
 use crate::store::{Db, Tables};
 
 /// Returns once the tables can be read and written in the current format. It takes a moment, whatever their size.
-pub fn ensure(db: &mut Db, tables: &Tables) -> Result<Format> {
-    match format::read(db, tables)? {
-        Some(format) if format.number == FORMAT => return Ok(format),
-        Some(Format { number, .. }) => migrate_from(db, tables, number)?,
-        None => install(db, tables)?,
+pub fn ensure(db: &mut Db, tables: &Tables, origin: Option<&Origin>) -> Result<Format> {
+    let read = |db: &mut Db| {
+        format::read(db, tables)?
+            .ok_or_else(|| Error::Refused("Queuety's tables were dropped as they were installed.".into()))
+    };
+    let format = match format::read(db, tables)? {
+        Some(format) if format.number == FORMAT => format,
+        Some(Format { number, .. }) => migrate_from(db, tables, number).and_then(|()| read(db))?,
+        None => {
+            origin.map(|origin| origin.check_exists(db)).transpose()?;
+            install(db, tables).and_then(|()| read(db))?
+        }
+    };
+    match origin.filter(|origin| !origin.is_recorded(&format)) {
+        Some(origin) => origin.record(db, tables, format.owner).and_then(|()| read(db)),
+        None => Ok(format),
     }
-    format::read(db, tables)?
-        .ok_or_else(|| Error::Refused("Queuety's tables were dropped as they were installed.".into()))
 }
 
 /// Creates the tables that are missing. It needs no lock: each statement can be run twice, and the format is

@@ -9,8 +9,16 @@ pub const SCHEMA: &str = "schema";
 pub const MIGRATION: &str = "migration ";
 /// Present while the tables of Queuety 0.22 are being converted.
 pub const CONVERSION: &str = "takeover";
+/// The fingerprint of the site that the tables belong to.
+pub const OWNER: &str = "owner";
+/// The fingerprint of the site that uses them as a copy.
+pub const COPIED_TO: &str = "copied to";
 /// Workers that started before this time are to stop.
 pub const RESTART: &str = "restart";
+
+pub fn set(db: &mut Db, tables: &Tables, name: &str, value: i64) -> Result<()> {
+    db.send(format!("INSERT INTO {} VALUES ('{name}', {value}) ON DUPLICATE KEY UPDATE value = {value}", tables.meta))
+}
 
 /// Sets a number, unless it is higher already.
 pub fn raise(db: &mut Db, tables: &Tables, name: &str, value: i64) -> Result<()> {

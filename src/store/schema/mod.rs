@@ -7,3 +7,4 @@ pub mod install;
 pub mod meta;
 pub mod migrations;
 pub mod names;
+pub mod origin;

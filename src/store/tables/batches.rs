@@ -8,13 +8,16 @@ const FIELDS: &str =
     "id, name, total_jobs, pending_jobs, failed_jobs, options, cancelled_at, created_at, finished_at, caught";
 
 fn read(mut row: Row) -> Batch {
+    let (id, name, total_jobs) = (row.get(), row.string().map(Into::into), row.get());
+    let (pending_jobs, failed_jobs, options) = (row.get(), row.get(), row.try_json());
     Batch {
-        id: row.get(),
-        name: row.string().map(Into::into),
-        total_jobs: row.get(),
-        pending_jobs: row.get(),
-        failed_jobs: row.get(),
-        options: row.json().unwrap_or_default(),
+        id,
+        name,
+        total_jobs,
+        pending_jobs,
+        failed_jobs,
+        damage: options.as_ref().err().map(|error| format!("The stored options of batch {id} are damaged: {error}.")),
+        options: options.ok().flatten().unwrap_or_default(),
         cancelled_at: row.time(),
         created_at: row.time().unwrap_or_default(),
         finished_at: row.time(),

@@ -42,6 +42,29 @@ pub fn peek(store: &mut Store, gate: &Gate) -> Result<Occupancy> {
     occupancy(store, &id(gate), gate.places.into())
 }
 
+pub fn holder(store: &mut Store, gate: &Gate) -> Result<Option<JobId>> {
+    let query = format!(
+        "SELECT job_id FROM {} WHERE gate = {} AND until > {} LIMIT 1",
+        store.tables.gate_places,
+        id(gate),
+        At(store.now())
+    );
+    Ok(store.db.row(query)?.map(|mut row| row.get()))
+}
+
+/// The places that are wanted by up to `most` jobs that wait in the gate's line, ahead of where this job would.
+pub fn wanted_ahead_of(store: &mut Store, gate: &Gate, job: &Job, most: usize) -> Result<u64> {
+    let (lane, lines) = (jobs::lane(job.priority), &store.tables.gate_lines);
+    let query = format!(
+        "SELECT SUM(weight) FROM (SELECT weight FROM {lines} WHERE gate = {} AND queue = {} \
+         AND (lane < {lane} OR (lane = {lane} AND job_id < {})) LIMIT {most}) AS ahead",
+        id(gate),
+        Text(&job.queue),
+        job.id
+    );
+    Ok(store.db.row(query)?.unwrap_or_default().get())
+}
+
 /// Takes a place at a gate, which must be locked. Places that no job holds, and that expire together, share a row.
 pub fn take_place(store: &mut Store, gate: &Gate, job: JobId) -> Result<()> {
     let until = gate.frees_at(store.now()).map_or(NEVER.into(), |time| At(time).to_string());

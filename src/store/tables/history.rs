@@ -46,10 +46,11 @@ pub fn skip(store: &mut Store, subject: Subject, mut events: u64) -> Result<(u64
 }
 
 /// The columns that are needed to rebuild a state.
-const EFFECT: &str = "merged, pruned, output, snapshot";
+const EFFECT: &str = "job_id, merged, pruned, output, snapshot";
 
 fn with_effect(row: &mut Row, entry: Entry) -> Entry {
     Entry {
+        job: row.maybe(),
         merged: row.flag(),
         pruned: row.json().unwrap_or_default(),
         output: row.json(),
@@ -159,4 +160,10 @@ pub fn forget_until(store: &mut Store, subject: Subject, id: u64, state: Option<
     store
         .db
         .send(format!("UPDATE {table} SET effect = {SETS_STATE}, snapshot = {} WHERE id = {id}", Text(state.encode())))
+}
+
+/// Whether the row that last ended a step comes from a replay or a conversion.
+pub fn is_imported(store: &mut Store, workflow: WorkflowId, step: u32) -> Result<bool> {
+    let id = end_of_step(store, workflow, step)?.unwrap_or(0);
+    Ok(store.db.row(format!("SELECT 1 FROM {} WHERE id = {id} AND event = 'told'", store.tables.logs))?.is_some())
 }

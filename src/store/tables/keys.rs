@@ -16,6 +16,12 @@ pub fn lock(store: &mut Store, key: &Key) -> Result<Option<u64>> {
         .filter(|&id| id != 0))
 }
 
+pub fn owner(store: &mut Store, key: &Key) -> Result<Option<u64>> {
+    let query =
+        format!("SELECT owner_id FROM {} WHERE key_hash = {}", store.tables.workflow_dispatch_keys, key.literal());
+    Ok(store.db.row(query)?.map(|mut row| row.get()).filter(|&id| id != 0))
+}
+
 pub fn give(store: &mut Store, key: &Key, owner: u64) -> Result<()> {
     store.db.send(format!(
         "UPDATE {} SET owner_id = {} WHERE key_hash = {}",
@@ -59,7 +65,8 @@ impl Idempotency {
                     "The idempotency key '{key}' belongs to {kind} {id}, '{theirs}', so '{name}' was not dispatched. \
                      Give '{name}' a key of its own."
                 ),
-                _ => return found.give(store, id).map(|()| Self { owner: Some(id), free: Vec::new() }),
+                Some(_) => return found.give(store, id).map(|()| Self { owner: Some(id), free: Vec::new() }),
+                None => found.free.push(hash),
             }
         }
         Ok(found)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::definitions;
-use crate::model::{Machine, MachineDefinition, MachineId, MachineStatus, Result, Time, json};
+use crate::model::{Error, Machine, MachineDefinition, MachineId, MachineStatus, Result, State, Time, json};
 use crate::store::connection::sql::{Opt, Text, second, text_or_null};
 use crate::store::{Lock, Row, Store};
 
@@ -16,7 +16,7 @@ fn changing(machine: &Machine) -> Vec<(&'static str, String)> {
         ("updated_at", second(machine.updated_at).to_string()),
         ("ended_at", Opt(machine.ended_at.map(second)).to_string()),
         ("error_message", text_or_null(machine.error.as_ref()).to_string()),
-        ("state", Text(machine.state.encode()).to_string()),
+        ("state", if machine.damage.is_some() { "state".into() } else { Text(machine.state.encode()).to_string() }),
     ]
 }
 
@@ -65,11 +65,14 @@ fn read(mut row: Row, definitions: &mut HashMap<Arc<str>, Arc<MachineDefinition>
         updated_at: row.time().unwrap_or_default(),
         ended_at: row.time(),
         error: row.string(),
-        state: row.json().unwrap_or_default(),
-        definition: Arc::default(),
+        ..Machine::default()
     };
-    let definition = definitions.entry(machine.hash.clone()).or_insert_with(|| row.json().unwrap_or_default());
-    Machine { definition: definition.clone(), ..machine }
+    let state = row.try_json::<State>();
+    let damage =
+        state.as_ref().err().map(|error| format!("The stored state of machine {} is damaged: {error}.", machine.id));
+    let definition =
+        definitions.entry(machine.hash.clone()).or_insert_with(|| row.try_json().ok().flatten().unwrap_or_default());
+    Machine { definition: definition.clone(), state: state.ok().flatten().unwrap_or_default(), damage, ..machine }
 }
 
 pub fn load(store: &mut Store, ids: &[MachineId], lock: Lock) -> Result<Vec<Machine>> {
@@ -79,7 +82,15 @@ pub fn load(store: &mut Store, ids: &[MachineId], lock: Lock) -> Result<Vec<Mach
 }
 
 pub fn one(store: &mut Store, id: MachineId, lock: Lock) -> Result<Machine> {
-    load(store, &[id], lock)?.pop().ok_or_else(|| Machine::unknown(id))
+    find(store, id, lock)?.ok_or_else(|| Machine::unknown(id))
+}
+
+/// Fails if the machine's state is damaged.
+pub fn find(store: &mut Store, id: MachineId, lock: Lock) -> Result<Option<Machine>> {
+    match load(store, &[id], lock)?.pop() {
+        Some(Machine { damage: Some(damage), .. }) => Err(Error::Refused(damage)),
+        machine => Ok(machine),
+    }
 }
 
 /// Lists machines, newest first, without their states.

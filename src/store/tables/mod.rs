@@ -12,6 +12,7 @@ pub mod jobs;
 pub mod keys;
 pub mod logs;
 pub mod machines;
+pub mod pending_actions;
 pub mod queue_states;
 pub mod schedules;
 pub mod signals;

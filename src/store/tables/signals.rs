@@ -1,11 +1,12 @@
 //! The signals sent to workflows, used or not.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use crate::engine::{Signal, VisitId};
-use crate::model::{Result, State, Time, WorkflowId};
+use crate::model::{Result, State, Time, Workflow, WorkflowId};
 use crate::store::connection::sql::{At, Opt, Text, list};
 use crate::store::{Row, Store};
 
@@ -38,6 +39,26 @@ pub fn all(store: &mut Store, workflow: WorkflowId) -> Result<Vec<(Signal, bool,
 /// A workflow's signals that no wait has used, oldest first.
 pub fn unused(store: &mut Store, workflow: WorkflowId) -> Result<Vec<Signal>> {
     Ok(unused_of(store, &[workflow])?.remove(&workflow).unwrap_or_default())
+}
+
+/// The unused signals that the workflow's open wait has matched or has yet to see, oldest first.
+pub fn for_wait(store: &mut Store, flow: &Workflow) -> Result<Vec<Signal>> {
+    let Some(seen) = &flow.at.progress.visit.signals_seen else { return unused(store, flow.id) };
+    let matched = seen.matched.iter().map(|(id, _)| format!(" OR id = {id}")).join("");
+    let query = format!(
+        "SELECT {FIELDS} FROM {} FORCE INDEX (unused) WHERE workflow_id = {} AND used_in_visit IS NULL AND (id > {}{matched})",
+        store.tables.signals, flow.id, seen.last_id
+    );
+    Ok(store.db.rows(query, |mut row| read(&mut row))?.into_iter().sorted_by_key(|signal| signal.id).collect())
+}
+
+pub fn exists(store: &mut Store, workflow: WorkflowId, names: &[Arc<str>]) -> Result<bool> {
+    let query = format!(
+        "SELECT 1 FROM {} FORCE INDEX (unused) WHERE workflow_id = {workflow} AND signal_name COLLATE utf8mb4_bin IN ({}) LIMIT 1",
+        store.tables.signals,
+        list(names.iter().map(Text))
+    );
+    Ok(store.db.row(query)?.is_some())
 }
 
 pub fn unused_of(store: &mut Store, workflows: &[WorkflowId]) -> Result<HashMap<WorkflowId, Vec<Signal>>> {

@@ -276,7 +276,11 @@ pub fn statuses(store: &mut Store, ids: &[WorkflowId], lock: bool) -> Result<Has
 pub fn states(store: &mut Store, ids: &[WorkflowId]) -> Result<Vec<(WorkflowId, State)>> {
     let table = &store.tables.workflows;
     let rows = store.db.rows_for_ids(ids, |ids| format!("SELECT id, state, patch FROM {table} WHERE id IN ({ids})"))?;
-    let read = |mut row: Row| Some((row.get(), patched(&row.string()?, &row.json().unwrap_or_default()).ok()?));
-    let mut found: HashMap<WorkflowId, State> = rows.into_iter().filter_map(read).collect();
+    let read = |mut row: Row| {
+        let (id, mut state): (_, State) = (row.get(), row.json().unwrap_or_default());
+        state.extend(&row.json().unwrap_or_default());
+        (id, state)
+    };
+    let mut found: HashMap<WorkflowId, State> = rows.into_iter().map(read).collect();
     Ok(ids.iter().filter_map(|id| found.remove_entry(id)).collect())
 }

@@ -13,7 +13,7 @@ use self::post::Post;
 use super::process::StopSignals;
 use super::say;
 use crate::invalid;
-use crate::model::{Result, Settings, Topics};
+use crate::model::{Result, Settings};
 use crate::store::{Server, Site, Store};
 
 const TICK: Duration = Duration::from_millis(50);
@@ -76,10 +76,6 @@ struct Supervisor<'a, L> {
 pub fn supervise(mut pool: Pool, launcher: &mut impl Launcher) -> Result<()> {
     let signals = StopSignals::hold(true);
     pool.settings.deadlines = true;
-    // It has not loaded the plugins of a network's other sites, so it can't know who listens there.
-    if pool.least == 0 {
-        pool.settings.actions = Topics::ALL;
-    }
     let (listed, started) = (Instant::now(), Instant::now());
     let mut supervisor = Supervisor { pool, launcher, posts: Vec::new(), connections: HashMap::new(), listed, started };
     supervisor.list_sites()?;
@@ -124,7 +120,7 @@ impl<L: Launcher> Supervisor<'_, L> {
         let mut crowded = false;
         for (post, ended) in self.posts.iter_mut().zip(ended) {
             let store = self.connections.entry(post.site.server.clone()).or_insert_with(|| Store::new(&post.site));
-            store.use_tables(&post.site.tables);
+            store.use_site(&post.site);
             post.bury(ended, stopping);
             if stopping || !post.listed {
                 post.stop_all();
@@ -134,7 +130,9 @@ impl<L: Launcher> Supervisor<'_, L> {
             post.look(store, &self.pool, interval);
             // A supervisor can't load a newer extension, so it ends and lets its service start it again.
             stopping |= post.incompatible.is_some();
-            stopping |= !self.launcher.reloads_code() && post.restart_asked_since(store, self.started);
+            // Nor can it learn of its site's new address, after which the tables look like a copy to it.
+            stopping |=
+                (!self.launcher.reloads_code() || post.is_copy()) && post.restart_asked_since(store, self.started);
             while let Some(role) = post.vacancy(&self.pool, self.launcher.has_couriers()).filter(|_| !stopping) {
                 if !post.has_children() && served >= SITES_AT_ONCE {
                     crowded = true;

@@ -6,6 +6,7 @@ use nix::unistd::Pid;
 
 use super::child::{Child, Ending};
 use super::{Launcher, Pool, Role};
+use crate::client::adopt::COPY_NOTICE;
 use crate::client::{recover, sweep};
 use crate::model::{Error, Result, Time};
 use crate::store::next_due::{self, NextDue};
@@ -165,7 +166,17 @@ impl Post {
         if pool.least == 0 && !store.is_installed()? {
             return Ok(());
         }
+        let was_copy = self.is_copy();
         self.pulse = store.run_once(|store| next_due::take(store, &pool.queues))?;
+        if was_copy != self.is_copy() {
+            store.check_format_again();
+        }
+        if self.is_copy() {
+            if !was_copy && pool.least == 0 {
+                say(format_args!("{}: {COPY_NOTICE}", self.name.rsplit('\0').next().unwrap_or_default()));
+            }
+            return Ok(());
+        }
         let (pulse, now, unattended) = (self.pulse, store.now(), !self.has_children());
         let by = if unattended { now } else { now - GRACE };
         let neglected = |time: Option<Time>| time.is_some_and(|time| time <= by);
@@ -176,7 +187,8 @@ impl Post {
             self.last_delivery = Instant::now();
         }
 
-        let needs_first = unattended && (neglected(pulse.job) || neglected(pulse.lease_end));
+        let needs_first =
+            unattended && (neglected(pulse.job) || neglected(pulse.lease_end) || pulse.has_pending_actions);
         if pool.least < pool.most && (needs_first || (!unattended && Instant::now() >= self.next_count)) {
             self.next_count = Instant::now() + pool.settings.scale_interval;
             self.backlog =
@@ -187,6 +199,10 @@ impl Post {
             }
         }
         Ok(())
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.pulse.is_copy
     }
 
     pub fn restart_asked_since(&self, store: &Store, started: Instant) -> bool {

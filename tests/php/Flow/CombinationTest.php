@@ -97,8 +97,9 @@ final class CombinationTest extends TestCase {
 
 			$this->assert_status( 'cancelled', $id );
 			$detached = $kind->detached ? array_fill( 0, $kind->calls - $run + 1, 'Work 1' ) : [];
-			// Once only the reducer is left, the items have had their effects.
-			$items = 'reducer' === $this->dataName() && 4 === $run ? [ 'UndoSecond 1' ] : [];
+			// The branches and items that have succeeded are undone.
+			$has_parts = in_array( $this->dataName(), [ 'parallel', 'for_each', 'reducer', 'quorum', 'early_quorum' ], true );
+			$items     = $has_parts && $run > 1 ? [ 'UndoSecond 1' ] : [];
 			$this->assertSame( [ ...$before, ...$items, 'UndoFirst 1', ...$detached ], StepKind::traces()[ $run ] );
 		}
 		$this->assert_nothing_is_left();

@@ -97,7 +97,7 @@ final class LateItemTest extends TestCase {
 	}
 
 	/** @dataProvider kinds */
-	public function test_cancelled_after_it_has_settled_the_step_is_undone_once( StepKind $kind, bool $throws ): void {
+	public function test_cancelled_after_it_has_settled_the_step_and_each_late_success_are_undone( StepKind $kind, bool $throws ): void {
 		$id = $this->start( $kind->workflow()->wait_for_signal( 'never' ), $kind, $throws );
 		$this->let_needed_items_end( $kind );
 		$this->await_status( $id, 'waiting_for_signal' );
@@ -105,7 +105,7 @@ final class LateItemTest extends TestCase {
 		Queuety::cancel_workflow( $id );
 		$this->let_late_items_end( $kind );
 
-		$this->assert_calls( [ 'Counts 0', 'Second 1', 'UndoSecond 1', 'UndoFirst 1' ] );
+		$this->assert_calls( [ 'Counts 0', 'Second 1', 'UndoSecond 1', 'UndoFirst 1', ...array_fill( 0, $throws ? 0 : $kind->spare, 'UndoSecond 1' ) ] );
 		$this->assert_status( 'cancelled', $id );
 		$this->assert_results( $kind, $id );
 	}
@@ -124,15 +124,16 @@ final class LateItemTest extends TestCase {
 	}
 
 	/** @dataProvider kinds */
-	public function test_expired_after_it_has_settled_the_step_is_undone_once( StepKind $kind, bool $throws ): void {
+	public function test_expired_after_it_has_settled_the_step_and_each_late_success_are_undone( StepKind $kind, bool $throws ): void {
 		$id = $this->start( $kind->workflow()->delay( days: 1 )->compensate_on_failure()->must_complete_within( hours: 1 ), $kind, $throws );
 		$this->let_needed_items_end( $kind );
 		Wait::until( fn () => in_array( 'delay', array_column( $this->jobs_of( $id ), 'kind' ), true ), 'the delay' );
 
 		$this->expire( $id );
+		Journal::await( 'UndoFirst' );
 		$this->let_late_items_end( $kind );
 
-		$this->assert_calls( [ 'Counts 0', 'Second 1', 'UndoSecond 1', 'UndoFirst 1' ] );
+		$this->assert_calls( [ 'Counts 0', 'Second 1', 'UndoSecond 1', 'UndoFirst 1', ...array_fill( 0, $throws ? 0 : $kind->spare, 'UndoSecond 1' ) ] );
 		$this->assert_expired( $id );
 		$this->assert_results( $kind, $id );
 	}

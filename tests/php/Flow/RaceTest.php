@@ -33,14 +33,11 @@ final class RaceTest extends TestCase {
 	public function test_an_approval_races_a_rejection(): void {
 		$ids = $this->dispatch_many( 100, $this->workflow()->wait_for_decision()->then( Counts::class ) );
 
-		$this->race(
-			[
-				[ 'array_map( Queuety::approve_workflow( ... ), $ids );', compact( 'ids' ) ],
-				[ 'array_map( Queuety::reject_workflow( ... ), $ids );', compact( 'ids' ) ],
-			]
-		);
+		$code = 'foreach ( $ids as $id ) { try { Queuety::$reply( $id ); } catch ( RuntimeException ) { Support\Journal::record( "refused" ); } }';
+		$this->race( [ [ $code, [ 'ids' => $ids, 'reply' => 'approve_workflow' ] ], [ $code, [ 'ids' => $ids, 'reply' => 'reject_workflow' ] ] ] );
 		$this->flush();
 
+		$this->assertCount( 100, Journal::calls( 'refused' ) );
 		$this->assertEqualsCanonicalizing( range( 1, 100 ), array_column( Journal::data( 'Counts' ), 'n' ) );
 	}
 

@@ -82,7 +82,7 @@ final class SignalWaitTest extends TestCase {
 			->wait_for_approval( 'legal' )->wait_for_signal( 'paid', 'payment' )->dispatch();
 
 		$this->site->wp( 'queuety', 'workflow', 'approve', $id, '--data={"by":"ann"}' );
-		$this->site->wp( 'queuety', 'workflow', 'reject', $id );
+		$this->site->wp( 'queuety', 'workflow', 'reject', $id, '--signal=no' );
 		$this->site->wp( 'queuety', 'workflow', 'input', $id, '--data={"note":"ok"}' );
 		$this->site->wp( 'queuety', 'workflow', 'approve', $id, '--signal=legal' );
 		$this->site->wp( 'queuety', 'workflow', 'signal', $id, 'paid', '--data={"total":1.0}' );

@@ -115,4 +115,18 @@ final class ConcurrencyTest extends JobsTestCase {
 		$this->await_status( $paused, 'completed' );
 		$this->assertSame( [ 0, 3, 1 ], $this->runs() );
 	}
+
+	public function test_a_group_of_one_runs_in_order_on_many_workers(): void {
+		Queuety::pause( 'default' );
+		$this->workers( 4 );
+		foreach ( range( 1, 40 ) as $n ) {
+			Queuety::dispatch( Task::class, [ 'n' => $n ] )->concurrency_group( 'one', 1 )->id();
+			Queuety::dispatch( Task::class, [ 'n' => 0 ] )->concurrency_group( 'other' . $n % 3, 1 )->id();
+		}
+
+		Queuety::resume( 'default' );
+
+		$this->await_jobs( 80 );
+		$this->assertSame( range( 1, 40 ), array_values( array_filter( $this->runs() ) ) );
+	}
 }

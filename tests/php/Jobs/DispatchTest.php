@@ -15,6 +15,7 @@ use QueuetyTests\Jobs\Handlers\Layer;
 use QueuetyTests\Jobs\Handlers\Task;
 use QueuetyTests\Jobs\Handlers\TaskJob;
 use QueuetyTests\Support\Journal;
+use QueuetyTests\Support\Wait;
 use RuntimeException;
 
 final class DispatchTest extends JobsTestCase {
@@ -146,5 +147,14 @@ final class DispatchTest extends JobsTestCase {
 
 		$stored = $this->db->column( "SELECT id FROM {jobs} WHERE handler <> 'rival' ORDER BY JSON_EXTRACT( payload, '$.n' ) + 0" );
 		$this->assertSame( [ 100000, true ], [ count( $ids ), $ids === $stored ] );
+	}
+
+	public function test_a_job_that_is_held_when_memory_runs_out_is_stored(): void {
+		$code = '$held = Queuety::dispatch( "x" )->on_queue( "held" ); ini_set( "memory_limit", "8M" ); str_repeat( "x", 1 << 25 );';
+
+		$this->assertSame( 255, $this->standalone( $code )->exit_code() );
+		$this->fpm->begin( str_replace( '8M', '64M', str_replace( '25', '27', $code ) ) )->exit_code();
+
+		Wait::until( static fn () => 2 === Queuety::stats( 'held' )['pending'], 'both jobs' );
 	}
 }

@@ -65,4 +65,23 @@ final class FakeTest extends JobsTestCase {
 
 		$this->assertSame( [ 'real' ], $this->db->column( 'SELECT handler FROM {jobs}' ) );
 	}
+
+	public function test_no_call_reaches_the_database_and_signals_and_cancels_are_recorded(): void {
+		$real = $this->workflow()->wait_for_approval()->dispatch();
+		$job  = Queuety::dispatch( 'real' )->id();
+		$fake = Queuety::fake();
+
+		Queuety::signal( $real, 'approval', [ 'by' => 'Ann' ] );
+		Queuety::reject_workflow( $real );
+		Queuety::cancel_workflow( $real );
+		Queuety::delete_job( $job );
+		Queuety::pause( 'default' );
+
+		$this->assertSame( [ null, [], 0, 0 ], [ Queuety::workflow_status( $real ), Queuety::list_workflows(), Queuety::stats()['pending'], $this->flush() ] );
+		$fake->assert_signalled( $real, 'approval', static fn ( array $signal ) => [ 'by' => 'Ann' ] === $signal['data'] );
+		$fake->assert_cancelled( $real );
+		$this->assertSame( [ 'approval', 'rejected' ], array_column( $fake->signals(), 'name' ) );
+		$this->assertSame( [ 'waiting_for_signal', 1 ], [ $this->status_of( $real ), $this->count_jobs( 'pending' ) ] );
+		$this->assertSame( [], $this->db->rows( 'SELECT * FROM {queue_states}' ) );
+	}
 }

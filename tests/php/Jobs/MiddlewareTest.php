@@ -53,19 +53,21 @@ final class MiddlewareTest extends JobsTestCase {
 	}
 
 	/** @dataProvider locks */
-	public function test_a_lock_skips_its_rivals_and_is_freed_when_its_holder_is_killed( array $lock, array $other ): void {
+	public function test_a_lock_skips_twins_holds_back_others_and_is_freed_when_its_holder_is_killed( array $lock, array $other ): void {
 		$this->work( '--workers=2' );
 		TaskJob::dispatch( [ 'n' => 1, 'gate' => 'never' ], [ $lock ] )->max_attempts( 1 );
 		$holder = Journal::await( 'run' )->pid;
+		$twin = TaskJob::dispatch( [ 'gate' => 'never', 'n' => 1 ], [ $lock ] )->id();
 		TaskJob::dispatch( [ 'n' => 2 ], [ $lock ] );
 		TaskJob::dispatch( [ 'n' => 3 ], [ $other ] );
 		$this->await_jobs( 2 );
+		$this->assertSame( [ 1, 3 ], $this->runs() );
+		$this->assertStringContainsString( 'skipped', Queuety::logger()->for_job( $twin )[1]['context'] );
 
 		posix_kill( $holder, SIGKILL );
 		$this->await_jobs( 1, 'buried' );
-		TaskJob::dispatch( [ 'n' => 4 ], [ $lock ] );
 		$this->await_jobs( 3 );
-		$this->assertSame( [ 1, 3, 4 ], $this->runs() );
+		$this->assertSame( [ 1, 3, 2 ], $this->runs() );
 	}
 
 	/** @dataProvider locks */

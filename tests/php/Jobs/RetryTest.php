@@ -32,7 +32,9 @@ final class RetryTest extends JobsTestCase {
 		foreach ( $waits as $before => $seconds ) {
 			$this->flush();
 			$this->assert_job( JobStatus::Pending, $before + 1, $id );
-			$this->assertEqualsWithDelta( time() + $seconds, Queuety::find_job( $id )->available_at->getTimestamp(), 2 );
+			// A named backoff, which here starts at a minute, is lengthened by up to a fifth.
+			$spread = 60 === $waits[0] ? $seconds / 5 : 0;
+			$this->assertEqualsWithDelta( time() + $seconds + $spread / 2, Queuety::find_job( $id )->available_at->getTimestamp(), 2 + $spread / 2 );
 			Queuety::retry( $id );
 		}
 		$this->flush();
@@ -67,5 +69,26 @@ final class RetryTest extends JobsTestCase {
 		Gate::open();
 		$worker->finish();
 		$this->assertSame( JobStatus::Buried, Queuety::find_job( $id )->status );
+	}
+
+	public function test_jobs_that_fail_together_come_back_spread_over_a_fifth_of_their_backoff(): void {
+		Queuety::batch( $this->tasks( 100, [ 'throw' => 'Down.' ] ) );
+
+		$this->flush();
+
+		$waits = $this->db->column( 'SELECT TIMESTAMPDIFF( MICROSECOND, l.created_at, available_at ) FROM {jobs} j JOIN {logs} l ON l.job_id = j.id' );
+		$this->assertEqualsWithDelta( [ 61.5e6, 70.5e6 ], [ min( $waits ), max( $waits ) ], 1.5e6 );
+	}
+
+	public function test_burying_or_deleting_a_job_that_never_ran_invents_no_attempt(): void {
+		[ $buried, $deleted ] = Queuety::batch( $this->tasks( 2 ) );
+
+		Queuety::bury_job( $buried, 'spam' );
+		Queuety::delete_job( $deleted );
+
+		$log = Queuety::logger()->for_job( $buried );
+		$this->assertSame( [ [ 'buried' ], null, 'spam' ], [ array_column( $log, 'event' ), $log[0]['attempt'], Queuety::find_job( $buried )->error_message ] );
+		$this->assertSame( [ [], [] ], [ Queuety::logger()->for_job( $deleted ), Queuety::metrics()->handler_stats() ] );
+		$this->assertSame( [ 'job.buried' ], $this->db->column( 'SELECT topic FROM {pending_actions}' ) );
 	}
 }

@@ -60,4 +60,11 @@ final class UniqueTest extends JobsTestCase {
 		}
 		$this->assertSame( 3, $this->stored_jobs() );
 	}
+
+	public function test_the_order_of_keys_makes_no_difference_but_that_of_a_list_does(): void {
+		$id = static fn ( array $payload ) => Queuety::dispatch( 'x', $payload )->unique()->id();
+
+		$this->assertSame( $id( [ 'a' => 1, 'b' => [ 'c' => 2, 'd' => 3 ] ] ), $id( [ 'b' => [ 'd' => 3, 'c' => 2 ], 'a' => 1 ] ) );
+		$this->assertNotSame( $id( [ 'ids' => [ 1, 2 ] ] ), $id( [ 'ids' => [ 2, 1 ] ] ) );
+	}
 }

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace QueuetyTests\Jobs;
 
 use Queuety\Queuety;
+use QueuetyTests\Handlers\First;
 use QueuetyTests\Jobs\Handlers\Task;
 use QueuetyTests\Support\Database;
 use QueuetyTests\Support\Gate;
@@ -178,5 +179,34 @@ final class WithWpdbTest extends JobsTestCase {
 	private function assert_lost( Process $caller ): void {
 		$caller->finish();
 		$this->assertSame( [ 1, 0 ], [ count( Journal::calls( 'thrown' ) ), $this->stored_jobs() ], (string) $caller );
+	}
+
+	public function test_a_cancel_joins_the_transaction_and_is_cleaned_up_after_the_commit(): void {
+		$id   = $this->workflow()->wait_for_signal( 'paid' )->wait_for_signal( 'sent' )->on_cancel( First::class )->dispatch();
+		$code = "Queuety::with_wpdb( function () { Queuety::signal( $id, 'paid' ); Queuety::cancel_workflow( $id ); } );";
+
+		$this->begin( $code . '$wpdb->query( "ROLLBACK" );' )->finish();
+		$this->assertSame( [ 'paid' ], Queuety::workflow_status( $id )->waiting_for );
+
+		$this->begin( $code . '$wpdb->query( "COMMIT" );' )->finish();
+		$this->assertSame( [ 'cancelled', [] ], [ $this->status_of( $id ), Journal::calls() ] );
+		$this->flush();
+		$this->assertSame( [ 'First' ], Journal::names() );
+	}
+
+	public function test_a_signal_is_stored_under_snapshot_isolation_though_the_workflow_has_moved(): void {
+		$id     = $this->workflow( First::class )->wait_for_signal( 'paid' )->dispatch();
+		$caller = $this->begin(
+			'$wpdb->query( "/*M! SET innodb_snapshot_isolation = ON */" ); $orders = Queuety::connection()->table( "queuety_orders" );
+			$wpdb->query( "UPDATE $orders SET n = 1" ); $wpdb->get_var( "SELECT n FROM $orders" ); Support\Journal::record( "read" ); Support\Gate::pass();'
+			. "Queuety::with_wpdb( fn () => Queuety::signal( $id, 'paid' ) );" . '$wpdb->query( "COMMIT" );'
+		);
+		Journal::await( 'read' );
+		$this->flush();
+
+		Gate::open();
+
+		$caller->finish();
+		$this->assertSame( [ 'completed', [ 1, 1 ] ], [ $this->status_of( $id ), $this->db->column( 'SELECT n FROM {orders}' ) ] );
 	}
 }

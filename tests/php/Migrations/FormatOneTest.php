@@ -64,7 +64,7 @@ final class FormatOneTest extends FormatOneTestCase {
 		'dead_worker'     => [ [ 'task 1' ], [] ],
 		'failed_hook'     => [ [ 'failed: The scale is jammed.' ], [] ],
 		'rate_limit'      => [ [ 'task 3', 'task 4' ], [] ],
-		'used_up_limit'   => [ [], [ self::POSTED, self::POSTED ] ],
+		'used_up_limit'   => [ [], [ 'action', 'action', self::POSTED, self::POSTED ] ],
 		'concurrency'     => [ [ 'task 1', 'task 2', 'task 3' ], [] ],
 		'batch'           => [ [ 'task 2', 'task 3', 'then: 0 of 3 failed', 'finally: 0 of 3 failed' ], [] ],
 		'ended_batch'     => [ [ 'catch: 1 of 2 failed', 'finally: 1 of 2 failed' ], [] ],

@@ -64,4 +64,15 @@ final class ActionsTest extends TestCase {
 		$this->assertSame( [ 5, 1 ], [ $this->count_workflows( 'completed' ), $this->count_workflows( 'failed' ) ] );
 		$this->assertSame( [ 'step' ], $this->db->column( 'SELECT DISTINCT kind FROM {logs} WHERE kind IS NOT NULL' ) );
 	}
+
+	public function test_an_outcome_in_a_process_without_the_listener_fires_in_a_worker_that_has_it(): void {
+		$this->site->load( __DIR__ . '/Fixtures/listeners.php' );
+		$id = $this->workflow( First::class )->dispatch();
+		$this->flush();
+
+		$this->site->wp( 'queuety', 'flush' );
+		$this->site->wp( 'queuety', 'flush' );
+
+		$this->assertSame( [ $id ], array_column( Journal::data( 'workflow_completed' ), 'id' ) );
+	}
 }

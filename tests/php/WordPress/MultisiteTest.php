@@ -11,6 +11,7 @@ use QueuetyTests\Support\Scratch;
 use QueuetyTests\Support\Site;
 use QueuetyTests\Support\Stack;
 use QueuetyTests\Support\TestCase;
+use QueuetyTests\Support\Wait;
 
 final class MultisiteTest extends TestCase {
 	/** Dispatches a job that records which site it runs as, and which site its process booted as. */
@@ -37,6 +38,30 @@ final class MultisiteTest extends TestCase {
 		$this->assertSame( [ [ 1, 1 ] ], Journal::data( 'site' ) );
 		$this->site->start( 'queuety', 'work', "--url=$url" );
 		$this->assertSame( [ $blog, $blog ], Journal::await( 'site', 2 )->data );
+	}
+
+	/**
+	 * @testWith ["ApcuCache"]
+	 *           ["MemoryCache"]
+	 */
+	public function test_each_site_has_its_own_cache( string $class ): void {
+		[ $blog ] = $this->create_blog();
+
+		$seen = $this->site->using( php_flags: [ '-d', 'apc.enable_cli=1' ] )->evaluate(
+			<<<'PHP'
+			$cache = new $class();
+			$cache->set( 'token', 'main' );
+			switch_to_blog( $blog );
+			$seen = [ $cache->get( 'token' ), $cache->add( 'token', 'other' ), $cache->get( 'token' ) ];
+			$cache->flush();
+			$seen[] = $cache->get( 'token' );
+			restore_current_blog();
+			return [ ...$seen, $cache->get( 'token' ) ];
+			PHP,
+			[ 'class' => "Queuety\\Cache\\$class", 'blog' => $blog ]
+		);
+
+		$this->assertSame( [ null, true, 'other', null, 'main' ], $seen );
 	}
 
 	public function test_a_site_that_a_handler_switched_to_does_not_reach_the_next_job(): void {
@@ -99,5 +124,18 @@ final class MultisiteTest extends TestCase {
 
 	private function tables_of( int $blog ): Database {
 		return new Database( $this->db->name, str_replace( 'wp_', "wp_{$blog}_", $this->db->prefix ) );
+	}
+
+	public function test_the_tables_of_a_deleted_site_stay_gone_though_its_worker_idles(): void {
+		[ $blog, $url ] = $this->create_blog();
+		$tables         = $this->tables_of( $blog );
+		$this->site->wp( 'queuety', 'status', "--url=$url" );
+		$worker = $this->site->start( 'queuety', 'work', "--url=$url" );
+		Wait::until( static fn () => $tables->value( 'SELECT COUNT(*) FROM {workers}' ), 'its worker' );
+
+		$this->site->wp( 'site', 'delete', $blog, '--yes' );
+
+		$this->assert_command_fails( 'has been deleted', $worker );
+		$this->assertSame( [], $tables->tables() );
 	}
 }

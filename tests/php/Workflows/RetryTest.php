@@ -32,7 +32,7 @@ final class RetryTest extends TestCase {
 	public function test_the_default_backoff_doubles_from_a_minute_up_to_an_hour(): void {
 		$id = $this->workflow( Throws::class )->max_attempts( 9 )->dispatch();
 
-		$this->assertEqualsWithDelta( [ 60, 120, 240, 480, 960, 1920, 3600, 3600 ], $this->backoffs( $id, 8 ), 2 );
+		$this->assert_up_to_a_fifth_more( [ 60, 120, 240, 480, 960, 1920, 3600, 3600 ], $this->backoffs( $id, 8 ) );
 	}
 
 	public function test_config_sets_the_backoff_and_the_attempts(): void {
@@ -52,7 +52,7 @@ final class RetryTest extends TestCase {
 		$this->site->define( [ 'QUEUETY_RETRY_BACKOFF' => $strategy ] );
 		$id = $this->workflow( Throws::class )->max_attempts( 4 )->dispatch();
 
-		$this->assertEqualsWithDelta( $expected, $this->backoffs( $id, 3, fn () => $this->site->wp( 'queuety', 'flush' ) ), 2 );
+		$this->assert_up_to_a_fifth_more( $expected, $this->backoffs( $id, 3, fn () => $this->site->wp( 'queuety', 'flush' ) ) );
 	}
 
 	public function test_retry_workflow_runs_the_failed_step_again_with_fresh_attempts(): void {
@@ -88,5 +88,11 @@ final class RetryTest extends TestCase {
 			$this->db->run( "UPDATE {jobs} SET available_at = UTC_TIMESTAMP() - INTERVAL 1 SECOND WHERE status = 'pending'" );
 		}
 		return $waits;
+	}
+
+	private function assert_up_to_a_fifth_more( array $least, array $waits ): void {
+		foreach ( $least as $index => $seconds ) {
+			$this->assertEqualsWithDelta( $seconds * 1.1, $waits[ $index ], 2 + $seconds / 10 );
+		}
 	}
 }

@@ -62,14 +62,13 @@ final class StateTest extends TestCase {
 		$this->assertSame( [ 'a' => [ '_inner' => 1 ], 'first' => true, 'second' => true ], $this->state_of( $id ) );
 	}
 
-	public function test_underscore_keys_of_an_output_are_not_merged(): void {
+	public function test_underscore_keys_of_an_output_reach_later_steps(): void {
 		$this->workflow( Returns::class, First::class )->dispatch( [ '_token' => 'kept', 'output' => [ '_token' => 'replaced', '_new' => 1, 'a' => 1 ] ] );
 
 		$this->flush();
 
 		$state = Journal::data( 'First' )[0];
-		$this->assertSame( [ 'kept', 1 ], [ $state['_token'], $state['a'] ] );
-		$this->assertArrayNotHasKey( '_new', $state );
+		$this->assertSame( [ 'replaced', 1, 1 ], [ $state['_token'], $state['_new'], $state['a'] ] );
 	}
 
 	public function test_a_state_of_megabytes_survives(): void {
@@ -80,5 +79,22 @@ final class StateTest extends TestCase {
 
 		$this->assert_status( 'completed', $id );
 		$this->assertSame( md5( $text ), md5( $this->state_of( $id )['text'] ) );
+	}
+
+	public function test_a_step_may_write_private_keys_and_a_signal_may_not(): void {
+		$flow = $this->workflow( First::class, Returns::class )->wait_for_signal( 'go' )->then( Second::class, 'last' );
+		$id   = $flow->dispatch( [ 'output' => [ '_price' => 5, '_next_step' => null ] ] );
+		Queuety::signal( $id, 'go', [ '_price' => 0 ] );
+		$this->flush();
+
+		$this->assertSame( [ '_price' => 5 ], array_intersect_key( Journal::data( 'Second' )[0], [ '_price' => 1, '_next_step' => 1 ] ) );
+		$this->assertArrayNotHasKey( '_price', $this->state_of( $id ) );
+
+		Queuety::rewind_workflow( $id, 2 );
+		$this->flush();
+		Queuety::rewind_workflow( $id, 0 );
+		$this->flush();
+		$this->assertSame( 5, Journal::data( 'Second' )[1]['_price'] );
+		$this->assertArrayNotHasKey( '_price', Journal::data( 'Returns' )[1] );
 	}
 }

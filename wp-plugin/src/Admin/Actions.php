@@ -6,12 +6,17 @@ namespace Queuety\Admin;
 
 use Queuety\Enums\JobStatus;
 use Queuety\Internal\Overview;
+use Queuety\Internal\Runtime;
 use Queuety\Queuety;
+use Queuety\WordPress\Format;
 
 /** What the page's buttons do. */
 final class Actions {
 	/** So many refusals are spelled out. */
 	private const MOST_ERRORS = 10;
+
+	/** @var list<array{string, string}> What else the user should know of actions that worked. */
+	private static array $remarks = [];
 
 	/** Ends the request with a redirect, so that a reload repeats nothing. */
 	public static function run_posted(): never {
@@ -65,7 +70,7 @@ final class Actions {
 		$done = count( $targets ) - count( $errors );
 		/* translators: 1: an action, such as Retry, 2: for how many rows it worked, 3: how many were chosen. */
 		$summary = sprintf( __( '%1$s: done for %2$d of %3$d.', 'queuety' ), $label, $done, count( $targets ) );
-		return [ [ $errors ? 'warning' : 'success', $summary ], ...array_slice( $errors, 0, self::MOST_ERRORS ) ];
+		return [ [ $errors ? 'warning' : 'success', $summary ], ...array_slice( [ ...$errors, ...self::$remarks ], 0, self::MOST_ERRORS ) ];
 	}
 
 	private static function run( string $action, string $target ): void {
@@ -93,29 +98,27 @@ final class Actions {
 
 	/** @param string $target The id, and the visit to a step that the page showed. */
 	private static function steer( string $verb, string $target ): void {
-		$id   = (int) $target;
-		$flow = Overview::workflows( [ 'search' => (string) $id ], 1 )['rows'][0] ?? null;
-
-		$applies    = in_array( $verb, $flow['actions'] ?? [], true );
-		$is_current = null !== $flow && "$id@{$flow['visit']}" === $target;
-		// A signal is kept until a wait uses it, so a stray approval would answer a question that nobody has seen.
-		if ( ( 'approve' === $verb || 'reject' === $verb ) && ! ( $applies && $is_current ) ) {
-			/* translators: %d: a workflow's id. */
-			throw new \RuntimeException( sprintf( __( 'Workflow %d is not waiting for that answer, or has moved on.', 'queuety' ), $id ) );
-		}
-		if ( 'pause' === $verb && ! $applies ) {
+		[ $id, $visit ] = array_map( intval( ... ), explode( '@', "$target@0" ) );
+		if ( 'pause' === $verb && ! in_array( $verb, Overview::workflows( [ 'search' => (string) $id ], 1 )['rows'][0]['actions'] ?? [], true ) ) {
 			/* translators: %d: a workflow's id. */
 			throw new \RuntimeException( sprintf( __( 'Workflow %d is not running, so it was not paused.', 'queuety' ), $id ) );
 		}
 		match ( $verb ) {
-			'approve' => Queuety::approve_workflow( $id ),
-			'reject'  => Queuety::reject_workflow( $id ),
-			'retry'   => Queuety::retry_workflow( $id ),
-			'pause'   => Queuety::pause_workflow( $id ),
-			'resume'  => Queuety::resume_workflow( $id ),
-			'extend'  => Queuety::extend_deadline( $id, self::extension_seconds() ),
-			default   => Queuety::cancel_workflow( $id ),
+			'approve', 'reject' => Runtime::reply( $id, $visit, 'approve' === $verb ),
+			'retry'             => Queuety::retry_workflow( $id ),
+			'compensate'        => Queuety::retry_compensations( $id ),
+			'pause'             => Queuety::pause_workflow( $id ),
+			'resume'            => Queuety::resume_workflow( $id ),
+			'extend'            => Queuety::extend_deadline( $id, self::extension_seconds() ),
+			default             => self::cancel( $id ),
 		};
+	}
+
+	private static function cancel( int $id ): void {
+		$flow = Queuety::cancel_workflow( $id ) ? null : Queuety::workflow_status( $id );
+		if ( null !== $flow ) {
+			self::$remarks[] = [ 'warning', Format::owed_clean_up( $flow ) ];
+		}
 	}
 
 	private static function extension_seconds(): int {

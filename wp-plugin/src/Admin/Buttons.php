@@ -14,6 +14,7 @@ final class Buttons {
 			'workflow:approve' => __( 'Approve', 'queuety' ),
 			'workflow:reject'  => __( 'Reject', 'queuety' ),
 			'workflow:retry'   => __( 'Retry', 'queuety' ),
+			'workflow:compensate' => __( 'Retry compensations', 'queuety' ),
 			'workflow:pause'   => __( 'Pause', 'queuety' ),
 			'workflow:resume'  => __( 'Resume', 'queuety' ),
 			'workflow:extend'  => __( 'Extend deadline', 'queuety' ),

@@ -136,9 +136,12 @@ final class JobCommands {
 	 *
 	 * <id>
 	 * : Which job, by its number in `list`.
+	 *
+	 * [--reason=<text>]
+	 * : Why, to be stored as its error.
 	 */
 	public function bury( Input $input ): void {
-		Queuety::bury_job( $input->id() );
+		Queuety::bury_job( $input->id(), ...array_filter( [ $input->text( 'reason' ) ], is_string( ... ) ) );
 		\WP_CLI::success( "Job #{$input->id()} will not run, unless you call `wp queuety retry {$input->id()}`." );
 	}
 

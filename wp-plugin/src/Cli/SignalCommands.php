@@ -40,9 +40,12 @@ final class SignalCommands {
 	 *
 	 * [--signal=<name>]
 	 * : The signal to send. By default, the one that the workflow takes for this.
+	 *
+	 * [--step=<name>]
+	 * : Refuse unless the wait of this name is open.
 	 */
 	public function approve( Input $input ): void {
-		Queuety::approve_workflow( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'approval' );
+		Queuety::approve_workflow( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'approval', $input->text( 'step' ) );
 		\WP_CLI::success( "Workflow #{$input->id()} has your approval." );
 	}
 
@@ -59,9 +62,12 @@ final class SignalCommands {
 	 *
 	 * [--signal=<name>]
 	 * : The signal to send. By default, the one that the workflow takes for this.
+	 *
+	 * [--step=<name>]
+	 * : Refuse unless the wait of this name is open.
 	 */
 	public function reject( Input $input ): void {
-		Queuety::reject_workflow( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'rejected' );
+		Queuety::reject_workflow( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'rejected', $input->text( 'step' ) );
 		\WP_CLI::success( "Workflow #{$input->id()} has your rejection." );
 	}
 
@@ -78,9 +84,12 @@ final class SignalCommands {
 	 *
 	 * [--signal=<name>]
 	 * : The signal to send. By default, the one that the workflow takes for this.
+	 *
+	 * [--step=<name>]
+	 * : Refuse unless the wait of this name is open.
 	 */
 	public function input( Input $input ): void {
-		Queuety::submit_workflow_input( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'input' );
+		Queuety::submit_workflow_input( self::receiver( $input ), $input->json( 'data' ), $input->text( 'signal' ) ?? 'input', $input->text( 'step' ) );
 		\WP_CLI::success( "Workflow #{$input->id()} has your input." );
 	}
 

@@ -6,6 +6,7 @@ namespace Queuety\Cli;
 
 use Queuety\Enums\WorkflowStatus;
 use Queuety\Queuety;
+use Queuety\WordPress\Format;
 use Queuety\WorkflowState;
 
 final class WorkflowCommands {
@@ -35,6 +36,7 @@ final class WorkflowCommands {
 				'Step'         => "$flow->current_step/$flow->total_steps",
 				'StepName'     => $flow->current_step_name,
 				'Error'        => $flow->error_message,
+				'Clean-up'     => $flow->owed_compensations ? Format::owed_clean_up( $flow ) : null,
 				'Deadline'     => null === $deadline ? null : "$deadline UTC",
 				'Version'      => $flow->definition_version,
 				'Hash'         => $flow->definition_hash,
@@ -97,6 +99,32 @@ final class WorkflowCommands {
 	}
 
 	/**
+	 * Gives a workflow's compensations that have failed their attempts again.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <id>
+	 * : Which workflow, by its number in `workflow list`.
+	 */
+	public function retry_compensations( Input $input ): void {
+		$count = Queuety::retry_compensations( $input->id() );
+		\WP_CLI::success( "Compensations of workflow #{$input->id()} that a worker will now run again: $count." );
+	}
+
+	/**
+	 * Forgets a workflow's compensations that have failed, once you have done their work by hand.
+	 *
+	 * ## OPTIONS
+	 *
+	 * <id>
+	 * : Which workflow, by its number in `workflow list`.
+	 */
+	public function dismiss_compensations( Input $input ): void {
+		$count = Queuety::dismiss_compensations( $input->id() );
+		\WP_CLI::success( "Compensations that workflow #{$input->id()} no longer owes: $count." );
+	}
+
+	/**
 	 * Lets a workflow start no further step until it is resumed.
 	 *
 	 * ## OPTIONS
@@ -136,7 +164,9 @@ final class WorkflowCommands {
 	 * : Which workflow, by its number in `workflow list`.
 	 */
 	public function cancel( Input $input ): void {
-		Queuety::cancel_workflow( $input->id() );
+		if ( ! Queuety::cancel_workflow( $input->id() ) ) {
+			\WP_CLI::warning( Output::plain( Format::owed_clean_up( $input->workflow() ) ) );
+		}
 		\WP_CLI::success( "Workflow #{$input->id()} has ended as cancelled, and runs no further step." );
 	}
 

@@ -6,7 +6,7 @@ namespace Queuety\Testing;
 
 use Queuety\Contracts\Job;
 
-/** Records what is dispatched after `Queuety::fake()`. */
+/** Records what is dispatched, signalled and cancelled after `Queuety::fake()`. */
 final class QueueFake {
 	/** @var list<array{handler: string, payload: array<array-key, mixed>, queue: string, instance: Job|null}> */
 	private array $jobs = [];
@@ -16,6 +16,12 @@ final class QueueFake {
 
 	/** @var list<array{name: string, payload: array<array-key, mixed>, definition: array<string, mixed>}> */
 	private array $workflows = [];
+
+	/** @var list<array{workflow_id: int, name: string, data: array<array-key, mixed>}> */
+	private array $signals = [];
+
+	/** @var list<int> */
+	private array $cancels = [];
 
 	/**
 	 * @internal
@@ -44,6 +50,29 @@ final class QueueFake {
 	public function push_workflow( string $name, array $payload, array $definition ): int {
 		$this->workflows[] = [ 'name' => $name, 'payload' => $payload, 'definition' => $definition ];
 		return count( $this->workflows );
+	}
+
+	/**
+	 * @internal
+	 * @param array<array-key, mixed> $data
+	 */
+	public function push_signal( int $workflow_id, string $name, array $data ): void {
+		$this->signals[] = [ 'workflow_id' => $workflow_id, 'name' => $name, 'data' => $data ];
+	}
+
+	/** @internal */
+	public function push_cancel( int $workflow_id ): void {
+		$this->cancels[] = $workflow_id;
+	}
+
+	/** @return list<array{workflow_id: int, name: string, data: array<array-key, mixed>}> */
+	public function signals(): array {
+		return $this->signals;
+	}
+
+	/** @return list<int> */
+	public function cancels(): array {
+		return $this->cancels;
 	}
 
 	/** @return list<array{handler: string, payload: array<array-key, mixed>, queue: string, instance: Job|null}> */
@@ -87,7 +116,18 @@ final class QueueFake {
 		self::check_any( $this->workflows( $name ), $callback, "workflow $name" );
 	}
 
+	public function assert_signalled( int $workflow_id, string $name, ?\Closure $callback = null ): void {
+		$is_it = static fn ( array $signal ): bool => [ $workflow_id, $name ] === [ $signal['workflow_id'], $signal['name'] ];
+		self::check_any( array_values( array_filter( $this->signals, $is_it ) ), $callback, "signal $name for workflow $workflow_id" );
+	}
+
+	public function assert_cancelled( int $workflow_id ): void {
+		self::check( in_array( $workflow_id, $this->cancels, true ), "Expected workflow $workflow_id to be cancelled, but it was not." );
+	}
+
 	public function reset(): void {
+		$this->signals   = [];
+		$this->cancels   = [];
 		$this->jobs      = [];
 		$this->batches   = [];
 		$this->workflows = [];

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Queuety\WordPress;
 
+use Queuety\Health\Checks;
+
 /** Numbers, times and data as plain text, in the site's language and zone. Times are in microseconds. */
 final class Format {
 	public const SECOND = 1_000_000;
@@ -33,6 +35,17 @@ final class Format {
 			/* translators: 1: days, 2: hours. */
 			default => sprintf( __( '%1$s d %2$s h', 'queuety' ), number_format_i18n( intdiv( $hours, 24 ) ), $hours % 24 ),
 		};
+	}
+
+	/**
+	 * The first few of a list, and how many more there are.
+	 *
+	 * @param list<int|string> $items
+	 */
+	public static function first_few( array $items, int $most ): string {
+		$shown = implode( ', ', array_slice( $items, 0, $most ) );
+		/* translators: 1: a list, 2: a number. */
+		return count( $items ) > $most ? sprintf( __( '%1$s and %2$s more', 'queuety' ), $shown, number_format_i18n( count( $items ) - $most ) ) : $shown;
 	}
 
 	/** How far a time is from now. */
@@ -87,5 +100,16 @@ final class Format {
 			'buried'                => __( 'Buried', 'queuety' ),
 			'cancelled'             => __( 'Cancelled', 'queuety' ),
 		];
+	}
+
+	/** Says that a workflow's clean-up is not done, and what will finish it. */
+	public static function owed_clean_up( \Queuety\WorkflowState $flow ): string {
+		$classes = $flow->owed_compensations ? ' (' . implode( ', ', $flow->owed_compensations ) . ')' : '';
+		$next    = $flow->failed_compensations
+			/* translators: %s: a command. */
+			? sprintf( __( 'Some of it has failed. Retry that with "%s".', 'queuety' ), Checks::command( "workflow retry-compensations $flow->workflow_id" ) )
+			: __( 'A worker will run it.', 'queuety' );
+		/* translators: 1: a workflow's id, 2: classes in parentheses. */
+		return sprintf( __( 'Clean-up of workflow %1$d is still owed%2$s.', 'queuety' ), $flow->workflow_id, $classes ) . " $next";
 	}
 }

@@ -17,6 +17,7 @@ final class Host implements \Queuety\Internal\Host {
 		'queuety_workflow_failed'            => true,
 		'queuety_workflow_cancelled'         => true,
 		'queuety_workflow_deadline_exceeded' => true,
+		'queuety_workflow_compensation_failed' => true,
 	];
 
 	private const WEBHOOK_SECONDS = 5;
@@ -39,6 +40,11 @@ final class Host implements \Queuety\Internal\Host {
 	/** The connection of the current site. It is asked for on every call. */
 	public function connection(): Connection {
 		return $this->connection_with( self::wpdb()->prefix );
+	}
+
+	/** What tells a site of this WordPress from a copy of it. Null if no site has these tables. */
+	public function identity( string $database, string $prefix ): ?string {
+		return defined( 'DB_NAME' ) && constant( 'DB_NAME' ) === $database ? Copy::identity( $prefix ) : null;
 	}
 
 	public function connection_of( int $site_id ): Connection {
@@ -88,13 +94,18 @@ final class Host implements \Queuety\Internal\Host {
 		return array_keys( array_intersect_key( self::ACTIONS, $hooks ) );
 	}
 
-	/** Posts to a webhook. Returns why that failed, if it did. */
-	public function deliver( string $url, string $event, int $delivery_id, string $body ): ?string {
+	/**
+	 * Posts to a webhook. Returns why that failed, if it did.
+	 *
+	 * @param array<string, string> $headers Those that sign the delivery.
+	 */
+	public function deliver( string $url, string $event, int $delivery_id, string $body, array $headers = [] ): ?string {
+		$headers += [ 'Content-Type' => 'application/json', 'X-Queuety-Event' => $event, 'X-Queuety-Delivery' => (string) $delivery_id ];
 		$response = wp_safe_remote_post(
 			$url,
 			[
 				'body'                => $body,
-				'headers'             => [ 'Content-Type' => 'application/json', 'X-Queuety-Event' => $event, 'X-Queuety-Delivery' => (string) $delivery_id ],
+				'headers'             => $headers,
 				'timeout'             => self::WEBHOOK_SECONDS,
 				// A redirect would turn the POST into a GET, and lose the body.
 				'redirection'         => 0,

@@ -38,6 +38,7 @@ final class Plugin {
 		}
 		Cron::hook();
 		Switching::hook();
+		Copy::hook();
 		Network::hook( $host );
 		if ( is_admin() ) {
 			Page::hook( $file );

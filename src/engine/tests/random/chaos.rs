@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::definitions::{SIGNALS, definition, one_in};
 use super::invariants::{self, Cause, Snapshot};
 use super::{history, undos};
-use crate::engine::Command;
 use crate::engine::tests::define::{With, state};
 use crate::engine::tests::world::World;
+use crate::engine::{Command, HumanReply};
 use crate::model::{Claim, Failure, Job, JobId, Kind, Outcome, Report, Status, Time, WorkflowId};
 
 const WORKERS: usize = 3;
@@ -34,6 +34,8 @@ pub struct Run {
     calm: bool,
     /// The jobs whose handler's return was committed.
     returned: HashSet<JobId>,
+    /// The items among them whose step had not waited for them.
+    late_items: Vec<Job>,
     trace: Vec<String>,
 }
 
@@ -53,7 +55,16 @@ fn describe(job: &Job) -> String {
 impl Run {
     pub fn new(seed: u64) -> Self {
         let (rng, world, desks) = (Rng::with_seed(seed), World::new(), Default::default());
-        Self { seed, rng, world, desks, calm: false, returned: HashSet::new(), trace: Vec::new() }
+        Self {
+            seed,
+            rng,
+            world,
+            desks,
+            calm: false,
+            returned: HashSet::new(),
+            late_items: Vec::new(),
+            trace: Vec::new(),
+        }
     }
 
     pub fn play(mut self) {
@@ -66,7 +77,23 @@ impl Run {
         invariants::check_at_rest(&self.world);
         for flow in self.world.store.flows.values() {
             let history = history::replay(&self.world, flow);
-            undos::check(&self.world, flow, &history, &self.returned);
+            undos::check(&self.world, flow, &history, &self.returned, &self.late_items);
+        }
+    }
+
+    /// The tables are copied at a random moment, and their work is discarded.
+    pub fn play_as_copy(mut self) {
+        (0..3).for_each(|_| self.dispatch());
+        (0..self.rng.usize(..CHAOTIC_MOVES)).for_each(|_| self.make_a_move());
+        let jobs = self.world.store.live.len();
+        self.world.discard_all();
+        assert_eq!(self.world.store.live.len(), jobs, "discarding started a job");
+        for flow in self.world.store.flows.values() {
+            assert!(
+                flow.at.status.is_final() && !flow.at.progress.cleanup.compensates,
+                "workflow {} can go on",
+                flow.id
+            );
         }
     }
 
@@ -102,6 +129,7 @@ impl Run {
             match status {
                 Status::Paused => self.command(id, Command::Resume),
                 Status::WaitingForSignal => SIGNALS.iter().for_each(|name| self.signal(id, name)),
+                _ if self.world.dismiss_failed_undos(id) => {}
                 _ => continue,
             }
             helped = true;
@@ -139,6 +167,7 @@ impl Run {
             (_, Status::Failed) => [extend, Command::Retry].into_iter().for_each(|command| self.command(id, command)),
             (2..6, _) => self.command(id, Command::Pause),
             (_, Status::Paused) => self.command(id, Command::Resume),
+            (9.., _) => self.reply(id),
             (roll, _) => self.signal(id, SIGNALS[roll as usize % 2]),
         }
     }
@@ -146,6 +175,28 @@ impl Run {
     fn signal(&mut self, id: WorkflowId, name: &str) {
         let payload = state(json!({ name: history::mark_of_signal(self.world.store.signals.len() as u64) }));
         self.command(id, Command::Signal { name: name.into(), payload });
+    }
+
+    /// A reply that is accepted, and is not the first of its name, must be for the wait that was open.
+    fn reply(&mut self, id: WorkflowId) {
+        let (name, number) = (SIGNALS[self.rng.usize(..2)], self.world.store.signals.len());
+        let is_first = !self.world.store.signals.iter().any(|row| row.workflow == id && *row.signal.name == *name);
+        let was_waiting = self.world.status(id) == Status::WaitingForSignal;
+        let payload = state(json!({ name: history::mark_of_signal(number as u64) }));
+        let send = |world: &mut World| world.reply(id, HumanReply::Approve, Some(name), payload);
+        if self.transaction(format!("workflow {id}: reply {name}"), Cause::Other, send).is_ok() && !is_first {
+            let flow = self.world.flow(id);
+            let is_held = flow
+                .at
+                .progress
+                .visit
+                .signals_seen
+                .iter()
+                .flat_map(|seen| &seen.matched)
+                .any(|(id, _)| *id == number as u64);
+            let is_used = self.world.store.signals[number].used || is_held || flow.at.status == Status::Failed;
+            assert!(was_waiting && is_used, "a spare reply to workflow {id} is kept for a later wait");
+        }
     }
 
     fn command(&mut self, id: WorkflowId, command: Command) {
@@ -188,6 +239,7 @@ impl Run {
         let outcome = match self.rng.u32(..20) {
             _ if deadline.is_some_and(|deadline| deadline <= self.world.now) => Outcome::NotRun,
             0 | 1 if !self.calm => Outcome::Threw(Failure::new("Boom")),
+            2 if !self.calm && self.rng.bool() => Outcome::Postponed("Too many connections".into()),
             2 if !self.calm => Outcome::NotRun,
             3 if !self.calm && self.rng.bool() => Outcome::Unusable(Failure::new("Not an array")),
             _ => Outcome::Returned(state(self.output(&job))),
@@ -244,12 +296,21 @@ impl Run {
             let outcome = match outcome {
                 Outcome::Returned(output) => {
                     assert!(self.returned.insert(job.id), "{} ran again after its result", describe(job));
+                    let place = job.place.unwrap();
+                    if job.kind == Kind::Item && place.visit != self.world.flow(place.workflow).at.visit {
+                        self.late_items.push(job.clone());
+                    }
                     output.encode()
                 }
                 other => other.failure().map_or("not run".into(), |failure| failure.message.clone()),
             };
             lines.push(format!("{}: {outcome}", describe(job)));
         }
-        self.transaction(lines.join("\n    "), Cause::Other, |world| world.exchange(reports, claim))
+        let claimed = self.transaction(lines.join("\n    "), Cause::Other, |world| world.exchange(reports, claim));
+        for Report { job, .. } in reports.iter().filter(|report| report.outcome.spends_no_attempt()) {
+            let row = self.world.store.live.get(&job.id).or(self.world.store.settled.get(&job.id)).unwrap();
+            assert_eq!(row.job.attempts, job.attempts - 1, "our own trouble cost {} an attempt", describe(job));
+        }
+        claimed
     }
 }

@@ -124,6 +124,7 @@ fn check_prospects(world: &World, flow: &Workflow) {
 /// It has not ended, or it or its child is still cleaning up.
 fn is_active(world: &World, flow: &Workflow) -> bool {
     !flow.at.status.has_ended()
+        || !flow.at.progress.cleanup.set_aside.is_empty()
         || world.store.live.values().any(|row| row.job.workflow() == Some(flow.id))
         || flow.at.progress.visit.child.is_some_and(|child| is_active(world, world.flow(child)))
 }
@@ -149,8 +150,9 @@ fn check_workflow_wait(world: &World, flow: &Workflow) {
 
 fn check_turn_to_undo(world: &World, flow: &Workflow) {
     let undoing =
-        |id| world.store.live.values().filter(move |row| row.job.kind == Kind::Undo && row.job.workflow() == id);
-    assert_eq!(undoing(Some(flow.id)).count(), 1, "workflow {} undoes two steps at once", flow.id);
+        world.store.live.values().filter(|row| row.job.kind == Kind::Undo && row.job.workflow() == Some(flow.id));
+    let in_turn = undoing.filter(|row| !flow.at.progress.cleanup.set_aside.contains(&row.job.id));
+    assert_eq!(in_turn.count(), 1, "workflow {} undoes two steps at once", flow.id);
     if flow.at.status == Status::Failed {
         let descendants = successors(Some(flow), |flow| flow.at.progress.visit.child.map(|child| world.flow(child)));
         // A child that a caller has retried or cancelled by itself goes its own way.

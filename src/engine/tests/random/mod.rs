@@ -31,3 +31,8 @@ fn random_workflows_keep_every_promise() {
 fn random_waits_fail_exactly_when_they_can_never_end() {
     seeds().for_each(wait_graphs::play);
 }
+
+#[test]
+fn discarding_a_copy_starts_nothing() {
+    seeds().step_by(10).for_each(|seed| chaos::Run::new(seed).play_as_copy());
+}

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::history::History;
 use crate::engine::tests::memory::current_visit;
 use crate::engine::tests::world::World;
-use crate::model::{JobId, JobStatus, Kind, Logged, Status, StepKind, Workflow};
+use crate::model::{Job, JobId, JobStatus, Kind, Logged, Status, StepKind, Workflow};
 
 /// A step's work, with the state it left if the workflow moved past it.
 #[derive(Clone, Debug)]
@@ -16,10 +16,24 @@ struct Work {
     state: Option<String>,
 }
 
-pub fn check(world: &World, flow: &Workflow, history: &History, returned: &HashSet<JobId>) {
-    let jobs = world.store.settled.values().map(|row| &row.job);
-    let undone = jobs.filter(|job| job.workflow() == Some(flow.id) && &*job.handler == "Undo");
-    let undone = undone.map(|job| (job.place.unwrap().step, job.payload.as_deref().unwrap())).collect_vec();
+pub fn check(world: &World, flow: &Workflow, history: &History, returned: &HashSet<JobId>, late_items: &[Job]) {
+    let rows =
+        world.store.settled.values().filter(|row| row.job.workflow() == Some(flow.id) && &*row.job.handler == "Undo");
+    for row in rows.clone().filter(|row| !returned.contains(&row.job.id)) {
+        assert!(row.status == JobStatus::Buried, "compensation {} failed, and is not shown as owed", row.job.id);
+    }
+    let mut undone = rows.map(|row| (row.job.place.unwrap().step, row.job.payload.as_deref().unwrap())).collect_vec();
+    let compensates =
+        flow.at.status == Status::Cancelled || (flow.at.status == Status::Failed && flow.plan.compensate_on_failure);
+    for item in late_items.iter().filter(|item| compensates && item.workflow() == Some(flow.id)) {
+        let step = item.place.unwrap().step;
+        if flow.plan.step(step).unwrap().compensation.is_some() {
+            let own = undone
+                .iter()
+                .position(|(at, state)| *at == step && state.contains(&format!("\"job_id\":{}}}", item.id)));
+            undone.remove(own.unwrap_or_else(|| panic!("the late item {} was not undone", item.id)));
+        }
+    }
     let is_undone = |works: &[Work]| {
         let owed = works.iter().rev().filter(|work| flow.plan.step(work.step).unwrap().compensation.is_some());
         owed.clone().count() == undone.len()
@@ -48,7 +62,7 @@ fn possible_orders(world: &World, flow: &Workflow, history: &History, returned: 
         }
     }
     let mut orders = Vec::new();
-    if is_current_step_done(world, flow, history) {
+    if has_current_step_worked(world, flow, returned) {
         // A child that was retried by itself may have completed after its parent was cleaned up.
         let child = flow.at.progress.visit.child;
         if child.is_some_and(|child| !world.logged(child, Logged::WorkflowResumed).is_empty()) {
@@ -67,17 +81,14 @@ fn possible_orders(world: &World, flow: &Workflow, history: &History, returned: 
     orders
 }
 
-/// Whether a step that no single job stands for has done its work, though the workflow never moved past it.
-fn is_current_step_done(world: &World, flow: &Workflow, history: &History) -> bool {
+/// Whether a step that no single job stands for has done any work, though the workflow never moved past it.
+fn has_current_step_worked(world: &World, flow: &Workflow, returned: &HashSet<JobId>) -> bool {
     let visit = &flow.at.progress.visit;
     match flow.step().map(|step| &step.kind) {
-        Some(StepKind::Parallel { handlers }) => history.branches.len() == handlers.len(),
         Some(StepKind::ForEach(_)) if visit.reducing => true,
-        Some(StepKind::ForEach(each)) if !visit.unopened => {
-            let total = flow.state.read::<Vec<u32>>("items").unwrap_or_default().len();
-            let rows = world.store.settled.values().filter(|row| row.belongs_to(current_visit(flow)));
-            let succeeded = rows.filter(|row| row.job.kind == Kind::Item && row.status == JobStatus::Completed).count();
-            succeeded >= each.mode.needed(total, each.quorum)
+        Some(StepKind::Parallel { .. } | StepKind::ForEach(_)) => {
+            let mut rows = world.store.settled.values().filter(|row| row.belongs_to(current_visit(flow)));
+            rows.any(|row| row.job.kind != Kind::Delay && returned.contains(&row.job.id))
         }
         Some(StepKind::RunWorkflow { .. }) => visit.child.is_some_and(|child| world.status(child) == Status::Completed),
         Some(StepKind::StartWorkflows(_)) => visit.started.is_some(),

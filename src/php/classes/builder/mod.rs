@@ -17,7 +17,7 @@ use crate::invalid;
 use crate::model::{Plan, State, WorkflowDraft, WorkflowId, limits};
 use crate::php::binding::{Call, Methods, methods};
 use crate::php::handlers::policies;
-use crate::php::request::{database, wpdb};
+use crate::php::request::{database, site, wpdb};
 use crate::php::zend::fail::Res;
 use crate::php::zend::{invoke, json};
 
@@ -37,7 +37,7 @@ fn count(call: &Call, parameter: &str) -> Res<Option<u32>> {
 }
 
 pub fn start(plan: &Arc<Plan>, state: &State, key: Option<&Arc<str>>) -> Res<WorkflowId> {
-    if let Some(fake) = fake::active() {
+    if let Some(fake) = site::fake() {
         return fake::push_workflow(&fake, plan, state);
     }
     share_definition(plan)?;
@@ -69,7 +69,7 @@ fn dispatch_many(call: &Call) -> Res<Zval> {
         }
         json::state(payload, &what).map(|state| states.push(state))
     })?;
-    if let Some(fake) = fake::active() {
+    if let Some(fake) = site::fake() {
         return states
             .iter()
             .map(|state| fake::push_workflow(&fake, &plan, state))

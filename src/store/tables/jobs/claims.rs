@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{FIELDS, OPEN_LANES, lane, read, update};
 use crate::model::{CALLBACK_QUEUE, Claim, Job, JobId, Result, Time, WorkerId};
 use crate::store::connection::bulk::id_conditions;
-use crate::store::connection::sql::{At, Text, second, text_or_null};
+use crate::store::connection::sql::{At, in_queue, second, text_or_null};
 use crate::store::{Lock, Store, Ticket};
 
 /// The index position of the first job that is due in a queue.
@@ -65,8 +65,27 @@ pub fn lock_next(store: &mut Store, queue: &str, front: QueueHead, most: usize) 
 }
 
 /// Locks the next callback job of this priority.
-pub fn lock_callback(store: &mut Store, priority: u8) -> Result<Vec<Job>> {
-    lock_next_in(store, CALLBACK_QUEUE, &format!("lane = {}", lane(priority)), 1)
+pub fn lock_callback(store: &mut Store, priority: u8, has_wordpress: bool) -> Result<Vec<Job>> {
+    let kinds = if has_wordpress { "" } else { " AND kind <> 'actions'" };
+    lock_next_in(store, CALLBACK_QUEUE, &format!("lane = {}{kinds}", lane(priority)), 1)
+}
+
+/// The jobs that are due ahead of this one in its queue, without their payloads. A claim has passed over them because
+/// another worker had them locked, or because they have only just come back.
+pub fn ahead_of(store: &mut Store, job: &Job, most: usize) -> Result<Vec<Job>> {
+    let (own, time, id) = (lane(job.priority), At(job.available_at), job.id);
+    let higher = (0..own).map(|other| format!(" OR (lane = {other} AND available_at <= UTC_TIMESTAMP(6))")).join("");
+    let ahead = format!(
+        "AND ((lane = {own} AND available_at < {time}) OR (lane = {own} AND available_at = {time} AND id < {id}){higher})"
+    );
+    store
+        .db
+        .rows(next_in(store, &FIELDS.replace("payload", "NULL"), &job.queue, &ahead, most), |mut row| read(&mut row))
+}
+
+/// Runs a claim's query on a lane that no job has, to see whether the server takes it.
+pub fn lock_nothing(store: &mut Store) -> Result<()> {
+    lock_next_in(store, CALLBACK_QUEUE, &format!("lane = {}", u8::MAX), 1).map(drop)
 }
 
 fn lock_next_in(store: &mut Store, queue: &str, lanes: &str, most: usize) -> Result<Vec<Job>> {
@@ -76,10 +95,10 @@ fn lock_next_in(store: &mut Store, queue: &str, lanes: &str, most: usize) -> Res
 
 fn next_in(store: &Store, columns: &str, queue: &str, conditions: &str, most: usize) -> String {
     format!(
-        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND queue = {} {conditions} \
+        "SELECT {columns} FROM {} FORCE INDEX (by_turn) WHERE status = 'pending' AND {} {conditions} \
          ORDER BY lane, available_at, id LIMIT {most}",
         store.tables.jobs,
-        Text(queue),
+        in_queue(queue),
     )
 }
 

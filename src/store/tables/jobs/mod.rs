@@ -13,7 +13,7 @@ pub use self::claims::*;
 pub use self::queries::*;
 use super::followers;
 use crate::engine::{Requeue, VisitId};
-use crate::model::{BATCH_CANCELLED, BatchId, Claim, Job, JobId, JobStatus, Kind, Place, Result, json};
+use crate::model::{BATCH_CANCELLED, BatchId, Claim, Extras, Job, JobId, JobStatus, Kind, Place, Result, json};
 use crate::store::connection::bulk::{Inserted, id_conditions};
 use crate::store::connection::sql::{At, Id, Opt, Text, second, text_or_null};
 use crate::store::{Row, Store, wake};
@@ -39,7 +39,12 @@ fn read(row: &mut Row) -> Job {
     let (available_at, alone) = (row.time().unwrap_or_default(), row.flag());
     let (workflow, step, visit, branch) = (row.maybe(), row.get(), row.get(), row.get());
     let place = workflow.map(|workflow| Place { workflow, step, visit, branch });
-    let (batch, extras, payload) = (row.maybe(), row.json(), row.string().map(Arc::from));
+    let (batch, extras, payload) = (row.maybe(), row.try_json(), row.string().map(Arc::from));
+    let damaged = |error| Extras {
+        damage: Some(format!("The stored options of job {id} are damaged: {error}.")),
+        ..Extras::default()
+    };
+    let extras = extras.unwrap_or_else(|error| Some(Arc::new(damaged(error))));
     Job {
         id,
         kind,
