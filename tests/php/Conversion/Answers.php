@@ -11,8 +11,9 @@ use Queuety\Queuety;
 final class Answers {
 	public static function about( array $ids ): array {
 		$answers = [];
+		$added   = array_flip( [ 'error_message', 'deadline_at', 'owed_compensations', 'failed_compensations' ] );
 		foreach ( $ids['workflows'] as $scene => $id ) {
-			$answers["$scene status"]    = array_diff_key( get_object_vars( Queuety::workflow_status( $id ) ), [ 'error_message' => 1, 'deadline_at' => 1 ] );
+			$answers["$scene status"]    = array_diff_key( get_object_vars( Queuety::workflow_status( $id ) ), $added );
 			$answers["$scene timeline"]  = Queuety::workflow_timeline( $id );
 			$answers["$scene states"]    = array_map( static fn ( int $step ) => Queuety::workflow_state_at( $id, $step ), [ 0, 1, 2 ] );
 			$answers["$scene log"]       = Queuety::logger()->for_workflow( $id );
