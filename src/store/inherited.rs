@@ -2,6 +2,7 @@
 
 use super::connection::sql::second;
 use super::schema::{meta, origin};
+use super::tables::workflows::UNFINISHED;
 use super::{Inherited, Store, Tables};
 use crate::model::{JobId, Result, WorkflowId};
 
@@ -12,8 +13,7 @@ pub fn read(store: &mut Store) -> Result<Inherited> {
 /// Some of the inherited workflows that could still run or be retried.
 pub fn workflows(store: &mut Store, inherited: Inherited, most: usize) -> Result<Vec<WorkflowId>> {
     let query = format!(
-        "SELECT id FROM {} WHERE status IN ('running', 'paused', 'waiting_for_signal', 'waiting_for_workflows', 'failed') \
-         AND id <= {} LIMIT {most}",
+        "SELECT id FROM {} WHERE ({UNFINISHED} OR status = 'failed') AND id <= {} LIMIT {most}",
         store.tables.workflows, inherited.workflows
     );
     store.db.rows(query, |mut row| row.get())

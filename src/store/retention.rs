@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::connection::sql::{At, Text, list, second};
 use super::tables::jobs;
+use super::tables::workflows::UNFINISHED;
 use super::{Key, Lock, Store, Tables};
 use crate::model::{BatchId, CALLBACK_QUEUE, Extras, JobId, Progress, Result, Status, Time, WorkflowId};
 
@@ -95,10 +96,7 @@ pub fn workflows_after(
 /// The SQL condition for workflows to keep:
 /// those that are unfinished, or failed after the cutoff and so can still be retried.
 fn kept(cutoff: Time) -> String {
-    format!(
-        "(status IN ('running', 'paused', 'waiting_for_signal', 'waiting_for_workflows') OR (status = 'failed' AND failed_at > {}))",
-        second(cutoff)
-    )
+    format!("({UNFINISHED} OR (status = 'failed' AND failed_at > {}))", second(cutoff))
 }
 
 /// The definition hashes and parent ids of the workflows that `kept` matches.

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
+use super::Orders;
 use super::desk::Intake;
 use super::lease::Lease;
 use super::lineup::{self, Lineup, Pick, Picked};
@@ -13,7 +14,6 @@ use super::opening::Opening;
 use super::room::Room;
 use super::speeds::Speeds;
 use super::task::{Done, Task};
-use super::{Orders, Shift};
 use crate::client;
 use crate::engine::Ledger;
 use crate::engine::jobs::gates;
@@ -97,7 +97,7 @@ impl<'a> Exchange<'a> {
         let (mut picked, mut seen) = self.pick(store, &mut ledger, &opening)?;
 
         jobs::unblock(store, &opening.released)?;
-        let mut records = SqlRecords::new(store, (self.is_undoing() && !self.closing).then_some(self.worker));
+        let mut records = SqlRecords::new(store, (self.orders.is_undoing() && !self.closing).then_some(self.worker));
         records.presumed = opening.presumed.take();
         let failures = client::follow_up::settle(&mut ledger, &mut records)?;
         // The next link of a chain, or the next compensation, has only now come to be. Claiming it here spares a commit.
@@ -128,13 +128,9 @@ impl<'a> Exchange<'a> {
         Ok(claims)
     }
 
-    fn is_undoing(&self) -> bool {
-        matches!(self.orders.shift, Shift::Undo { .. })
-    }
-
     /// Jobs that go back are first in their queue again, and a look can't yet see them there.
     fn may_claim(&self, opening: &Opening) -> bool {
-        self.on_desk.is_none() && !self.is_undoing() && !opening.ours.iter().any(|done| done.is_given_back())
+        self.on_desk.is_none() && !self.orders.is_undoing() && !opening.ours.iter().any(|done| done.is_given_back())
     }
 
     /// Also reads the workflows of the picked jobs that the ledger lacks.

@@ -26,6 +26,13 @@ pub struct Orders {
     pub supervised: Option<u64>,
 }
 
+impl Orders {
+    /// Whether the worker only runs the clean-up of a cancel.
+    pub fn is_undoing(&self) -> bool {
+        matches!(self.shift, Shift::Undo { .. })
+    }
+}
+
 /// Whether a worker posts to webhooks, whose endpoints may be slow.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Deliveries {

@@ -125,10 +125,6 @@ impl Pump {
         }
     }
 
-    fn is_undoing(&self) -> bool {
-        matches!(self.orders.shift, Shift::Undo { .. })
-    }
-
     fn is_endless(&self) -> bool {
         matches!(self.orders.shift, Shift::Endless { .. })
     }
@@ -138,7 +134,7 @@ impl Pump {
     }
 
     fn next_duty(&self) -> Instant {
-        if self.is_undoing() { self.lease.due() } else { self.lease.due().min(self.upkeep.due) }
+        if self.orders.is_undoing() { self.lease.due() } else { self.lease.due().min(self.upkeep.due) }
     }
 
     /// Until when it can rest, and whether a clear desk is a reason not to.
@@ -167,7 +163,7 @@ impl Pump {
         if let Some(job) = view.turned_slow {
             self.store.run_once(|store| jobs::ungroup(store, job, worker))?;
         }
-        if !self.is_undoing() && !view.closing && Instant::now() >= self.upkeep.due {
+        if !self.orders.is_undoing() && !view.closing && Instant::now() >= self.upkeep.due {
             let found = self.upkeep.run(&mut self.store, &self.orders, &self.lease)?;
             self.lineup.may_have_jobs |= found.jobs;
             self.lineup.may_have_callbacks |= found.callbacks;
@@ -228,7 +224,7 @@ impl Pump {
         }
         self.lineup.may_have_jobs |= self.results.iter().any(Done::is_given_back);
         self.lineup.expect_announced(&self.store);
-        self.all_quiet &= self.results.is_empty() || self.is_undoing();
+        self.all_quiet &= self.results.is_empty() || self.orders.is_undoing();
         let claims = claims.unwrap_or_default();
         self.desk.deliver(claims.tasks, claims.doomed, view.recalls);
         self.narrator.count(&self.results[..count]);
@@ -255,7 +251,7 @@ impl Pump {
         if !contention {
             self.lease.note_outage();
             // The tables may have been replaced meanwhile.
-            let is_undoing = matches!(self.orders.shift, Shift::Undo { .. });
+            let is_undoing = self.orders.is_undoing();
             (self.upkeep.may_start_jobs, self.all_quiet) = (is_undoing, is_undoing);
             if trouble.rounds > 1 && !std::mem::replace(&mut trouble.told, true) {
                 say(format_args!("{error} Trying again."));

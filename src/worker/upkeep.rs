@@ -36,7 +36,7 @@ impl Upkeep {
         Self {
             due: Instant::now(),
             janitor: Janitor::new(orders),
-            may_start_jobs: matches!(orders.shift, Shift::Undo { .. }),
+            may_start_jobs: orders.is_undoing(),
             was_copy: false,
             has_run: false,
         }

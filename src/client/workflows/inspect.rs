@@ -74,10 +74,12 @@ pub fn time_left(store: &mut Store, id: WorkflowId) -> Result<Option<Duration>> 
 
 /// How many jobs have each status.
 pub fn stats(store: &mut Store, queue: Option<&str>) -> Result<State> {
-    let counts = store.retry_idempotent(|store| jobs::count_by_status(store, queue))?;
-    Ok(JobStatus::VARIANTS
-        .iter()
-        .fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0))))
+    store.retry_idempotent(|store| jobs::count_by_status(store, queue)).map(|counts| by_status(&counts))
+}
+
+/// The counts with every status in order, and 0 for those that have none.
+pub fn by_status(counts: &HashMap<String, i64>) -> State {
+    JobStatus::VARIANTS.iter().fold(State::default(), |all, status| all.with(status, counts.get(*status).unwrap_or(&0)))
 }
 
 /// Loads the views of these workflows, newest first. A thousand take no more queries than one.

@@ -1,11 +1,10 @@
 //! The facade's methods on queues, and on jobs that have been dispatched.
 
 use ext_php_rs::types::Zval;
-use strum::VariantNames;
 
 use crate::client::jobs::{admission, manage, queues, views};
 use crate::client::workflows::inspect;
-use crate::model::{Gate, JobStatus, Rate, State, limits};
+use crate::model::{Gate, JobStatus, Rate, limits};
 use crate::php::binding::{Call, Methods, methods, new_object, value_object, value_objects};
 use crate::php::handlers::registry::{self, HandlerRegistry};
 use crate::php::request::{constants, database, running, slots};
@@ -34,9 +33,7 @@ const CLASS: &str = "Queuety\\Job";
 fn stats(call: &Call) -> Res<Zval> {
     let queue = call.maybe_text("queue")?.map(str::trim);
     match database::with_store(|store, _| inspect::stats(store, queue)) {
-        Err(Fail::Faked) => {
-            json::to_php(&JobStatus::VARIANTS.iter().fold(State::default(), |all, status| all.with(status, &0)))
-        }
+        Err(Fail::Faked) => json::to_php(&inspect::by_status(&Default::default())),
         stats => json::to_php(&stats?),
     }
 }

@@ -49,7 +49,7 @@ pub fn drain(queues: Vec<Arc<str>>, time: Duration) -> Res<u64> {
 
 /// Returns how many jobs ran. `claimed` are jobs that the caller holds already.
 pub fn work(mut orders: Orders, claimed: Vec<Job>) -> Res<u64> {
-    let undoing = matches!(orders.shift, Shift::Undo { .. });
+    let undoing = orders.is_undoing();
     running::await_commits();
     host::check_version()?;
     // A clean-up has claimed its jobs already, and its caller is waiting.

@@ -19,6 +19,9 @@ use crate::store::{Lock, Row, Store, Ticket};
 const FIELDS: &str = "id, name, status, current_step, visit, definition_hash, parent_workflow_id, parent_step_index, idempotency_key, \
     started_at, COALESCE(completed_at, failed_at), deadline_at, deadline_us, alarm_at, error_message, progress, state_version, patch";
 
+/// The condition that a workflow has not ended.
+pub const UNFINISHED: &str = "status IN ('running', 'paused', 'waiting_for_signal', 'waiting_for_workflows')";
+
 /// States that the caller holds already, each with its version.
 pub type KnownStates = HashMap<WorkflowId, (u64, State)>;
 

@@ -9,6 +9,8 @@ namespace Queuety\Health;
  * leaves a note of what it has loaded.
  */
 final class Extension {
+	private static ?string $plugin_version = null;
+
 	public static function hook(): void {
 		add_action( 'init', self::leave_note( ... ) );
 	}
@@ -39,7 +41,8 @@ final class Extension {
 	}
 
 	public static function plugin_version(): string {
-		return get_file_data( dirname( __DIR__, 2 ) . '/queuety.php', [ 'version' => 'Version' ] )['version'];
+		// Each request asks as it boots, and again on its first use of the tables.
+		return self::$plugin_version ??= get_file_data( dirname( __DIR__, 2 ) . '/queuety.php', [ 'version' => 'Version' ] )['version'];
 	}
 
 	/** Visitors' requests are spared the query. */
